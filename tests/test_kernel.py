@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from infometh import kernel as cache
+from infometh.core import kernel as cache
 
 SOURCE = "from infometh.kernel import kernel\n@kernel\ndef shifted(x):\n    return x + OFFSET\n"
 

@@ -11,10 +11,10 @@ from itertools import product
 import numpy as np
 
 from infometh.defaults.counts import CLASSIFIERS
-from infometh.signal import classifiers
-from infometh.signal.cutpoints import Roc
-from infometh.signal.divergence import hellinger
-from infometh.signal.noise import fit_noise
+from infometh.methylit import classifiers
+from infometh.methylit.cutpoints import Roc
+from infometh.methylit.divergence import hellinger
+from infometh.methylit.noise import fit_noise
 
 NAMES = ["S11", "S12", "S13", "S21", "S22", "S23"]
 EXTERNAL = 5

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from dmr_studies import Case, read_dmrs, run_dss, score, write_dss_counts
 
-from infometh.formats.tables import Columns, take
+from infometh.core.columns import Columns, take
 from infometh.simulate.study import Study
 
 STUDY = Study(genome_size=10_000_000, depth=10, change_widths=(1000, 3000) * 3 + (60_000,), change_spacing=25_000)

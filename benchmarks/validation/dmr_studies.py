@@ -13,10 +13,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from infometh.core.columns import Columns, concatenate, take
+from infometh.core.intervals import Intervals, expand_ranges, overlap_pairs
 from infometh.defaults import common, differential
-from infometh.formats.files import Outputs
-from infometh.formats.header import Header
-from infometh.formats.tables import Columns, Table, concatenate, take, write_table
+from infometh.formats.outputs import Outputs
+from infometh.formats.tables.header import Header
+from infometh.formats.tables.table import Table, write_table
 from infometh.ising.differential import evidence
 from infometh.ising.differential.design import Design
 from infometh.ising.differential.finding import find_dmrs
@@ -25,7 +27,6 @@ from infometh.ising.sites import Sites, grid_edges, sum_between
 from infometh.simulate.methylome import drift
 from infometh.simulate.molecules import UNSEEN, Molecules, six_counts
 from infometh.simulate.study import Contig, Sample, Study, samples
-from infometh.stats.intervals import Intervals, expand_ranges, overlap_pairs
 from infometh.steps.dmr_call import dmr_call
 from infometh.steps.ising_fit import ising_fit
 from infometh.steps.jsd_diff import jsd_diff

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from infometh.formats.tables import Table
+from infometh.formats.tables.table import Table
 from infometh.ising.model import six_counts
 from infometh.ising.regions import OK, fit_regions
 from infometh.ising.settings import FitSettings

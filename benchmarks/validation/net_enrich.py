@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from infometh.stats.multiple_testing import adjust
-from infometh.stats.neat import enrichment
+from infometh.inference.multiple_testing import adjust
+from infometh.inference.neat import enrichment
 
 N_GENES, MODULE_SIZE, N_EDGES, N_CHOSEN, N_RUNS = 5000, 50, 50_000, 100, 200
 

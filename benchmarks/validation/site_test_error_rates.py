@@ -8,9 +8,9 @@ import sys
 import numpy as np
 from scipy.special import expit, logit
 
-from infometh.signal import site_tests
-from infometh.signal.dispersion import Dispersion, Spread
-from infometh.stats.multiple_testing import adjust
+from infometh.inference.multiple_testing import adjust
+from infometh.methylit import site_tests
+from infometh.methylit.dispersion import Dispersion, Spread
 
 N_SITES = 20_000
 # Variation between individuals, controls, treatments, and the two groups' depths.

@@ -8,12 +8,13 @@ import functools
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from infometh.errors import InfomethError, InputError, OutputError, SettingError
+from infometh.core.errors import InfomethError, InputError, OutputError, SettingError
 from infometh.version import __version__
 
 if TYPE_CHECKING:
     from infometh.formats.frames import read_counts, read_patterns, read_table, read_track
     from infometh.ising.model import IsingModel
+    from infometh.pipeline import methyl_run
     from infometh.steps.call_methylation import call_methylation
     from infometh.steps.cpg_scan import cpg_scan
     from infometh.steps.dimp_profile import dimp_profile
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from infometh.steps.ising_fit import ising_fit
     from infometh.steps.jsd_diff import jsd_diff
     from infometh.steps.methyl_report import methyl_report
-    from infometh.steps.methyl_run import methyl_run
     from infometh.steps.methyl_sim import methyl_sim
     from infometh.steps.net_enrich import net_enrich
     from infometh.steps.site_test import site_test

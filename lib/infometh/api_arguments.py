@@ -10,7 +10,7 @@ import typing
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from infometh.errors import SettingError, require_range
+from infometh.core.errors import SettingError, require_range
 
 
 def as_declared(step: Callable[..., Any], arguments: Sequence[Any], settings: dict[str, Any]) -> dict[str, Any]:

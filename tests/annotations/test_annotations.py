@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from infometh.errors import InputError
-from infometh.formats.annotations import read_feature_classes, read_genes
+from infometh.core.errors import InputError
+from infometh.formats.genome.annotations import read_feature_classes, read_genes
 
 CONTIGS = {"chr1": 1_000_000, "chr2": 1_000_000}
 TRANSCRIPTS = [("A", "a1", "chr1", "+", 100, 900), ("A", "a2", "chr1", "+", 300, 1200), ("B", "b1", "chr2", "-", 0, 70)]

@@ -1,7 +1,7 @@
 import pytest
 
-from infometh.errors import InputError
-from infometh.formats.contigs import match_contigs
+from infometh.core.errors import InputError
+from infometh.formats.genome.contigs import match_contigs
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import subprocess
 import numpy as np
 import pytest
 
-from infometh.stats import intervals
-from infometh.stats.intervals import Intervals
+from infometh.core import intervals
+from infometh.core.intervals import Intervals
 
 
 def scattered(rng, n, n_contigs=3):

@@ -1,8 +1,8 @@
 import numpy as np
 
-from infometh.formats.annotations import read_genes
-from infometh.stats.intervals import Intervals, neighbours
-from infometh.steps.shared.gene_columns import gene_columns
+from infometh.core.intervals import Intervals, neighbours
+from infometh.formats.genome.annotations import read_genes
+from infometh.formats.genome.gene_columns import gene_columns
 
 
 def random_intervals(rng, n):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pysam
 
-from infometh.formats.tables import Table
+from infometh.formats.tables.table import Table
 from infometh.steps.call_methylation import call_methylation
 
 SIX = ("start0", "start1", "pair00", "pair01", "pair10", "pair11")

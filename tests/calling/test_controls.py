@@ -1,6 +1,6 @@
 import pytest
 
-from infometh.formats.controls import control_kind
+from infometh.formats.genome.controls import control_kind
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import pytest
 
 from calling import made
 from infometh.formats import bgzf_writer
-from infometh.formats.genome import Genome
-from infometh.formats.tables import Table
+from infometh.formats.genome.sequence import Genome
+from infometh.formats.tables.table import Table
 from infometh.steps.cpg_scan import cpg_scan
 
 
@@ -25,8 +25,8 @@ def by_definition(genome):
 
 
 def test_sites_and_densities_follow_the_definition_across_pieces(tmp_path, monkeypatch):
-    monkeypatch.setattr("infometh.formats.fasta._BLOCK_SIZE", 97)
-    monkeypatch.setattr("infometh.formats.genome._PIECE_SIZE", 50)
+    monkeypatch.setattr("infometh.formats.genome.fasta._BLOCK_SIZE", 97)
+    monkeypatch.setattr("infometh.formats.genome.sequence._PIECE_SIZE", 50)
     monkeypatch.setattr(Genome, "stretches", lambda self: [(at, at + 300) for at in range(0, self.n_places, 300)])
     genome = made.random_genome(a=4000, b=700) | {
         "ends_in_c": "CGC",

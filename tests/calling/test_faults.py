@@ -7,7 +7,7 @@ import pysam
 import pytest
 
 from calling import made
-from infometh.formats.tables import Table
+from infometh.formats.tables.table import Table
 from infometh.steps.call_methylation import call_methylation
 from infometh.steps.cpg_scan import cpg_scan
 
@@ -58,7 +58,7 @@ def test_kind_2_another_build(tmp_path, study, refused):
 
 @pytest.mark.parametrize("order", ["position", "random", "first mates first"])
 def test_kind_4_any_order_gives_the_same_calls(study, call_lines, monkeypatch, order):
-    monkeypatch.setattr("infometh.formats.alignments._BATCH_SIZE", 1)
+    monkeypatch.setattr("infometh.formats.reads.alignments._BATCH_SIZE", 1)
     monkeypatch.setattr("infometh.steps.call_methylation.alignment_lane._BYTES_PER_WAITING_PART", 5000)
     lines = {
         "position": sorted(study.lines, key=lambda line: (line.split()[2], int(line.split()[3]))),

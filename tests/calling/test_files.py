@@ -13,8 +13,8 @@ import pytest
 
 from calling import made
 from infometh.formats import bgzf_writer
-from infometh.formats.genome import Genome
-from infometh.formats.tables import Table
+from infometh.formats.genome.sequence import Genome
+from infometh.formats.tables.table import Table
 from infometh.steps.call_methylation import call_methylation, survey
 
 TOOL = [sys.executable, "-c", "from infometh_tools.call_methylation import main; main()"]
@@ -77,7 +77,7 @@ def test_a_damaged_block_is_caught_by_its_checksum(tmp_path, study, refused):
 
 
 def test_threads_do_not_change_a_byte(tmp_path, study, monkeypatch):
-    monkeypatch.setattr("infometh.formats.alignments._BATCH_SIZE", 1)
+    monkeypatch.setattr("infometh.formats.reads.alignments._BATCH_SIZE", 1)
     text = gzip.decompress(study.bam.read_bytes())
     blocks = [bgzf_writer.compress(text[at : at + 5000]) for at in range(0, len(text), 5000)]  # these cut records
     (tmp_path / "s.bam").write_bytes(b"".join(blocks) + bgzf_writer.END_OF_FILE)

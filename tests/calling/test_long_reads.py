@@ -11,7 +11,7 @@ import pytest
 from calling import made
 from calling.rebuilt import rebuild_genome
 from infometh.calling.call_error import corrected
-from infometh.formats.tables import Table
+from infometh.formats.tables.table import Table
 from infometh.steps.call_methylation import call_methylation
 from infometh.steps.gu_stats import gu_stats
 from infometh.steps.ising_fit import ising_fit

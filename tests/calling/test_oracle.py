@@ -7,7 +7,7 @@ import pysam
 import pytest
 
 from calling import made
-from infometh.formats import alignments
+from infometh.formats.reads import alignments
 from infometh.steps.call_methylation import call_methylation
 
 COMPLEMENT = str.maketrans("ACGT", "TGCA")

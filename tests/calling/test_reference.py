@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from calling import made
-from infometh.formats.tables import Table
+from infometh.formats.tables.table import Table
 from infometh.steps.call_methylation import call_methylation
 from infometh.steps.cpg_scan import cpg_scan
 

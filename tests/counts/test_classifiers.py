@@ -4,10 +4,10 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
+from infometh.core.errors import SettingError
 from infometh.defaults.counts import CLASSIFIERS, SVM_KERNELS
-from infometh.errors import SettingError
-from infometh.signal import classifiers
-from infometh.signal.classifiers import Classifier, Points, Recipe
+from infometh.methylit import classifiers
+from infometh.methylit.classifiers import Classifier, Points, Recipe
 
 NAMES = ["c1", "c2", "c3", "t1", "t2", "t3"]
 

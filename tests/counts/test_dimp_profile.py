@@ -6,9 +6,9 @@ from scipy.cluster import hierarchy
 
 from counts.tables import make_genome, make_rows, write, write_fasta
 from infometh.formats.counts import CONTEXTS
-from infometh.formats.files import Outputs
-from infometh.formats.header import Header
-from infometh.formats.tables import Table, write_table
+from infometh.formats.outputs import Outputs
+from infometh.formats.tables.header import Header
+from infometh.formats.tables.table import Table, write_table
 from infometh.steps.dimp_profile import dimp_profile
 
 GENOME = make_genome(lengths=(("chr1", 12_000), ("chr2", 6000)))

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from counts.tables import DIALECTS, as_text, make_genome, make_rows, read, write
-from infometh.errors import InputError
+from infometh.core.errors import InputError
 from infometh.formats.counts import cells, join, spill
 
 N_CASES = int(os.environ.get("FUZZ_CASES", 40))

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from counts.tables import DIALECTS, Row, as_text, counts_of, joined, make_genome, make_rows, read, write, write_fasta
-from infometh.errors import InputError, SettingError
+from infometh.core.errors import InputError, SettingError
 from infometh.formats import bgzf_writer
 from infometh.formats.counts import group_samples, join, reader, recognise, rows
 

@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from counts.tables import counts_of, read
-from infometh.errors import InputError
+from infometh.core.errors import InputError
 
 ONE_SAMPLE = {
     "AT31.CX_report.txt.gz": "cytosine-report",

@@ -8,9 +8,9 @@ from scipy import stats
 
 from counts.tables import Row, make_genome, make_rows, write
 from infometh.formats.counts import reader
-from infometh.signal import site_tests
-from infometh.signal.dispersion import Spread
-from infometh.stats.multiple_testing import adjust
+from infometh.inference.multiple_testing import adjust
+from infometh.methylit import site_tests
+from infometh.methylit.dispersion import Spread
 from infometh.steps.site_test import site_test
 
 

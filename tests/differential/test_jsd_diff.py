@@ -6,8 +6,8 @@ import pytest
 from dmr_studies import Case
 
 from infometh import ising_fit, jsd_diff, read_table
-from infometh.formats import site_tables
-from infometh.formats.tables import Table
+from infometh.formats.tables import site_tables
+from infometh.formats.tables.table import Table
 from infometh.simulate.study import Study
 from ising.data import sites_with_levels, write_calls
 

@@ -1,6 +1,6 @@
 import pytest
 
-from infometh.errors import InputError
+from infometh.core.errors import InputError
 from infometh.formats.sample_sheet import read_design
 
 CLEAN = "sample,group,file\nc1,control,a.bam\nc1,control,b.bam\nt 1,treatment,c.bam\n"

@@ -5,11 +5,11 @@ import pandas as pd
 import pysam
 import pytest
 
-from infometh.errors import InputError, OutputError
-from infometh.formats import tables
-from infometh.formats.files import Outputs
-from infometh.formats.header import Header, history, require_same_genome
-from infometh.formats.tables import Table, TableWriter, write_table
+from infometh.core.errors import InputError, OutputError
+from infometh.formats.outputs import Outputs
+from infometh.formats.tables import table as tables
+from infometh.formats.tables.header import Header, history, require_same_genome
+from infometh.formats.tables.table import Table, TableWriter, write_table
 
 NAMES = ["t.parquet", "t.tsv", "t.tsv.gz"]
 AWKWARD = ["=1+1", "'=x", "a#b", 'say "hi"', "tab\there", "two\nlines", "NA", "-", "-2+3", "é", ""]

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from infometh.formats.files import Outputs
-from infometh.formats.header import Header
-from infometh.formats.tables import write_table
+from infometh.core.codes import COUNT_COLUMNS
+from infometh.formats.outputs import Outputs
+from infometh.formats.tables.header import Header
+from infometh.formats.tables.table import write_table
 from infometh.ising.sites import Sites
-from infometh.types import COUNT_COLUMNS
 
 PARAMETERS = ["alpha", "beta", "gamma", "alpha_first", "alpha_last"]
 

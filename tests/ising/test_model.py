@@ -9,9 +9,9 @@ import pytest
 from scipy import optimize, stats
 from scipy.spatial.distance import jensenshannon
 
+from infometh.core.errors import SettingError
 from infometh.defaults.ising import BOUNDS as BOUNDS_BY_METHOD
 from infometh.defaults.ising import LARGEST_BOUNDS
-from infometh.errors import SettingError
 from infometh.ising import model as model_module
 from infometh.ising.fit import score, weak_prior
 from infometh.ising.model import IsingModel

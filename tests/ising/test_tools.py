@@ -6,9 +6,10 @@ import numpy as np
 import pybigtools
 import pytest
 
-from infometh.errors import SettingError
-from infometh.formats import site_tables, tables
-from infometh.formats.tables import Table
+from infometh.core.errors import SettingError
+from infometh.formats.tables import site_tables
+from infometh.formats.tables import table as tables
+from infometh.formats.tables.table import Table
 from infometh.ising.sites import Sites
 from infometh.steps.gu_stats import gu_stats, model_windows
 from infometh.steps.ising_fit import ising_fit

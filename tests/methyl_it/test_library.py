@@ -7,15 +7,15 @@ from scipy import stats
 from scipy.optimize import minimize_scalar
 from sklearn.metrics import roc_auc_score
 
-from infometh.signal import negative_binomial as nb
-from infometh.signal import published_glm
-from infometh.signal.confirmed import confirmation_threshold, knockoff_threshold
-from infometh.signal.cutpoints import Roc
-from infometh.signal.genes import DIRECTIONS, directions
-from infometh.signal.matching import match_coverage
-from infometh.signal.moderated import design_effect
-from infometh.signal.noise import fit_noise
-from infometh.signal.reference import pool, pool_others
+from infometh.methylit import negative_binomial as nb
+from infometh.methylit import published_glm
+from infometh.methylit.confirmed import confirmation_threshold, knockoff_threshold
+from infometh.methylit.cutpoints import Roc
+from infometh.methylit.genes import DIRECTIONS, directions
+from infometh.methylit.matching import match_coverage
+from infometh.methylit.moderated import design_effect
+from infometh.methylit.noise import fit_noise
+from infometh.methylit.reference import pool, pool_others
 
 
 def match(methylated, coverage, n_control, first_site=0):

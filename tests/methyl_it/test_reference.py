@@ -6,16 +6,16 @@ import pytest
 from scipy import optimize, special, stats
 
 from infometh import read_table
-from infometh.signal import negative_binomial as nb
-from infometh.signal import published_glm
-from infometh.signal.cutpoints import Roc
-from infometh.signal.divergence import coverage_weight, fit_prior, hellinger, j_divergence, level
-from infometh.signal.genes import default_tests
-from infometh.signal.noise import Law, fit_noise
-from infometh.signal.reference import pool
-from infometh.signal.size_factors import size_factors
-from infometh.stats.intervals import Intervals, site_ranges
-from infometh.stats.multiple_testing import adjust
+from infometh.core.intervals import Intervals, site_ranges
+from infometh.inference.multiple_testing import adjust
+from infometh.methylit import negative_binomial as nb
+from infometh.methylit import published_glm
+from infometh.methylit.cutpoints import Roc
+from infometh.methylit.divergence import coverage_weight, fit_prior, hellinger, j_divergence, level
+from infometh.methylit.genes import default_tests
+from infometh.methylit.noise import Law, fit_noise
+from infometh.methylit.reference import pool
+from infometh.methylit.size_factors import size_factors
 
 TREATED = np.arange(6) >= 3
 

@@ -8,9 +8,9 @@ import pytest
 from scipy import stats
 
 from infometh import read_table
-from infometh.errors import SettingError
+from infometh.core.errors import SettingError
 from infometh.formats.counts import reader
-from infometh.formats.tables import Table
+from infometh.formats.tables.table import Table
 from infometh.steps.hellinger_weibull import hellinger_weibull
 from methyl_it.simulators import simulate
 

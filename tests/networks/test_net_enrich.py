@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from infometh.formats.files import Outputs
-from infometh.formats.header import Header
-from infometh.formats.tables import write_table
-from infometh.stats.neat import enrichment
+from infometh.formats.outputs import Outputs
+from infometh.formats.tables.header import Header
+from infometh.formats.tables.table import write_table
+from infometh.inference.neat import enrichment
 from infometh.steps.net_enrich import net_enrich
 
 # A clique G0 to G7, inside a ring of 60 genes.

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import infometh
-from infometh.steps.methyl_run.folder import claimed
+from infometh.pipeline.folder import claimed
 
 RESULTS = ("dmrs.tsv", "genes.tsv", "dmgs.tsv")
 

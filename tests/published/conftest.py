@@ -1,7 +1,7 @@
 import pytest
 
-from infometh.formats.annotations import read_genes
-from infometh.formats.comparisons import read_comparisons
+from infometh.formats.genome.annotations import read_genes
+from infometh.formats.tables.comparisons import read_comparisons
 
 
 @pytest.fixture(scope="session")

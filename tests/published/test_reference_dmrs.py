@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy.special import ndtr
 
-from infometh.formats.tables import Table
-from infometh.published import nulls
-from infometh.published.closing import close, quality_score
-from infometh.published.smoothing import Smoother
-from infometh.stats.intervals import position_keys
-from infometh.stats.multiple_testing import q_curve
+from infometh.core.intervals import position_keys
+from infometh.formats.tables.table import Table
+from infometh.inference.multiple_testing import q_curve
+from infometh.ising.published import nulls
+from infometh.ising.published.closing import close, quality_score
+from infometh.ising.published.smoothing import Smoother
 from published.helpers import EPSILON, original_p, read
 
 WITH_REPLICATES = [(50000, "BY", 0.01), (5000, "BH", 0.05)]

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from infometh.formats.annotations import read_genes
-from infometh.published import nulls, ranking, skew_t
-from infometh.stats.multiple_testing import adjust
+from infometh.formats.genome.annotations import read_genes
+from infometh.inference.multiple_testing import adjust
+from infometh.ising.published import nulls, ranking, skew_t
 from published.helpers import EPSILON, original_p, read
 
 

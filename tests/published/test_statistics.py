@@ -4,10 +4,10 @@ import pytest
 from scipy import integrate
 from scipy.stats import false_discovery_control
 
-from infometh.published import nulls, ranking, skew_t
-from infometh.published.smoothing import Smoother
-from infometh.stats import multiple_testing
-from infometh.stats.intervals import Intervals
+from infometh.core.intervals import Intervals
+from infometh.inference import multiple_testing
+from infometh.ising.published import nulls, ranking, skew_t
+from infometh.ising.published.smoothing import Smoother
 
 
 @pytest.mark.parametrize("method", ["BH", "BY"])

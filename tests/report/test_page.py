@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from infometh.formats.tables import Table
+from infometh.formats.tables.table import Table
 from report.browser import Browser
 from report.studies import DOLLARS, MARKUP, ODD_GENE
 

@@ -11,7 +11,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from infometh.formats.frames import read_table
 from infometh.formats.results import find_results
-from infometh.formats.tables import Table
+from infometh.formats.tables.table import Table
 from infometh.report.similarity import average_linkage, principal_components
 from infometh.steps.call_methylation import call_methylation
 from infometh.steps.dimp_roc import dimp_roc

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import infometh
-from infometh.formats.header import KINDS
+from infometh.formats.tables.header import KINDS
 
 HERE = Path(__file__).parent
 STORED = {

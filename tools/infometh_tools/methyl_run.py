@@ -10,9 +10,9 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+from infometh.core.errors import SettingError, require_choice
 from infometh.defaults import common
 from infometh.defaults import run as defaults
-from infometh.errors import SettingError, require_choice
 from infometh_tools import options, runner
 
 EXAMPLE = "methyl-run samples.csv --genome genome.fa --genes genes.gtf --control normal --treatment tumour -o results"

@@ -19,9 +19,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
-from infometh.errors import InfomethError, OutputError, SettingError, some_of
+from infometh.core.errors import InfomethError, OutputError, SettingError, some_of
+from infometh.core.outcome import Summary
+from infometh.core.progress import Progress, no_progress
 from infometh.steps import step_of
-from infometh.types import Progress, Summary, no_progress
 from infometh.version import __version__
 
 TOOLS = (
@@ -127,8 +128,8 @@ def _explained(error: OSError) -> str:
 def _run_step(tool: str, settings: dict[str, Any]) -> Summary:
     import inspect
 
-    from infometh.formats.files import Outputs
-    from infometh.formats.header import plain
+    from infometh.formats.outputs import Outputs
+    from infometh.formats.tables.header import plain
 
     step = step_of(tool)
     summary_path = settings.pop("summary")

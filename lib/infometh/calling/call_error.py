@@ -6,7 +6,7 @@ A stricter threshold cannot do it: callers are less sure of one state than of th
 import numpy as np
 
 from infometh.calling.layout import CERTAIN
-from infometh.kernel import kernel
+from infometh.core.kernel import kernel
 
 _FEWEST_CALLS = 1000
 # Rounding passes its remainder on to the next site: at most this many calls, and this far.

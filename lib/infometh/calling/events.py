@@ -6,9 +6,9 @@ methylated cytosine. Events are stored by bin of the genome, as 32 bits: place w
 
 import numpy as np
 
+from infometh.calling.byte_access import trailing_zeros, wide, window
 from infometh.calling.layout import PLACE_SHIFT
-from infometh.calling.loads import trailing_zeros, wide, window
-from infometh.kernel import kernel
+from infometh.core.kernel import kernel
 
 BIN_BITS = 20
 BIN_SIZE = 1 << BIN_BITS

@@ -6,7 +6,7 @@ import numpy as np
 
 from infometh.calling import layout
 from infometh.calling.layout import HEAD_SIZE, PLACE_SHIFT, QUALITY_SHIFT, SIZE_SHIFT, Figures
-from infometh.kernel import kernel
+from infometh.core.kernel import kernel
 
 _NONE = -1
 _READING, _CONTEXT = 1 | layout.IS_THIRD_BASE, 6

@@ -3,9 +3,9 @@
 import numpy as np
 
 from infometh.calling import layout
+from infometh.calling.byte_access import base_at, u8, wide
 from infometh.calling.layout import BASE_C, BASE_G, CERTAIN, HYDROXYMETHYL, METHYL
-from infometh.calling.loads import base_at, u8, wide
-from infometh.kernel import kernel
+from infometh.core.kernel import kernel
 
 # A base's probabilities are packed into one integer, in 512ths, 16 bits for each kind of modification.
 _METHYL_SHIFT, _HYDROXY_SHIFT, _OTHER_SHIFT, _FIELD = 0, 16, 32, 0xFFFF

@@ -7,7 +7,7 @@ import numpy as np
 
 from infometh.calling import layout
 from infometh.calling.layout import Figures
-from infometh.defaults.common import CONTEXTS
+from infometh.core.codes import CONTEXTS
 
 DEEPEST_BAR = 100
 _FEWEST_CONTROL_CALLS = 100

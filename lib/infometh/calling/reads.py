@@ -3,8 +3,8 @@
 import numpy as np
 
 from infometh.calling import layout
+from infometh.calling.byte_access import base_at, trailing_zeros, u8, u32, wide, window
 from infometh.calling.layout import BASE_A, BASE_C, BASE_G, BASE_N, BASE_T, BOTTOM, CERTAIN, TOP, Figures, Rules
-from infometh.calling.loads import base_at, trailing_zeros, u8, u32, wide, window
 from infometh.calling.modifications import (
     IS_KNOWN,
     decode_modifications,
@@ -12,7 +12,7 @@ from infometh.calling.modifications import (
     most_probable_state,
 )
 from infometh.calling.records import DAMAGED
-from infometh.kernel import kernel
+from infometh.core.kernel import kernel
 
 # CIGAR operations MIDNSHP=X as bit sets.
 _USES_READ, _USES_GENOME, _HARD_CLIP, _LAST_OPERATION = 0b1_1001_0011, 0b1_1000_1101, 5, 8

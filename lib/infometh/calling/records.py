@@ -3,9 +3,9 @@
 import numpy as np
 
 from infometh.calling import layout
+from infometh.calling.byte_access import PADDING, i32, i64, trailing_zeros, u8, u16, u32
 from infometh.calling.layout import BOTTOM, TOP, UNKNOWN_STRAND, Rules
-from infometh.calling.loads import PADDING, i32, i64, trailing_zeros, u8, u16, u32
-from infometh.kernel import kernel
+from infometh.core.kernel import kernel
 
 DAMAGED = -1
 SMALLEST_RECORD, LARGEST_RECORD = 36, 1 << 27

@@ -1,8 +1,9 @@
 """Defaults that several tools share."""
 
+from infometh.core.codes import CONTEXTS as CONTEXTS
+
 METHODS = ("default", "published")
 METHOD = "default"
-CONTEXTS = ("CG", "CHG", "CHH")
 FDR = 0.05
 SEED = 0
 THREADS = 1

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from infometh.formats import counts, pat, track_reader
+from infometh.core.arguments import PathLike
+from infometh.core.columns import concatenate
+from infometh.formats import counts, track_reader
 from infometh.formats.files import open_text
-from infometh.formats.tables import Table, concatenate
-from infometh.types import PathLike
+from infometh.formats.reads import pat
+from infometh.formats.tables.table import Table
 
 
 def read_table(path: PathLike, columns: Iterable[str] | None = None) -> pd.DataFrame:

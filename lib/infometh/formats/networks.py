@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infometh.errors import InputError
+from infometh.core.arguments import PathLike
+from infometh.core.errors import InputError
 from infometh.formats.files import open_text
 from infometh.formats.text_rows import SEPARATORS, cells, is_filler, split
-from infometh.types import PathLike
 
 _SAMPLE_LINES = 200
 _NO_COLUMN = -1

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from infometh.errors import InputError, some_of
+from infometh.core.arguments import PathLike
+from infometh.core.columns import Columns, concatenate, take
+from infometh.core.errors import InputError, some_of
 from infometh.formats.files import BIGWIG_MAGIC, first_bytes
-from infometh.formats.header import KINDS
-from infometh.formats.tables import Columns, Table, concatenate, is_table, take
-from infometh.types import PathLike
+from infometh.formats.tables.header import KINDS
+from infometh.formats.tables.table import Table, is_table
 
 SAMPLE_KINDS = ("calls", "model", "gu-stats")
 # In a folder of methyl-run: its record of the study, and the results that a later run replaced.

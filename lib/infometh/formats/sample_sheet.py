@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from infometh.errors import InputError, SettingError, some_of
+from infometh.core.arguments import PathLike
+from infometh.core.errors import InputError, SettingError, some_of
 from infometh.formats.files import WORKBOOK_MAGIC, first_bytes, open_text
-from infometh.types import PathLike
 
 CONTROL, TREATMENT, REFERENCE = "control", "treatment", "reference"
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from infometh.errors import InputError
-from infometh.formats import arrow
+from infometh.core.arguments import PathLike
+from infometh.core.errors import InputError
+from infometh.core.intervals import MAX_POSITION
 from infometh.formats.files import BIGWIG_MAGIC, first_bytes, open_text
-from infometh.stats.intervals import MAX_POSITION
-from infometh.types import PathLike
+from infometh.formats.tables import arrow
 
 _ROW = re.compile(r'"?[^\s,;"#]+"?([\t ,;])[ "]*\d+[ "]*\1[ "]*\d+[ "]*\1')
 _NUMBERS = re.compile(r"[^#]*[\t,;]\d.*[\t,;]\d")  # a row of another kind, not to be skipped as a title

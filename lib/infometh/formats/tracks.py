@@ -10,11 +10,11 @@ from typing import Any, BinaryIO, Self
 
 import numpy as np
 
+from infometh.core.arguments import PathLike
+from infometh.core.errors import OutputError, SettingError, require_choice
 from infometh.defaults.ising import TRACK_FORMAT, TRACK_FORMATS
-from infometh.errors import OutputError, SettingError, require_choice
-from infometh.formats import arrow
-from infometh.formats.files import Outputs, scratch_file
-from infometh.types import PathLike
+from infometh.formats.outputs import Outputs, scratch_file
+from infometh.formats.tables import arrow
 
 _DISPLAYS = {
     ("MML", "NME", "CAP", "JSD"): ("full", "autoScale=off viewLimits=0.0:1.0"),

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from infometh.kernel import kernel
+from infometh.core.kernel import kernel
 
 ALPHA, BETA, GAMMA, ALPHA_FIRST, ALPHA_LAST = range(5)
 N_PARAMETERS = 5

@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
+from infometh.core.kernel import kernel
 from infometh.ising.chain import ALPHA, ALPHA_FIRST, ALPHA_LAST, BETA, GAMMA, N_PARAMETERS, fill_chain
-from infometh.kernel import kernel
 
 # A fit stops when the next step promises less log-likelihood than this.
 EXACT = 1e-7

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from infometh.core.kernel import kernel
 from infometh.ising.chain import fill_chain
 from infometh.ising.sites import Sites
-from infometh.kernel import kernel
 
 
 class UnitLevels(NamedTuple):

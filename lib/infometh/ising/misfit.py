@@ -6,8 +6,8 @@ under the model, so their sums over GUs give score tests without any new fit.
 
 import numpy as np
 
+from infometh.core.kernel import kernel
 from infometh.ising.chain import fill_chain
-from infometh.kernel import kernel
 
 # What is summed: the residuals as they are (level), and signed by the state before them (coupling).
 _LEVEL, _LEVEL_VARIANCE, _COUPLING, _COUPLING_VARIANCE, _CALLS = range(5)

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from infometh.core.errors import SettingError
 from infometh.defaults import common
 from infometh.defaults import ising as defaults
-from infometh.errors import SettingError
 from infometh.ising.chain import ALPHA, ALPHA_FIRST, ALPHA_LAST, BETA, GAMMA, N_PARAMETERS, fill_chain
 from infometh.ising.levels import entropy, jensen_shannon_distance, level_pmf
 from infometh.ising.regions import fit_spans

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from infometh.core.kernel import kernel
 from infometh.ising.chain import N_PARAMETERS, fill_chain
 from infometh.ising.regions import OK, Regions, spans_of
 from infometh.ising.sites import Sites
-from infometh.kernel import kernel
 
 _TOLERANCE = 1e-5
 _MOST_STEPS = 500

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from infometh.core.kernel import kernel
 from infometh.ising import fit
 from infometh.ising.chain import N_PARAMETERS
 from infometh.ising.fit import first_guess, fit_region, weak_prior
 from infometh.ising.misfit import scan_regions
 from infometh.ising.settings import FitSettings
 from infometh.ising.sites import Sites, grid_edges, sum_between
-from infometh.kernel import kernel
 
 # Why a region or GU has a value, or has none. The last applies to GUs only.
 STATUSES = ("ok", "no_reads", "few_calls", "few_cpgs", "patchy_coverage", "low_depth", "region_edge")

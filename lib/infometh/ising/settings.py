@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from infometh.core.errors import SettingError, require_choice, require_range
 from infometh.defaults import common
 from infometh.defaults import ising as defaults
-from infometh.errors import SettingError, require_choice, require_range
 
 
 @dataclass(frozen=True)

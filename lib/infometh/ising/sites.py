@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from infometh.types import COUNT_COLUMNS
+from infometh.core.codes import COUNT_COLUMNS
 
 DENSITY_WINDOW = 1000
 

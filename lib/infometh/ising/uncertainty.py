@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from infometh.core.kernel import kernel
 from infometh.ising.chain import N_PARAMETERS
 from infometh.ising.fit import SCRATCH_COLUMNS, back_substitute, factorise, score, weak_prior
 from infometh.ising.levels import UnitLevels, unit_levels
 from infometh.ising.regions import Regions
 from infometh.ising.sites import Sites
-from infometh.kernel import kernel
 
 # Splitting has already taken up the largest residuals, so those that remain understate the scatter. This factor comes
 # from simulated cell-type mixtures.

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from infometh.core.kernel import kernel
 from infometh.ising import classes
 from infometh.ising.levels import UnitLevels, jensen_shannon_distance, unit_levels
 from infometh.ising.regions import NO_READS, OK, REGION_EDGE, Regions
 from infometh.ising.settings import FitSettings
 from infometh.ising.sites import Sites, grid_edges, sum_between
 from infometh.ising.uncertainty import standard_errors
-from infometh.kernel import kernel
 
 SENSITIVITY_COLUMNS = ("esi", "msi", "turn", "cap", "rde")
 _NUDGE = 0.01

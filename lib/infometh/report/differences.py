@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from infometh.errors import some_of
+from infometh.core.errors import some_of
 from infometh.report import style
 from infometh.report.content import Column, Figure, Listing, Section, bases, counted, listed, long_form, sentence
 from infometh.report.listings import by_evidence, columns_of, genes_of_dmrs

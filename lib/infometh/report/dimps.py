@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from infometh.errors import some_of
+from infometh.core.errors import some_of
 from infometh.report import style
 from infometh.report.content import Figure, Listing, Section, counted, listed, long_form, sentence
 from infometh.report.listings import by_evidence, columns_of

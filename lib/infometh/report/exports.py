@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from infometh.formats import arrow
-from infometh.formats.header import plain
+from infometh.formats.tables import arrow
+from infometh.formats.tables.header import plain
 from infometh.report.content import is_missing, percent, whole
 from infometh.report.listings import by_evidence
 from infometh.report.quality import sample_columns

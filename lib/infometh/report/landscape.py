@@ -3,12 +3,12 @@
 import numpy as np
 from matplotlib.patches import Patch
 
-from infometh.formats.tables import Columns, concatenate
+from infometh.core.columns import Columns, concatenate
+from infometh.core.intervals import contains
 from infometh.ising.classes import CLASS_NAMES
 from infometh.report import style
 from infometh.report.content import Figure, Section, long_form
 from infometh.report.results import Results
-from infometh.stats.intervals import contains
 
 MEASURES = {"mml": "Mean methylation level (MML)", "nme": "Normalised methylation entropy (NME)"}
 

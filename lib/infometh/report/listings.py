@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from infometh.formats.arrow import MISSING_TEXT
+from infometh.formats.tables.arrow import MISSING_TEXT
 from infometh.report.content import Column, bases, hundredths, probability, signed, tenths, whole
 from infometh.report.results import Results
 

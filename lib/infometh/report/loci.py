@@ -6,9 +6,9 @@ from itertools import islice
 
 import numpy as np
 
-from infometh.errors import InputError, SettingError, some_of
-from infometh.formats.annotations import COPY_MARK
-from infometh.formats.contigs import match_contigs
+from infometh.core.errors import InputError, SettingError, some_of
+from infometh.formats.genome.annotations import COPY_MARK
+from infometh.formats.genome.contigs import match_contigs
 from infometh.report.content import bases, probability
 from infometh.report.differences import describe_dmr, sorts_of_dmrs
 from infometh.report.listings import by_evidence, genes_of_dmrs

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from infometh.formats.tables import Columns, concatenate
+from infometh.core.columns import Columns, concatenate
 from infometh.report import style
 from infometh.report.content import Figure, Section, bases, long_form
 from infometh.report.results import Locus, Results

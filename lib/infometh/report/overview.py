@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from infometh.formats.tables import Columns, concatenate, take
+from infometh.core.columns import Columns, concatenate, take
 from infometh.report import style
 from infometh.report.content import Figure, Section, bases, long_form
 from infometh.report.differences import SORTS, sorts_of_dmrs

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import Normalize
 
-from infometh.formats.tables import take
+from infometh.core.columns import take
 from infometh.report import style
 from infometh.report.content import Figure, Section, bases, long_form
 from infometh.report.results import Results

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from infometh.defaults.common import CONTEXTS
-from infometh.errors import some_of
+from infometh.core.codes import CONTEXTS
+from infometh.core.errors import some_of
 from infometh.report import style
 from infometh.report.content import Column, Figure, Listing, Section, hundredths, long_form, percent, tenths, whole
 from infometh.report.results import Results

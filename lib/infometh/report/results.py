@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from infometh.core.columns import Columns
 from infometh.defaults import common
-from infometh.formats.header import Header
-from infometh.formats.tables import Columns
+from infometh.formats.tables.header import Header
 
 if TYPE_CHECKING:
-    from infometh.formats.annotations import Features
+    from infometh.formats.genome.annotations import Features
 
 NO_GROUP = ""
 

@@ -3,10 +3,10 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from infometh.core.intervals import position_keys
 from infometh.report import style
 from infometh.report.content import Figure, Section, long_form
 from infometh.report.results import Results
-from infometh.stats.intervals import position_keys
 
 _FEWEST_UNITS = 10
 _FEWEST_UNITS_TO_SUSPECT = 200
@@ -63,7 +63,7 @@ def _squared_distances(results: Results) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _suspects(results: Results, names: list[str], squared: np.ndarray, n_shared: np.ndarray) -> list[str]:
-    from infometh.signal.sample_checks import suspects
+    from infometh.methylit.sample_checks import suspects
 
     found = suspects(squared, 2 * squared / np.sqrt(n_shared), [results.groups[name] for name in names])
     return swap_worries(results, [names[sample] for sample, other in found if other]) + [

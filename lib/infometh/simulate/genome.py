@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infometh.kernel import kernel
+from infometh.core.kernel import kernel
 
 A, C, G, T = b"ACGT"
 NO_CYTOSINE, CG, CHG, CHH = range(4)

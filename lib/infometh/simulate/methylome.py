@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infometh.kernel import kernel
+from infometh.core.kernel import kernel
 
 CELL_TYPE_SHARES = np.array([0.6, 0.25, 0.15])
 ISING_REGION = 3000

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infometh.kernel import kernel
+from infometh.core.codes import COUNT_COLUMNS
+from infometh.core.kernel import kernel
 from infometh.simulate.methylome import Methylome
-from infometh.types import COUNT_COLUMNS
 
 READ_LENGTH = 150
 UNSEEN = 2  # the state of a site between two mates

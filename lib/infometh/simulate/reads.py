@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from infometh.kernel import kernel
+from infometh.core.kernel import kernel
 from infometh.simulate.genome import CG, A, C, G, T
 from infometh.simulate.molecules import READ_LENGTH, Molecules, is_paired, uniform
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from infometh.formats import arrow
+from infometh.formats.tables import arrow
 from infometh.simulate.genome import CG, G
 from infometh.simulate.molecules import Molecules, cpg_counts
 from infometh.simulate.study import Contig, Sample

@@ -4,13 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from infometh.errors import InputError
-from infometh.formats.contigs import find_contigs
-from infometh.formats.files import Outputs, first_bytes, scratch_folder
-from infometh.formats.genome import Genome
-from infometh.formats.header import Header, history
-from infometh.formats.tables import TableWriter, n_rows, take
-from infometh.types import PathLike, Progress, Summary, as_list, no_progress
+from infometh.core.arguments import PathLike, as_list
+from infometh.core.columns import n_rows, take
+from infometh.core.errors import InputError
+from infometh.core.outcome import Summary
+from infometh.core.progress import Progress, no_progress
+from infometh.formats.files import first_bytes
+from infometh.formats.genome.contigs import find_contigs
+from infometh.formats.genome.sequence import Genome
+from infometh.formats.outputs import Outputs, scratch_folder
+from infometh.formats.tables.header import Header, history
+from infometh.formats.tables.table import TableWriter
 
 
 def cpg_scan(
@@ -37,7 +41,7 @@ def cpg_scan(
         is_excluded = np.zeros(len(reference.contigs), bool)
         is_excluded[find_contigs("--exclude", as_list(exclude), genome, reference.contigs)] = True
         for path in masks:
-            from infometh.formats.masks import apply_mask
+            from infometh.formats.genome.masks import apply_mask
 
             match = apply_mask(path, reference)
             notes, warnings = notes + match.notes, warnings + match.warnings

@@ -5,22 +5,24 @@ from typing import Any
 
 import numpy as np
 
+from infometh.core.arguments import PathLike
+from infometh.core.columns import Columns, concatenate, take
+from infometh.core.errors import SettingError, require_choice, require_range
+from infometh.core.intervals import expand_ranges, position_keys, site_ranges
+from infometh.core.outcome import Summary
 from infometh.defaults import common
 from infometh.defaults import signal as defaults
-from infometh.errors import SettingError, require_choice, require_range
-from infometh.formats.annotations import Features, read_genes
-from infometh.formats.files import Outputs
-from infometh.formats.header import Header, history
-from infometh.formats.tables import Columns, Table, TableWriter, concatenate, take
-from infometh.signal import genes as gene_tests
-from infometh.signal import published_glm
-from infometh.signal.comparison import LEAVE_ONE_OUT, SINGLE_CONTROL
-from infometh.signal.moderated import MIN_GENES
-from infometh.signal.size_factors import ratio_limits
-from infometh.stats.intervals import expand_ranges, position_keys, site_ranges
-from infometh.stats.multiple_testing import adjust
+from infometh.formats.genome.annotations import Features, read_genes
+from infometh.formats.outputs import Outputs
+from infometh.formats.tables.header import Header, history
+from infometh.formats.tables.table import Table, TableWriter
+from infometh.inference.multiple_testing import adjust
+from infometh.methylit import genes as gene_tests
+from infometh.methylit import published_glm
+from infometh.methylit.comparison import LEAVE_ONE_OUT, SINGLE_CONTROL
+from infometh.methylit.moderated import MIN_GENES
+from infometh.methylit.size_factors import ratio_limits
 from infometh.steps.shared.signal_details import Details, common_threshold, rounded
-from infometh.types import PathLike, Summary
 
 
 @dataclass(frozen=True)

@@ -9,23 +9,26 @@ from typing import Any
 
 import numpy as np
 
+from infometh.core.arguments import PathLike
+from infometh.core.columns import Columns, concatenate, take
+from infometh.core.errors import InputError, require_choice, some_of
+from infometh.core.outcome import Summary
+from infometh.core.parallel import ordered_map
+from infometh.core.progress import Progress, no_progress
 from infometh.defaults import common
 from infometh.defaults import ising as defaults
-from infometh.errors import InputError, require_choice, some_of
-from infometh.formats.files import Outputs
-from infometh.formats.header import Header, history
-from infometh.formats.models import MODEL_COLUMNS, stored_fits
-from infometh.formats.site_tables import aligned_blocks
-from infometh.formats.tables import Columns, Table, TableWriter, concatenate, take
+from infometh.formats.outputs import Outputs
+from infometh.formats.tables.header import Header, history
+from infometh.formats.tables.models import MODEL_COLUMNS, stored_fits
+from infometh.formats.tables.site_tables import aligned_blocks
+from infometh.formats.tables.table import Table, TableWriter
 from infometh.formats.tracks import TrackWriter
 from infometh.ising.classes import CLASS_NAMES
 from infometh.ising.regions import NO_READS, OK, STATUSES, Regions
 from infometh.ising.settings import FitSettings
 from infometh.ising.sites import Sites, grid_edges
 from infometh.ising.units import SENSITIVITY_COLUMNS, unit_pmfs, unit_statistics
-from infometh.parallel import ordered_map
 from infometh.steps.shared.model_tables import count_statuses, explain_rest, stored_settings
-from infometh.types import PathLike, Progress, Summary, no_progress
 
 _N_BINS = 20
 _INHERITED = ("fit", "regions", "quality", "warnings")

@@ -6,19 +6,22 @@ from typing import Any
 
 import numpy as np
 
+from infometh.core.arguments import PathLike
+from infometh.core.columns import Columns, concatenate, take
+from infometh.core.errors import SettingError, require_choice, require_range
+from infometh.core.outcome import Summary
+from infometh.core.parallel import ordered_map
+from infometh.core.progress import Progress, no_progress
 from infometh.defaults import common
 from infometh.defaults import signal as defaults
-from infometh.errors import SettingError, require_choice, require_range
 from infometh.formats import counts as count_tables
 from infometh.formats.counts import CONTEXTS, STRANDS, Sample, Sites
-from infometh.formats.files import Outputs
-from infometh.formats.header import Header, history
-from infometh.formats.tables import Columns, TableWriter, concatenate, take
-from infometh.parallel import ordered_map
-from infometh.signal.comparison import GROUPS, Counts, Design
-from infometh.signal.potential import ContextModel, fit_context
+from infometh.formats.outputs import Outputs
+from infometh.formats.tables.header import Header, history
+from infometh.formats.tables.table import TableWriter
+from infometh.methylit.comparison import GROUPS, Counts, Design
+from infometh.methylit.potential import ContextModel, fit_context
 from infometh.steps.shared import signal_details
-from infometh.types import PathLike, Progress, Summary, no_progress
 
 # Priors and noise models are fitted to evenly spaced sites, at most this many of each context.
 _FITTED_SITES = 120_000

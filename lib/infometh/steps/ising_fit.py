@@ -9,21 +9,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from infometh.core.arguments import PathLike, as_list
+from infometh.core.codes import COUNT_COLUMNS
+from infometh.core.columns import Columns, n_rows
+from infometh.core.errors import InputError, SettingError
+from infometh.core.outcome import Summary
+from infometh.core.parallel import ordered_map
+from infometh.core.progress import Progress, no_progress
 from infometh.defaults import common
 from infometh.defaults import ising as defaults
-from infometh.errors import InputError, SettingError
-from infometh.formats.files import Outputs, same_file_twice
-from infometh.formats.header import Header, history
-from infometh.formats.models import fit_columns
-from infometh.formats.site_tables import aligned_blocks
-from infometh.formats.tables import Columns, Table, TableWriter, n_rows
+from infometh.formats.files import same_file_twice
+from infometh.formats.outputs import Outputs
+from infometh.formats.tables.header import Header, history
+from infometh.formats.tables.models import fit_columns
+from infometh.formats.tables.site_tables import aligned_blocks
+from infometh.formats.tables.table import Table, TableWriter
 from infometh.ising.model_check import check_models
 from infometh.ising.regions import NO_READS, OK, STATUSES, Regions, fit_regions
 from infometh.ising.settings import FitSettings
 from infometh.ising.sites import Sites, grid_edges, sum_between
-from infometh.parallel import ordered_map
 from infometh.steps.shared.model_tables import count_statuses, explain_rest
-from infometh.types import COUNT_COLUMNS, PathLike, Progress, Summary, as_list, no_progress
 
 POOR_MISFIT = 3.0
 _DECISIVE_WEIGHT = 0.99

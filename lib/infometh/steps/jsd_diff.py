@@ -9,22 +9,26 @@ from typing import NamedTuple
 
 import numpy as np
 
+from infometh.core.arguments import PathLike, as_list
+from infometh.core.columns import Columns, n_rows, take
+from infometh.core.errors import InputError, SettingError, require_choice, some_of
+from infometh.core.outcome import Summary
+from infometh.core.parallel import ordered_map
+from infometh.core.progress import Progress, no_progress
 from infometh.defaults import common
 from infometh.defaults import ising as defaults
-from infometh.errors import InputError, SettingError, require_choice, some_of
-from infometh.formats.files import Outputs, same_file_twice
-from infometh.formats.header import Header, history
-from infometh.formats.site_tables import aligned_blocks
-from infometh.formats.tables import Columns, Table, TableWriter, n_rows, take
+from infometh.formats.files import same_file_twice
+from infometh.formats.outputs import Outputs
+from infometh.formats.tables.header import Header, history
+from infometh.formats.tables.site_tables import aligned_blocks
+from infometh.formats.tables.table import Table, TableWriter
 from infometh.formats.tracks import TrackWriter
 from infometh.ising.differential.blocks import compare_block
 from infometh.ising.differential.comparison import SENSITIVITY
 from infometh.ising.differential.design import Design
 from infometh.ising.settings import FitSettings
 from infometh.ising.sites import Sites
-from infometh.parallel import ordered_map
 from infometh.steps.shared.model_tables import stored_settings
-from infometh.types import PathLike, Progress, Summary, as_list, no_progress
 
 _TRACKS = ("JSD", "dMML", "dNME", "DMU", "DEU")
 _GROUP_LABEL = "test_group-VS-reference_group"

@@ -8,20 +8,22 @@ from pathlib import Path
 
 import numpy as np
 
+from infometh.core.arguments import PathLike
+from infometh.core.errors import OutputError, SettingError, require_choice, require_range, some_of
+from infometh.core.outcome import Summary
+from infometh.core.parallel import ordered_map
+from infometh.core.progress import Progress, no_progress
 from infometh.defaults import common
 from infometh.defaults import simulate as defaults
-from infometh.errors import OutputError, SettingError, require_choice, require_range, some_of
 from infometh.formats import bgzf_writer
-from infometh.formats.files import Outputs
-from infometh.formats.header import Header, history
-from infometh.formats.tables import TableWriter, is_table, write_table
-from infometh.parallel import ordered_map
+from infometh.formats.outputs import Outputs
+from infometh.formats.tables.header import Header, history
+from infometh.formats.tables.table import TableWriter, is_table, write_table
 from infometh.simulate import texts
 from infometh.simulate.methylome import Change
 from infometh.simulate.molecules import six_counts
 from infometh.simulate.reads import Template, bam_records
 from infometh.simulate.study import Contig, Sample, Study, samples
-from infometh.types import PathLike, Progress, Summary, no_progress
 
 _SHARED_FILES = ("genome.fa", "genes.gtf", "genes.gff3", "truth.tsv", "network.tsv", "sets.gmt")
 _SHEETS = {"reads": "samples.csv", "counts": "counts.csv", "calls": "calls.csv"}

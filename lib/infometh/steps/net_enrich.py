@@ -2,16 +2,18 @@
 
 import numpy as np
 
+from infometh.core.arguments import PathLike
+from infometh.core.columns import Columns, take
+from infometh.core.errors import InputError, SettingError, require_choice, require_range, some_of
+from infometh.core.outcome import Summary
 from infometh.defaults import common
-from infometh.errors import InputError, SettingError, require_choice, require_range, some_of
-from infometh.formats.annotations import COPY_MARK
-from infometh.formats.files import Outputs
-from infometh.formats.header import Header, history
+from infometh.formats.genome.annotations import COPY_MARK
 from infometh.formats.networks import Network, read_gene_list, read_gene_sets, read_network
-from infometh.formats.tables import Columns, Table, TableWriter, is_table, take
-from infometh.stats.multiple_testing import adjust
-from infometh.stats.neat import enrichment
-from infometh.types import PathLike, Summary
+from infometh.formats.outputs import Outputs
+from infometh.formats.tables.header import Header, history
+from infometh.formats.tables.table import Table, TableWriter, is_table
+from infometh.inference.multiple_testing import adjust
+from infometh.inference.neat import enrichment
 
 
 def net_enrich(

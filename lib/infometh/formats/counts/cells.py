@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from infometh.kernel import kernel
+from infometh.core.kernel import kernel
 
 SKIP, WORD, WHOLE, DECIMAL = range(4)
 DECIMAL_UNIT = 1_000_000

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infometh.errors import InputError
+from infometh.core.errors import InputError
+from infometh.core.intervals import POSITION_BITS, POSITION_MASK
+from infometh.core.kernel import kernel
 from infometh.formats.counts.sites import BOTTOM, CG, CHG, CHH, CONTEXT_BITS, CONTEXT_OF_TAG, CONTEXTS, STRAND_BITS, TOP
 from infometh.formats.counts.spill import FIRST, LAST, N_ROWS, Spill
-from infometh.formats.genome import Genome
-from infometh.kernel import kernel
-from infometh.stats.intervals import POSITION_BITS, POSITION_MASK
+from infometh.formats.genome.sequence import Genome
 
 WINDOW_ROWS = 1 << 19
 # The columns of Window.checks, and the last axis of Window.totals.

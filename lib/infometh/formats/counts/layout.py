@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from infometh.core.arguments import PathLike
 from infometh.formats.counts.sites import BOTTOM, CG, CHG, CHH, CONTEXT_TAGS, TOP
-from infometh.types import PathLike
 
 
 class Dialect(NamedTuple):

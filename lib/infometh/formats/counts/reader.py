@@ -9,21 +9,22 @@ from typing import IO, Any
 
 import numpy as np
 
+from infometh.core.arguments import PathLike, as_list
+from infometh.core.errors import InputError, require_choice, some_of
+from infometh.core.intervals import POSITION_BITS, POSITION_MASK
+from infometh.core.parallel import ordered_map
+from infometh.core.progress import Progress, no_progress
 from infometh.defaults import common
-from infometh.errors import InputError, require_choice, some_of
 from infometh.formats.counts import join
+from infometh.formats.counts.contig_order import place_contigs
 from infometh.formats.counts.layout import Layout
-from infometh.formats.counts.placing import place_contigs
 from infometh.formats.counts.recognition import recognise
 from infometh.formats.counts.rows import read_blocks
 from infometh.formats.counts.samples import Sample
 from infometh.formats.counts.sites import CG, CONTEXT_OF_TAG, CONTEXT_TAGS, CONTEXTS, STRAND_OF_TAG, Sites
 from infometh.formats.counts.spill import Spill, pack_block
-from infometh.formats.files import scratch_file
-from infometh.formats.genome import Genome
-from infometh.parallel import ordered_map
-from infometh.stats.intervals import POSITION_BITS, POSITION_MASK
-from infometh.types import PathLike, Progress, as_list, no_progress
+from infometh.formats.genome.sequence import Genome
+from infometh.formats.outputs import scratch_file
 
 CHUNK_CELLS = 1 << 22
 MAX_MISPLACED_SHARE = 0.1

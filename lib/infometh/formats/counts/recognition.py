@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from infometh.core.arguments import PathLike
+from infometh.core.errors import InputError, SettingError, require_choice, some_of
 from infometh.defaults import counts as defaults
-from infometh.errors import InputError, SettingError, require_choice, some_of
 from infometh.formats.counts.layout import DIALECTS, Layout, fits
 from infometh.formats.files import WORKBOOK_MAGIC, open_bytes, open_text
-from infometh.types import PathLike
 
 HEAD_CHARACTERS = 1 << 18
 _HEAD_ROWS = 2000

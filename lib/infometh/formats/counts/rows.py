@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infometh.errors import InputError
+from infometh.core.errors import InputError
+from infometh.core.intervals import MAX_POSITION, POSITION_BITS
 from infometh.formats.counts import cells
 from infometh.formats.counts.layout import (
     INVALID,
@@ -22,7 +23,6 @@ from infometh.formats.counts.layout import (
 )
 from infometh.formats.counts.sites import CONTEXT_BITS, CONTEXT_TAGS, MAX_READS, TOP
 from infometh.formats.files import open_bytes
-from infometh.stats.intervals import MAX_POSITION, POSITION_BITS
 
 BLOCK_BYTES = 1 << 21
 # MethylDackel cuts its percentages down to whole numbers.

@@ -7,9 +7,9 @@ from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
-from infometh.errors import InputError, SettingError
+from infometh.core.arguments import PathLike, as_list
+from infometh.core.errors import InputError, SettingError
 from infometh.formats.files import first_bytes, same_file_twice
-from infometh.types import PathLike, as_list
 
 _EXTENSIONS = re.compile(
     r"(\.(gz|bgz|txt|tsv|csv|dat|bed|bedgraph|bedmethyl|cov|zero|bismark|(cx|cpg)_report|merged_cpg_evidence|methylkit"

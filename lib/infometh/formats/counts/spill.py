@@ -10,12 +10,12 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from infometh.errors import InputError
+from infometh.core.errors import InputError
+from infometh.core.intervals import POSITION_BITS, POSITION_MASK
+from infometh.core.kernel import kernel
 from infometh.formats.counts.layout import Layout
 from infometh.formats.counts.rows import Block, parse_block
 from infometh.formats.counts.sites import TAG_BITS
-from infometh.kernel import kernel
-from infometh.stats.intervals import POSITION_BITS, POSITION_MASK
 
 PAGE_ROWS = 1024
 FIRST, LAST, OFFSET, N_ROWS = range(4)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from infometh.core.missing import mean_of_known
 from infometh.ising.differential import comparison, evidence
 from infometh.ising.differential.design import Design
 from infometh.ising.differential.excess import excess_entropy
@@ -13,7 +14,6 @@ from infometh.ising.differential.noise import sampling_distances
 from infometh.ising.regions import fit_regions, refit_regions
 from infometh.ising.settings import FitSettings
 from infometh.ising.sites import Sites, grid_edges, sum_between
-from infometh.stats.missing import mean_of_known
 
 Columns = dict[str, np.ndarray]
 

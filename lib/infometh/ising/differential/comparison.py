@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from infometh.core.kernel import kernel
+from infometh.core.missing import mean_of_known
 from infometh.ising.regions import Regions
 from infometh.ising.settings import FitSettings
 from infometh.ising.sites import Sites
 from infometh.ising.units import fill_distances, unit_pmfs, unit_statistics
-from infometh.kernel import kernel
-from infometh.stats.missing import mean_of_known
 
 SENSITIVITY = ("esi", "msi", "cap", "rde")
 DMU_THRESHOLD = 0.55

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from infometh.core.intervals import range_sums
 from infometh.ising.differential.search import LEVEL, LINKAGE, Regions, Search
 from infometh.ising.differential.windows import Evidence, Means
-from infometh.stats.intervals import range_sums
 
 KINDS = ("shape", "mean", "entropy", "both")
 DIRECTIONS = ("none", "hyper", "hypo")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from infometh.core.kernel import kernel
 from infometh.ising.differential.windows import LONGEST_GAP
-from infometh.kernel import kernel
 
 _ROUNDS = 6
 _LEAST_REACH = 450

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from infometh.core.kernel import kernel
 from infometh.ising.sites import sum_between
-from infometh.kernel import kernel
 
 CHANNELS = ("level", "linkage")
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr, ndtri
 
+from infometh.core.intervals import Located, expand_ranges
 from infometh.ising.differential.calibration import Calibration
 from infometh.ising.differential.design import Design
 from infometh.ising.differential.search import CHANNEL_SHARES
 from infometh.ising.differential.variation import fit_variation
 from infometh.ising.differential.windows import Means
-from infometh.stats.intervals import Located, expand_ranges
 
 # A feature is tested whole and in quarters that overlap by half, so that a change in one part is not averaged away.
 _PART_EDGES = np.array([(0, 8), *((i, i + 2) for i in range(7))]) / 8

@@ -5,11 +5,11 @@ from typing import TypeVar
 
 import numpy as np
 
+from infometh.core.parallel import ordered_map
+from infometh.core.progress import Progress, no_progress
 from infometh.ising.differential.description import AVERAGED, describe
 from infometh.ising.differential.search import Search
 from infometh.ising.differential.windows import Evidence, evidence_columns
-from infometh.parallel import ordered_map
-from infometh.types import Progress, no_progress
 
 Block = Mapping[str, np.ndarray]
 Result = TypeVar("Result")

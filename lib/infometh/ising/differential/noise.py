@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from infometh.core.missing import mean_of_known
 from infometh.ising.differential.comparison import distances
 from infometh.ising.differential.design import Design
 from infometh.ising.levels import unit_levels
@@ -11,7 +12,6 @@ from infometh.ising.regions import Regions, refit_regions
 from infometh.ising.settings import FitSettings
 from infometh.ising.sites import Sites
 from infometh.ising.units import unit_pmfs
-from infometh.stats.missing import mean_of_known
 
 
 def sampling_distances(

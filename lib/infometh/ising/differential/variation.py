@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from infometh.core.kernel import kernel
 from infometh.ising.differential.windows import Means
-from infometh.kernel import kernel
 
 _DEVIATIONS = np.geomspace(0.02, 2.5, 11)
 _FINE_DEVIATIONS = np.geomspace(0.02, 2.5, 25)

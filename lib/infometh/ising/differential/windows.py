@@ -5,10 +5,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from infometh.core.intervals import position_keys
+from infometh.core.kernel import kernel
 from infometh.ising.differential.design import Design
 from infometh.ising.differential.evidence import CHANNELS
-from infometh.kernel import kernel
-from infometh.stats.intervals import position_keys
 
 # No window or DMR crosses a gap in the data that is longer than this.
 LONGEST_GAP = 20_000

@@ -13,23 +13,26 @@ from infometh.calling import layout
 from infometh.calling.call_error import estimate
 from infometh.calling.layout import CERTAIN, Figures, Rules
 from infometh.calling.quality import levels
+from infometh.core.arguments import PathLike, as_list
+from infometh.core.errors import InputError, SettingError, require_choice, require_range
+from infometh.core.outcome import Summary
+from infometh.core.progress import Progress, no_progress
 from infometh.defaults import calling as defaults
 from infometh.defaults import common
-from infometh.errors import InputError, SettingError, require_choice, require_range
-from infometh.formats.alignments import PAT, require_reads
-from infometh.formats.cpg_index import use_index
-from infometh.formats.files import Outputs, first_bytes, scratch_folder
-from infometh.formats.genome import Genome
-from infometh.formats.header import Header, history
-from infometh.formats.htslib import CramReference
-from infometh.formats.pat import CpgNumbers
-from infometh.formats.tables import Table, TableWriter
+from infometh.formats.files import first_bytes
+from infometh.formats.genome.cpg_index import use_index
+from infometh.formats.genome.sequence import Genome
+from infometh.formats.outputs import Outputs, scratch_folder
+from infometh.formats.reads.alignments import PAT, require_reads
+from infometh.formats.reads.htslib import CramReference
+from infometh.formats.reads.pat import CpgNumbers
+from infometh.formats.tables.header import Header, history
+from infometh.formats.tables.table import Table, TableWriter
 from infometh.steps.call_methylation import findings
 from infometh.steps.call_methylation.alignment_lane import read_alignments
 from infometh.steps.call_methylation.job import Groups, Job, Lane
 from infometh.steps.call_methylation.outputs import TextOutput, write_calls, write_patterns
 from infometh.steps.call_methylation.pat_lane import read_patterns
-from infometh.types import PathLike, Progress, Summary, as_list, no_progress
 
 # Quality figures outside CpGs come from about this much of the input, and from at least one read in 32.
 _SAMPLED_BYTES, _SPARSEST_SAMPLE = 1 << 23, 32

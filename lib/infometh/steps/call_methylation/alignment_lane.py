@@ -12,14 +12,14 @@ from infometh.calling.events import count_events
 from infometh.calling.evidence import UnusableReadsError, revise
 from infometh.calling.fragments import join_mates
 from infometh.calling.layout import Figures, Rules
-from infometh.errors import InputError, some_of
-from infometh.formats.alignments import Alignments, open_alignments
-from infometh.formats.contigs import match_contigs
-from infometh.formats.genome import Genome
-from infometh.formats.spill import Spill
-from infometh.parallel import ordered_map
+from infometh.core.arguments import PathLike
+from infometh.core.errors import InputError, some_of
+from infometh.core.parallel import ordered_map
+from infometh.formats.genome.contigs import match_contigs
+from infometh.formats.genome.sequence import Genome
+from infometh.formats.reads.alignments import Alignments, open_alignments
+from infometh.formats.reads.spill import Spill
 from infometh.steps.call_methylation.job import Job, Lane
-from infometh.types import PathLike
 
 _BYTES_PER_WAITING_PART = 1 << 23
 _RELEASE_EVERY = 16  # batches

@@ -8,10 +8,10 @@ import numpy as np
 from infometh.calling import layout, quality
 from infometh.calling.evidence import looks_like_taps
 from infometh.calling.layout import Figures
+from infometh.core.arguments import PathLike
+from infometh.core.errors import InputError, some_of
 from infometh.defaults.calling import CHEMISTRIES
-from infometh.errors import InputError, some_of
 from infometh.steps.call_methylation.job import Job, Lane
-from infometh.types import PathLike
 
 _LOW_CONVERSION = 0.98
 _M_BIAS_GAP, _M_BIAS_CALLS = 0.1, 500

@@ -8,13 +8,14 @@ import numpy as np
 from infometh.calling import layout
 from infometh.calling.events import BIN_SIZE
 from infometh.calling.layout import Figures, Rules
-from infometh.formats.contigs import find_contigs
-from infometh.formats.controls import METHYLATED, UNMETHYLATED, control_kind
-from infometh.formats.genome import Genome
-from infometh.formats.htslib import CramReference
-from infometh.formats.pat import CpgNumbers
-from infometh.formats.spill import Spill
-from infometh.types import PathLike, Progress, no_progress
+from infometh.core.arguments import PathLike
+from infometh.core.progress import Progress, no_progress
+from infometh.formats.genome.contigs import find_contigs
+from infometh.formats.genome.controls import METHYLATED, UNMETHYLATED, control_kind
+from infometh.formats.genome.sequence import Genome
+from infometh.formats.reads.htslib import CramReference
+from infometh.formats.reads.pat import CpgNumbers
+from infometh.formats.reads.spill import Spill
 
 
 class Groups:

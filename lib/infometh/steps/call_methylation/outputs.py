@@ -9,14 +9,15 @@ import numpy as np
 
 from infometh.calling import call_error, layout, quality
 from infometh.calling.events import BIN_SIZE, add_events
+from infometh.core.codes import COUNT_COLUMNS
+from infometh.core.columns import Columns
+from infometh.core.parallel import ordered_map
 from infometh.formats import bgzf_writer
-from infometh.formats.controls import control_kind
-from infometh.formats.cytosine_report import CytosineReport
-from infometh.formats.pat import CpgNumbers
-from infometh.formats.tables import Columns, TableWriter
-from infometh.parallel import ordered_map
+from infometh.formats.counts.cytosine_report import CytosineReport
+from infometh.formats.genome.controls import control_kind
+from infometh.formats.reads.pat import CpgNumbers
+from infometh.formats.tables.table import TableWriter
 from infometh.steps.call_methylation.job import Job, Lane
-from infometh.types import COUNT_COLUMNS
 
 
 class TextOutput(NamedTuple):

@@ -6,11 +6,11 @@ import numpy as np
 
 from infometh.calling import layout
 from infometh.calling.events import weigh_events
-from infometh.errors import InputError
-from infometh.formats.contigs import contig_finder
-from infometh.formats.pat import CpgNumbers, Rows, calls_of, read_pat
+from infometh.core.arguments import PathLike
+from infometh.core.errors import InputError
+from infometh.formats.genome.contigs import contig_finder
+from infometh.formats.reads.pat import CpgNumbers, Rows, calls_of, read_pat
 from infometh.steps.call_methylation.job import Job, Lane
-from infometh.types import PathLike
 
 
 class _NumberingError(Exception):

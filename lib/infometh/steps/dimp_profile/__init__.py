@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from infometh.core.arguments import PathLike, as_list
+from infometh.core.errors import SettingError, require_choice, require_range, some_of
+from infometh.core.outcome import Summary
 from infometh.defaults import counts as defaults
-from infometh.errors import SettingError, require_choice, require_range, some_of
-from infometh.formats.annotations import read_genes
-from infometh.formats.files import Outputs
-from infometh.formats.header import Header, history
-from infometh.formats.tables import Table, TableWriter
+from infometh.formats.genome.annotations import read_genes
+from infometh.formats.outputs import Outputs
+from infometh.formats.tables.header import Header, history
+from infometh.formats.tables.table import Table, TableWriter
 from infometh.steps.dimp_profile.along_genes import AlongGenes, tree_sentence
 from infometh.steps.dimp_profile.density import Density, class_sizes, read_classes
-from infometh.types import PathLike, Summary, as_list
 
 
 def dimp_profile(

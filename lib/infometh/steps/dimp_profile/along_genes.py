@@ -4,15 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from infometh.core import intervals
+from infometh.core.columns import Columns, take
+from infometh.core.errors import some_of
+from infometh.core.intervals import Intervals
 from infometh.defaults import counts as defaults
-from infometh.errors import some_of
-from infometh.formats import tables
-from infometh.formats.annotations import Features, Genes
-from infometh.formats.header import Header
-from infometh.formats.tables import Columns
-from infometh.signal import profiles
-from infometh.stats import intervals
-from infometh.stats.intervals import Intervals
+from infometh.formats.genome.annotations import Features, Genes
+from infometh.formats.tables.header import Header
+from infometh.methylit import profiles
 
 _MOST_NAMED_GENES = 50
 
@@ -30,7 +29,7 @@ class AlongGenes:
     def add(self, rows: Columns) -> None:
         genes = self._genes
         dimp, gene = intervals.overlap_pairs(Intervals(rows["chrom"], rows["start"], rows["start"] + 1), self._flanked)
-        rows = tables.take(rows, dimp)
+        rows = take(rows, dimp)
         offset = (rows["start"] - genes.tss[gene]) * np.where(genes.strand[gene] < 0, -1, 1)
         length = (genes.end - genes.start)[gene]
         bins = profiles.metagene_bins(offset, length, self._flank)

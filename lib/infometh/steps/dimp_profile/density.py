@@ -4,16 +4,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from infometh.errors import InputError, some_of
-from infometh.formats import tables
-from infometh.formats.annotations import read_feature_classes
-from infometh.formats.contigs import match_contigs
-from infometh.formats.genome import Genome
-from infometh.formats.header import Header
-from infometh.formats.tables import Columns
-from infometh.stats import intervals
-from infometh.stats.intervals import Intervals
-from infometh.types import PathLike
+from infometh.core import intervals
+from infometh.core.arguments import PathLike
+from infometh.core.columns import Columns, take
+from infometh.core.errors import InputError, some_of
+from infometh.core.intervals import Intervals
+from infometh.formats.genome.annotations import read_feature_classes
+from infometh.formats.genome.contigs import match_contigs
+from infometh.formats.genome.sequence import Genome
+from infometh.formats.tables.header import Header
 
 WHOLE_GENOME = "genome"
 _GENOME_BLOCK = 1 << 21
@@ -74,7 +73,7 @@ class Density:
         }
         # A lone control that served as the reference was not measured, so it has no density, rather than one of 0.
         is_reference = (groups == source.labels["group"].index("control")) & (source.details["reference"] == "control")
-        return tables.take(columns, ~is_reference[sample])
+        return take(columns, ~is_reference[sample])
 
 
 def class_sizes(

@@ -7,19 +7,22 @@ from typing import Any
 
 import numpy as np
 
+from infometh.core.arguments import PathLike
+from infometh.core.columns import Columns, concatenate, take
+from infometh.core.errors import SettingError, require_choice, require_range
+from infometh.core.outcome import Summary
+from infometh.core.progress import Progress, no_progress
 from infometh.defaults import common
 from infometh.defaults import counts as classifier_defaults
 from infometh.defaults import signal as defaults
-from infometh.errors import SettingError, require_choice, require_range
-from infometh.formats.files import Outputs
-from infometh.formats.header import Header, history
-from infometh.formats.tables import Columns, Table, TableWriter, concatenate, take
-from infometh.signal.comparison import SEPARATE
-from infometh.signal.confirmed import confirmation_threshold
-from infometh.signal.cutpoints import Roc
+from infometh.formats.outputs import Outputs
+from infometh.formats.tables.header import Header, history
+from infometh.formats.tables.table import Table, TableWriter
+from infometh.methylit.comparison import SEPARATE
+from infometh.methylit.confirmed import confirmation_threshold
+from infometh.methylit.cutpoints import Roc
 from infometh.steps.dimp_roc.classifier import ClassifierRun, ClassifierSettings
 from infometh.steps.shared.signal_details import Details, common_threshold, group_means, rounded
-from infometh.types import PathLike, Progress, Summary, no_progress
 
 _PLACE = ("chrom", "start", "end", "strand")
 _DIMP_COLUMNS = (

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from infometh.core.columns import Columns, concatenate, take
 from infometh.defaults import signal as defaults
-from infometh.formats.tables import Columns, Table, concatenate, take
-from infometh.signal.comparison import EXTERNAL, TREATMENT
+from infometh.formats.tables.table import Table
+from infometh.methylit.comparison import EXTERNAL, TREATMENT
 from infometh.steps.shared.signal_details import Details, rounded
 
 _FEATURES = ("hd", "tv", "tv_bayes", "p_value", "chrom", "start", "sample", "group")
@@ -48,7 +49,7 @@ class ClassifierRun:
         self._calls = np.zeros((len(self._contexts), len(table.header.samples), 2), np.int64)
 
     def cutpoint(self, context: str) -> float | None:
-        from infometh.signal import classifiers
+        from infometh.methylit import classifiers
 
         try:
             candidates, figure = self._settings.candidates, self._settings.best_by
@@ -61,7 +62,7 @@ class ClassifierRun:
 
     def evaluate(self, context: str, cutpoint: float) -> Details | None:
         """Evaluate on the DIMPs, and train for external samples if there are any."""
-        from infometh.signal import classifiers
+        from infometh.methylit import classifiers
 
         points, header = self._points(context, cutpoint), self._table.header
         try:
@@ -109,7 +110,7 @@ class ClassifierRun:
 
 
 def _as_points(rows: Columns) -> Any:
-    from infometh.signal.classifiers import Points
+    from infometh.methylit.classifiers import Points
 
     shared = {name: rows[name] for name in ("hd", "tv", "tv_bayes", "chrom", "start", "sample")}
     return Points(**shared, tail=rows["p_value"], is_treatment=rows["group"] == TREATMENT)

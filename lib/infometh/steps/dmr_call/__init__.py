@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 
+from infometh.core.arguments import PathLike, as_list
+from infometh.core.columns import n_rows
+from infometh.core.errors import SettingError, require_choice, require_range
+from infometh.core.intervals import Intervals
+from infometh.core.outcome import Summary
+from infometh.core.progress import Progress, no_progress
 from infometh.defaults import common, differential, ising, published
-from infometh.errors import SettingError, require_choice, require_range
-from infometh.formats.annotations import read_genes
-from infometh.formats.comparisons import diff_table, read_comparisons
-from infometh.formats.files import Outputs
-from infometh.formats.header import Header, history
-from infometh.formats.tables import Table, TableWriter, n_rows
-from infometh.stats.intervals import Intervals
+from infometh.formats.genome.annotations import read_genes
+from infometh.formats.genome.gene_columns import gene_columns
+from infometh.formats.outputs import Outputs
+from infometh.formats.tables.comparisons import diff_table, read_comparisons
+from infometh.formats.tables.header import Header, history
+from infometh.formats.tables.table import Table, TableWriter
 from infometh.steps.dmr_call.default_method import SearchSettings, default_dmrs
 from infometh.steps.dmr_call.published_method import DmrSettings, TrackOutput, published_dmrs
 from infometh.steps.shared.diff_blocks import TRACKS_NOTE
-from infometh.steps.shared.gene_columns import gene_columns
-from infometh.types import PathLike, Progress, Summary, as_list, no_progress
 
 
 def dmr_call(

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from infometh.formats.tables import Columns, Table, concatenate, n_rows
+from infometh.core.columns import Columns, concatenate, n_rows
+from infometh.core.progress import Progress
+from infometh.formats.tables.table import Table
 from infometh.formats.tracks import TrackWriter
 from infometh.ising.differential.description import DIRECTIONS, KINDS
 from infometh.ising.differential.design import Design
@@ -17,7 +19,6 @@ from infometh.ising.differential.search import Search
 from infometh.steps.dmr_call.published_method import TrackOutput
 from infometh.steps.shared.diff_blocks import design_details, diff_blocks, stored_design
 from infometh.steps.shared.findings import Findings
-from infometh.types import Progress
 
 
 @dataclass(frozen=True)

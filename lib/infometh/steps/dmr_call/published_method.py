@@ -7,18 +7,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from infometh.formats.comparisons import Comparison, Comparisons
-from infometh.formats.files import Outputs
-from infometh.formats.tables import CHUNK_ROWS, Columns, concatenate, take
+from infometh.core.arguments import PathLike
+from infometh.core.columns import Columns, concatenate, take
+from infometh.core.intervals import position_keys
+from infometh.core.parallel import ordered_map
+from infometh.core.progress import Progress
+from infometh.formats.outputs import Outputs
+from infometh.formats.tables.comparisons import Comparison, Comparisons
+from infometh.formats.tables.table import CHUNK_ROWS
 from infometh.formats.tracks import TrackWriter
-from infometh.parallel import ordered_map
-from infometh.published import nulls
-from infometh.published.closing import Dmrs, close, quality_score
-from infometh.published.smoothing import SIGMA_PER_BANDWIDTH, Smoother
-from infometh.stats.intervals import position_keys
-from infometh.stats.multiple_testing import QCurve, q_curve
+from infometh.inference.multiple_testing import QCurve, q_curve
+from infometh.ising.published import nulls
+from infometh.ising.published.closing import Dmrs, close, quality_score
+from infometh.ising.published.smoothing import SIGMA_PER_BANDWIDTH, Smoother
 from infometh.steps.shared.findings import Findings
-from infometh.types import PathLike, Progress
 
 _KINDS, _DIRECTIONS = ["shape", "mean", "entropy", "both"], ["none", "hyper", "hypo"]
 # The paper names no kinds. A mean change of level or entropy counts from this size on.

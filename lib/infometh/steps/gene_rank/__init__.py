@@ -4,19 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from infometh.core.arguments import PathLike, as_list
+from infometh.core.errors import InputError, SettingError, require_choice, require_range, some_of
+from infometh.core.intervals import Intervals
+from infometh.core.outcome import Summary
+from infometh.core.progress import Progress, no_progress
 from infometh.defaults import common, published
-from infometh.errors import InputError, SettingError, require_choice, require_range, some_of
-from infometh.formats.annotations import Features, read_genes
-from infometh.formats.comparisons import diff_table, read_comparisons
-from infometh.formats.files import Outputs
-from infometh.formats.header import Header, history
-from infometh.formats.tables import Table, TableWriter
-from infometh.stats.intervals import Intervals
+from infometh.formats.genome.annotations import Features, read_genes
+from infometh.formats.genome.gene_columns import nearest_named
+from infometh.formats.outputs import Outputs
+from infometh.formats.tables.comparisons import diff_table, read_comparisons
+from infometh.formats.tables.header import Header, history
+from infometh.formats.tables.table import Table, TableWriter
 from infometh.steps.gene_rank.default_method import default_ranks
 from infometh.steps.gene_rank.published_method import RankSettings, published_ranks
 from infometh.steps.shared.diff_blocks import TRACKS_NOTE
-from infometh.steps.shared.gene_columns import nearest_named
-from infometh.types import PathLike, Progress, Summary, as_list, no_progress
 
 
 def gene_rank(

@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from infometh.formats.annotations import Features, Genes
-from infometh.formats.tables import Columns, Table, n_rows, take
+from infometh.core.columns import Columns, n_rows, take
+from infometh.core.intervals import Intervals, Located, overlap_ranges
+from infometh.core.progress import Progress
+from infometh.formats.genome.annotations import Features, Genes
+from infometh.formats.tables.table import Table
+from infometh.inference.multiple_testing import adjust
 from infometh.ising.differential.description import AVERAGED, N_SUMS, average_sums, averages_from
 from infometh.ising.differential.evidence import CHANNELS
 from infometh.ising.differential.features import parts_of, score_features
 from infometh.ising.differential.windows import N_TERMS, Evidence, evidence_columns, means_from
-from infometh.stats.intervals import Intervals, Located, overlap_ranges
-from infometh.stats.multiple_testing import adjust
 from infometh.steps.shared.diff_blocks import design_details, diff_blocks, stored_design
 from infometh.steps.shared.findings import Findings
-from infometh.types import Progress
 
 
 def default_ranks(table: Table, annotation: Genes, features: Features, progress: Progress) -> Findings:

@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from infometh.core.columns import Columns, take
+from infometh.core.errors import InputError, SettingError
+from infometh.core.missing import mean_of_known
+from infometh.core.progress import Progress
 from infometh.defaults import published
-from infometh.errors import InputError, SettingError
-from infometh.formats.annotations import Features, Genes
-from infometh.formats.comparisons import Comparisons
-from infometh.formats.tables import Columns, take
-from infometh.published import ranking
-from infometh.published.nulls import pooled
-from infometh.published.ranking import Coverage
-from infometh.stats.missing import mean_of_known
-from infometh.stats.multiple_testing import adjust_log
+from infometh.formats.genome.annotations import Features, Genes
+from infometh.formats.tables.comparisons import Comparisons
+from infometh.inference.multiple_testing import adjust_log
+from infometh.ising.published import ranking
+from infometh.ising.published.nulls import pooled
+from infometh.ising.published.ranking import Coverage
 from infometh.steps.shared.findings import Findings
-from infometh.types import Progress
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,22 @@ from pathlib import Path
 
 import numpy as np
 
+from infometh.core.arguments import PathLike, as_list
+from infometh.core.errors import SettingError, require_choice, require_range, some_of
+from infometh.core.outcome import Summary
+from infometh.core.progress import Progress, no_progress
 from infometh.defaults import report as defaults
-from infometh.errors import SettingError, require_choice, require_range, some_of
-from infometh.formats.files import Outputs, first_bytes
-from infometh.formats.header import Header, history
+from infometh.formats.files import first_bytes
+from infometh.formats.outputs import Outputs
 from infometh.formats.results import ResultFiles, find_results
-from infometh.formats.tables import write_table
+from infometh.formats.tables.header import Header, history
+from infometh.formats.tables.table import write_table
 from infometh.report import exports, style
 from infometh.report.content import Figure
 from infometh.report.page import build_sections, render_page
 from infometh.report.results import Results
 from infometh.report.similarity import swap_worries
 from infometh.steps.methyl_report.inputs import load_results
-from infometh.types import PathLike, Progress, Summary, as_list, no_progress
 
 
 def methyl_report(

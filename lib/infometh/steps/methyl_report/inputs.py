@@ -4,16 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from infometh.core.arguments import PathLike
+from infometh.core.columns import Columns, concatenate, take
+from infometh.core.errors import InputError, SettingError, some_of
+from infometh.core.progress import Progress
 from infometh.defaults.published import PROMOTER_FLANK
-from infometh.errors import InputError, SettingError, some_of
-from infometh.formats.annotations import Features, read_feature_classes, read_genes
 from infometh.formats.files import open_bytes
+from infometh.formats.genome.annotations import Features, read_feature_classes, read_genes
 from infometh.formats.results import ResultFiles
-from infometh.formats.tables import Columns, Table, concatenate, take
+from infometh.formats.tables.table import Table
 from infometh.report.dimps import MOST_SITES
 from infometh.report.loci import choose_loci, most_telling_unit
 from infometh.report.results import NO_GROUP, Results, Tracks
-from infometh.types import PathLike, Progress
 
 SAMPLED_ROWS = 150_000
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from infometh.errors import InputError
-from infometh.formats.tables import Columns, Table, concatenate, n_rows, take
+from infometh.core.columns import Columns, concatenate, n_rows, take
+from infometh.core.errors import InputError
+from infometh.core.intervals import position_keys
+from infometh.formats.tables.table import Table
 from infometh.ising.differential.design import Design
 from infometh.ising.differential.windows import evidence_columns
-from infometh.stats.intervals import position_keys
 
 TRACKS_NOTE = (
     "JSD tracks hold no read counts, so the published method was used, which takes all samples to be equally deep."

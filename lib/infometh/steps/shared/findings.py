@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from infometh.formats.tables import Columns
+from infometh.core.columns import Columns
 
 
 class Findings(NamedTuple):

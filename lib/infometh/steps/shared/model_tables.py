@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from infometh.formats.header import Header
+from infometh.formats.tables.header import Header
 from infometh.ising.regions import REASONS, STATUSES
 from infometh.ising.settings import FitSettings
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from infometh.errors import some_of
+from infometh.core.errors import some_of
 from infometh.formats import counts as count_tables
-from infometh.formats.header import plain
-from infometh.signal import noise, sample_checks
-from infometh.signal.comparison import EXTERNAL, GROUPS, LEAVE_ONE_OUT, SINGLE_CONTROL, Counts, Design
-from infometh.signal.potential import ContextModel
+from infometh.formats.tables.header import plain
+from infometh.methylit import noise, sample_checks
+from infometh.methylit.comparison import EXTERNAL, GROUPS, LEAVE_ONE_OUT, SINGLE_CONTROL, Counts, Design
+from infometh.methylit.potential import ContextModel
 
 Details = dict[str, Any]
 

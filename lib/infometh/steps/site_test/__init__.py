@@ -6,17 +6,20 @@ from typing import IO, Any
 
 import numpy as np
 
+from infometh.core.arguments import PathLike
+from infometh.core.columns import Columns
+from infometh.core.errors import InputError, SettingError, require_choice, require_range
+from infometh.core.outcome import Summary
+from infometh.core.parallel import ordered_map
+from infometh.core.progress import Progress, no_progress
 from infometh.defaults import common
 from infometh.defaults import counts as defaults
-from infometh.errors import InputError, SettingError, require_choice, require_range
 from infometh.formats.counts import CONTEXTS, STRANDS, Counts, Sites, group_samples, open_counts
-from infometh.formats.files import Outputs, scratch_file
-from infometh.formats.header import Header, history
-from infometh.formats.tables import Columns, TableWriter
-from infometh.parallel import ordered_map
-from infometh.stats.multiple_testing import QCurve, q_curve
+from infometh.formats.outputs import Outputs, scratch_file
+from infometh.formats.tables.header import Header, history
+from infometh.formats.tables.table import TableWriter
+from infometh.inference.multiple_testing import QCurve, q_curve
 from infometh.steps.site_test.tester import Tester, pooled_levels
-from infometh.types import PathLike, Progress, Summary, no_progress
 
 # Small inputs get every draw. Large ones stop at a site once this many draws have reached its statistic.
 _LEAST_ENOUGH, _ENOUGH_IN_ALL = 10, 3_000_000

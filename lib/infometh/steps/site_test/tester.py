@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from infometh.formats.counts import Counts, Sites
-from infometh.signal import site_tests
-from infometh.signal.dispersion import Dispersion, Spread
+from infometh.methylit import site_tests
+from infometh.methylit.dispersion import Dispersion, Spread
 
 _FITTED_CELLS = 3_000_000
 _TABLE_BITS = 15

@@ -1,0 +1,78 @@
+"""Giving the contigs of several count tables one set of names and one order."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from infometh.core.errors import InputError, some_of
+from infometh.formats.counts.spill import Spill
+from infometh.formats.genome.contigs import match_contigs
+from infometh.formats.genome.controls import control_kind
+from infometh.formats.genome.sequence import Genome
+
+
+class Placement(NamedTuple):
+    contigs: dict[str, int]
+    notes: list[str]
+
+
+def place_contigs(spills: Sequence[Spill], genome: Genome | None) -> Placement:
+    """The genome's contigs, or else all the tables' in natural order. Spike-ins and the chloroplast are left out."""
+    ends = [spill.contig_ends() for spill in spills]
+    controls = _controls(ends)
+    notes = [f"Left out conversion controls: {some_of(sorted(controls))}."] if controls else []
+    known = list(genome.contigs) if genome else []
+    codes_of_spill = []
+    for spill, own_ends in zip(spills, ends, strict=True):
+        path, own = spill.layout.path, {name: end for name, end in own_ends.items() if name not in controls}
+        codes = np.full(len(own), -1)
+        if genome:
+            codes, renamed, _ = match_contigs(path, own, known, str(genome.path))
+            _require_inside(path, own, codes, genome)
+            notes += [note.replace(str(genome.path), "the genome") for note in renamed]
+        else:
+            with suppress(InputError):  # files may be split by chromosome; the join checks that samples share sites
+                codes, renamed, _ = match_contigs(path, own, known, "the other tables")
+                notes += renamed
+            new = [name for name, code in zip(own, codes, strict=True) if code < 0]
+            codes[codes < 0] = len(known) + np.arange(len(new))
+            known += new
+        found = dict(zip(own, codes.tolist(), strict=True))
+        codes_of_spill.append([found.get(name, -1) for name in spill.contigs])
+    order = list(range(len(known)))
+    if not genome:
+        order.sort(key=lambda code: _natural(known[code]))
+    rank = np.append(np.argsort(order), -1)
+    for spill, own_codes in zip(spills, codes_of_spill, strict=True):
+        spill.place(rank[own_codes])
+    return Placement(genome.contigs if genome else {known[code]: 0 for code in order}, list(dict.fromkeys(notes)))
+
+
+def _controls(ends: Sequence[dict[str, int]]) -> set[str]:
+    reach: dict[str, int] = {}
+    for own in ends:
+        reach |= {name: end for name, end in own.items() if end > reach.get(name, 0)}
+    controls = {name for name, end in reach.items() if control_kind(name, end)}
+    return controls if all(own.keys() - controls for own in ends) else set()
+
+
+def _require_inside(path: object, ends: dict[str, int], codes: np.ndarray, genome: Genome) -> None:
+    if absent := [name for name, code in zip(ends, codes, strict=True) if code < 0]:
+        raise InputError(
+            f"{path} has rows on contigs that {genome.path} lacks: {some_of(absent)}. "
+            "Give the FASTA that the reads were aligned to."
+        )
+    for (name, end), length in zip(ends.items(), genome.lengths[codes].tolist(), strict=True):
+        if end > length:
+            raise InputError(
+                f"{path} has position {end:,} on {name}, which has {length:,} bases in {genome.path}. "
+                "Give the FASTA that the reads were aligned to."
+            )
+
+
+def _natural(name: str) -> list[tuple[str, int]]:
+    """Sorts chr2 before chr10."""
+    return [*((text, int(digits or -1)) for text, digits in re.findall(r"(\D*)([0-9]{0,18})", name)), (name, 0)]

@@ -1,0 +1,180 @@
+"""The genes, transcripts and other features that the rows of an annotation describe."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from infometh.core.arguments import PathLike
+from infometh.core.errors import InputError
+from infometh.core.intervals import MAX_POSITION
+from infometh.formats.genome.annotation_layouts import GFF, STRANDS, Layout, rows, whole_number
+
+_PARTS = frozenset([
+    "exon", "CDS", "UTR", "five_prime_UTR", "three_prime_UTR", "five_prime_utr", "three_prime_utr", "5UTR", "3UTR",
+    "start_codon", "stop_codon", "intron", "Selenocysteine", "pseudogenic_exon", "protein", "polypeptide",
+])  # fmt: skip
+_WHOLE_CONTIGS = frozenset(["chromosome", "region", "scaffold", "supercontig", "contig", "chromosome_arm"])
+# GFF3 allows a type to be given by its accession in the Sequence Ontology.
+_TYPES = {
+    "SO:0000704": "gene", "SO:0000336": "pseudogene", "SO:0000673": "transcript", "SO:0000234": "mRNA",
+    "SO:0000147": "exon", "SO:0000316": "CDS",
+}  # fmt: skip
+_TRANSCRIPT_TYPE = re.compile("rna|transcript(?!ion)|gene|ribozyme")
+_GFF3_ATTRIBUTES = re.compile(r"\s*[^\s=;]+=")
+_TYPE_PREFIX = re.compile(r"^(?:gene|transcript|rna)[:-]")
+
+Place = tuple[str, int, int, int]  # contig, start, end, strand
+
+
+class Record(NamedTuple):
+    """A transcript, or with an empty `transcript` the span of a whole gene."""
+
+    contig: str
+    start: int
+    end: int
+    strand: int
+    transcript: str
+    gene_id: str
+    gene_name: str
+
+
+def _attribute(*keys: str, decode: Callable[[str], str] = unquote) -> Callable[[str], str]:
+    """A look-up of the first of `keys` in a GTF or GFF3 attribute column; far faster than parsing all of it."""
+    patterns = [
+        re.compile(rf'{key}(?:(?<![^;]{key})|(?<=[;\s]\s{key})|(?<=^\s{key}))[ =]+(?:"([^"]*)"|([^;]*))')
+        for key in keys
+    ]
+
+    def find(attributes: str) -> str:
+        for pattern in patterns:
+            if (match := pattern.search(attributes)) and (value := match[1] or decode((match[2] or "").strip())):
+                return value
+        return ""
+
+    return find
+
+
+_gene_id, _transcript_id = _attribute("gene_id"), _attribute("transcript_id")
+_id = _attribute("ID")
+_parents = _attribute("Parent", decode=str)  # split first: an escaped comma is part of an ID
+_gtf_name, _gff3_name = _attribute("gene_name", "gene", "Name"), _attribute("Name", "gene_name", "gene")
+
+
+def _place(path: PathLike, layout: Layout, number: int, fields: list[str]) -> Place:
+    try:
+        if len(fields) < (8 if layout.format == GFF else max(layout.chrom, layout.start, layout.end) + 1):
+            raise ValueError("it has too few columns")
+        start, end = whole_number(fields[layout.start]), whole_number(fields[layout.end])
+        if end < start or end > MAX_POSITION:
+            raise ValueError(f"a feature cannot run from {start} to {end}")
+        if (strand := _cell(fields, layout.strand)) not in STRANDS:
+            raise ValueError(f"{strand[:30]!r} is not a strand")
+        if not (contig := fields[layout.chrom].strip()):
+            raise ValueError("it names no contig")
+    except ValueError as error:
+        raise InputError(
+            f"{path}, line {number}, does not read as {layout.format}: {error}. Correct or remove the line."
+        ) from None
+    if "%" in contig and layout.format == GFF:
+        contig = unquote(contig)
+    return contig, max(start - layout.first_base, 0), end, STRANDS[strand]
+
+
+def _cell(fields: list[str], column: int | None) -> str:
+    return fields[column].strip() if column is not None and column < len(fields) else ""
+
+
+def _name_or_place(name: str, place: Place) -> str:
+    return name if name not in ("", ".") else f"{place[0]}:{place[1]}-{place[2]}"
+
+
+def classed_places(path: PathLike, layout: Layout) -> Iterator[tuple[str, Place, list[str]]]:
+    """The class, place and fields of every row but those that stand for a whole contig."""
+    unclassed = "feature" if layout.gene is None else "gene"
+    for number, fields in rows(path, layout):
+        place = _place(path, layout, number, fields)
+        if (kind := _cell(fields, layout.kind) or unclassed) not in _WHOLE_CONTIGS:
+            yield _TYPES.get(kind, kind), place, fields
+
+
+def row_record(layout: Layout, place: Place, fields: list[str]) -> Record:
+    """One row as a transcript, of a gene of the same name unless the row names another."""
+    if layout.format == GFF:
+        attributes = _cell(fields, 8)
+        name = _name_or_place(_id(attributes) or _transcript_id(attributes) or _gene_id(attributes), place)
+        return Record(*place, name, name, _gff3_name(attributes) or name)
+    gene = _cell(fields, layout.gene)
+    name = _name_or_place(_cell(fields, layout.name) or gene, place)
+    return Record(*place, name, gene or name, gene or name)
+
+
+def gff_genes(path: PathLike, layout: Layout) -> list[Record]:
+    """The genes and transcripts of a GTF or GFF3 file, in its order."""
+    records: dict[tuple[str, str, str, int], Record] = {}
+    nodes: list[_Node] = []
+    inside_transcript = "\0"
+    for number, fields in rows(path, layout):
+        if len(fields) < 9:
+            _place(path, layout, number, fields)
+            continue
+        kind, attributes = fields[2], fields[8]
+        if kind in _PARTS and inside_transcript in attributes:  # nine lines in ten
+            continue
+        kind, place = _TYPES.get(kind, kind.strip()), _place(path, layout, number, fields)
+        if _GFF3_ATTRIBUTES.match(attributes):
+            if kind not in _PARTS:
+                nodes.append(_node(kind, place, attributes))
+                inside_transcript = f"Parent={nodes[-1].key}"
+        elif gene := _gene_id(attributes):
+            transcript = "" if kind.lower() == "gene" else _transcript_id(attributes) or gene
+            if kind == "transcript":
+                inside_transcript = f'transcript_id "{transcript}"'
+            contig, start, end, strand = place
+            key = (contig, gene, transcript, strand if transcript else number)
+            if known := records.get(key):
+                records[key] = known._replace(start=min(start, known.start), end=max(end, known.end))
+            else:
+                records[key] = Record(*place, transcript, gene, _gtf_name(attributes))
+    return [*records.values(), *_gff3_records(nodes)]
+
+
+class _Node(NamedTuple):
+    kind: str
+    place: Place
+    key: str
+    parents: tuple[str, ...]
+    identifier: str
+    name: str
+
+
+def _node(kind: str, place: Place, attributes: str) -> _Node:
+    key, name = _id(attributes), _gff3_name(attributes)
+    parents = tuple(unquote(parent) for parent in _parents(attributes).split(",") if parent)
+    stated = (_transcript_id if parents and kind != "gene" else _gene_id)(attributes)
+    identifier = _name_or_place(stated or _TYPE_PREFIX.sub("", key) or name, place)
+    return _Node(kind.lower(), place, key or identifier, parents, identifier, name)
+
+
+def _gff3_records(nodes: list[_Node]) -> Iterator[Record]:
+    by_key = {node.key: node for node in nodes}
+    for node in nodes:
+        parents = [by_key[key] for key in node.parents if key in by_key]
+        if _is_gene(node, by_key):
+            yield Record(*node.place, "", node.identifier, node.name)
+        elif not parents and node.kind.endswith(("rna", "transcript")):
+            yield Record(*node.place, node.identifier, ",".join(node.parents) or node.identifier, "")
+        genes = [parent for parent in parents if _is_gene(parent, by_key)]
+        # A gene spans its transcripts, so one that runs through several genes would make them all alike.
+        if len(genes) == 1 and _TRANSCRIPT_TYPE.search(node.kind):
+            yield Record(*node.place, node.identifier, genes[0].identifier, genes[0].name)
+
+
+def _is_gene(node: _Node, by_key: dict[str, _Node]) -> bool:
+    """A gene may be part of an operon, but not of another gene.
+
+    Transposon genes are left out: they would swamp a plant's differentially methylated genes.
+    """
+    if not node.kind.endswith("gene") or node.kind == "transposable_element_gene":
+        return False
+    return all(key in by_key and not by_key[key].kind.endswith("gene") for key in node.parents)

@@ -1,0 +1,1 @@
+"""Files of reads: BAM, CRAM, SAM and PAT."""

@@ -1,0 +1,174 @@
+"""BAM, CRAM and SAM as a stream of BAM records. No index is needed and the order does not matter."""
+
+import os
+import re
+import struct
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
+from typing import BinaryIO, NamedTuple, TypeVar
+
+import numpy as np
+
+from infometh.calling.batch import DamagedRecordError
+from infometh.calling.byte_access import PADDING
+from infometh.calling.records import DAMAGED, SMALLEST_RECORD, find_records
+from infometh.core.arguments import PathLike
+from infometh.core.errors import InputError
+from infometh.core.parallel import ordered_map
+from infometh.formats.bgzf_reader import Block, DamagedBlockError, inflate, is_bgzf, read_blocks
+from infometh.formats.files import first_bytes, open_bytes
+from infometh.formats.reads.htslib import CramReference, as_bam
+
+Result = TypeVar("Result")
+
+BAM, CRAM, SAM, PAT = "BAM", "CRAM", "SAM", "PAT"
+_BATCH_SIZE = 1 << 22
+_SAM_HEADER = re.compile(rb"@(HD|SQ|RG|PG|CO)\t")
+_SAM_RECORD = re.compile(rb"^[^\t\n]+\t\d+\t[^\t\n]+\t\d+\t\d+\t[\dMIDNSHP=X*]+\t", re.MULTILINE)
+_PAT_ROW = re.compile(
+    rb'(^|\r)[^\t,; ]+[\t,; "]+\d+[\t,; "]+[CHT.]*[CHT][CHT.]*[\t,; "]+\d+', re.MULTILINE | re.IGNORECASE
+)
+
+
+def _start(path: PathLike) -> bytes:
+    with open_bytes(path) as stream:
+        return stream.read(4096)
+
+
+def alignment_format(path: PathLike) -> str | None:
+    """BAM, CRAM, SAM or PAT, by content; None for anything else."""
+    start = _start(path)
+    if start.startswith(b"BAM\1"):
+        return BAM
+    if start.startswith(b"CRAM"):
+        return CRAM
+    if _SAM_HEADER.match(start) or _SAM_RECORD.search(start):
+        return SAM
+    return PAT if _PAT_ROW.search(start) else None
+
+
+def is_alignments(path: PathLike) -> bool:
+    """Whether call-methylation is the tool for a file."""
+    return alignment_format(path) is not None
+
+
+def require_reads(path: PathLike) -> str:
+    """The format of a file of reads. Refuses other files, and those whose fault shows without reading them through."""
+    kind = alignment_format(path)
+    if kind is None:
+        start = _start(path)
+        what = {b"@": "a FASTQ, whose reads must be aligned first", b">": "a FASTA"}.get(start[:1])
+        raise InputError(
+            f"{path} is {what or 'not a file of aligned reads'}. Give a BAM, CRAM, SAM or PAT file; "
+            "count tables go to hellinger-weibull."
+        )
+    if kind == SAM and not _SAM_HEADER.match(_start(path)):
+        raise InputError(
+            f"{path} is a SAM file that does not start with a header, so its genome is unknown. "
+            "Add one with: samtools view -b -T GENOME.fa"
+        )
+    if kind == BAM and not is_bgzf(first_bytes(path, 18)):
+        raise InputError(f"{path} is a BAM that was unzipped or zipped again. Repair it with samtools view -b.")
+    return kind
+
+
+class _Batch(NamedTuple):
+    blocks: list[Block]
+    before: Future[bytes]  # the unfinished record that the previous batch ends with
+    after: Future[bytes]
+
+
+class Alignments:
+    """An open file of alignments: its header, and one pass over its records."""
+
+    def __init__(self, stream: BinaryIO, file: BinaryIO) -> None:
+        self._file, self._size = file, os.fstat(file.fileno()).st_size
+        self._blocks, self._ahead = read_blocks(stream), bytearray()
+        self._take(4)
+        self.text = self._take(self._number()).decode(errors="replace")
+        self.contigs: list[tuple[str, int]] = []
+        for _ in range(self._number()):
+            self.contigs.append((self._take(self._number()).rstrip(b"\0").decode(errors="replace"), self._number()))
+
+    def _take(self, size: int) -> bytearray:
+        while len(self._ahead) < size:
+            block = next(self._blocks, None)
+            if block is None:
+                raise DamagedBlockError("it ends inside its header")
+            self._ahead += inflate(block)
+        taken = self._ahead[:size]
+        del self._ahead[:size]
+        return taken
+
+    def _number(self) -> int:
+        (number,) = struct.unpack("<i", self._take(4))
+        if number < 0:
+            raise DamagedBlockError("its header holds a negative size")
+        return number
+
+    def header_values(self, line: str, field: str) -> list[str]:
+        """The distinct values of a field, such as SM, in the header lines of one type, such as RG."""
+        return list(
+            dict.fromkeys(re.findall(rf"^@{line}(?:\t[^\n]*)?\t{field}:([^\t\r\n\0]+)", self.text, re.MULTILINE))
+        )
+
+    def share_read(self) -> float:
+        return os.lseek(self._file.fileno(), 0, os.SEEK_CUR) / self._size
+
+    def map_batches(
+        self, function: Callable[[np.ndarray, np.ndarray], Result], threads: int
+    ) -> Generator[Result, None, None]:
+        """Apply function(data, offsets of whole records) to batches of records, in order.
+
+        A thread inflates a batch and works on it while it is in its cache. In between it waits for the previous
+        batch to say where its last record starts, which takes little time.
+        """
+
+        def work(batch: _Batch) -> Result:
+            try:
+                pieces = [inflate(block) for block in batch.blocks]
+                data = np.frombuffer(bytearray().join([batch.before.result(), *pieces, bytes(PADDING)]), np.uint8)
+                offsets = np.empty(len(data) // SMALLEST_RECORD, np.int64)
+                n_records, end = find_records(data, offsets)
+                if n_records == DAMAGED:
+                    raise DamagedRecordError
+                batch.after.set_result(data[end:-PADDING].tobytes())
+            except BaseException as error:
+                batch.after.set_exception(error)
+                raise
+            return function(data, offsets[:n_records])
+
+        self._unfinished: Future[bytes] = Future()
+        self._unfinished.set_result(bytes(self._ahead))
+        yield from ordered_map(work, self._batches(), threads)
+        if self._unfinished.result():
+            raise DamagedBlockError("it ends inside a record")
+
+    def _batches(self) -> Iterator[_Batch]:
+        blocks, size = [], 0
+        for block in self._blocks:
+            blocks.append(block)
+            size += block[1] + SMALLEST_RECORD
+            if size >= _BATCH_SIZE:
+                yield self._batch(blocks)
+                blocks, size = [], 0
+        yield self._batch(blocks)
+
+    def _batch(self, blocks: list[Block]) -> _Batch:
+        before, self._unfinished = self._unfinished, Future()
+        return _Batch(blocks, before, self._unfinished)
+
+
+@contextmanager
+def open_alignments(path: PathLike, cram_reference: CramReference, threads: int = 1) -> Iterator[Alignments]:
+    kind = require_reads(path)
+    try:
+        with ExitStack() as stack:
+            file = stack.enter_context(open(path, "rb", buffering=0))
+            reference = cram_reference if kind == CRAM else None
+            stream = file if kind == BAM else stack.enter_context(as_bam(path, file, reference, threads))
+            yield Alignments(stream, file)
+    except (DamagedBlockError, DamagedRecordError) as error:
+        cause = str(error) or "a record contradicts its own sizes"
+        raise InputError(f"{path} is truncated or damaged: {cause}. Copy or make it again.") from error

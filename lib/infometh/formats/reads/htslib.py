@@ -1,0 +1,134 @@
+"""Turning SAM and CRAM into uncompressed BAM with pysam's samtools, in a process of its own.
+
+Left alone, htslib looks for the reference of a CRAM in caches and on the network. Here it gets a private copy of the
+given FASTA whose index answers to every contig of the header, so it never has a reason to look elsewhere.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import groupby
+from pathlib import Path
+from typing import IO, BinaryIO, cast
+
+from infometh.core.arguments import PathLike
+from infometh.core.errors import InputError, some_of
+from infometh.formats.bgzf_reader import DamagedBlockError
+from infometh.formats.genome.contigs import match_contigs
+from infometh.formats.genome.fasta import read_fasta
+
+_VIEW = """
+import sys, pysam
+try:
+    pysam.view(*sys.argv[1:], catch_stdout=False)
+except pysam.SamtoolsError as error:
+    sys.exit(str(error))
+"""
+_COMPLAINT = re.compile(r"\[[EW]::\w+\] *(.+)|samtools view: (.+?)(?:\\n|$)", re.MULTILINE)
+
+
+class CramReference:
+    """The copy of a FASTA for decoding CRAM. It is made when the first CRAM needs it, and removed by close()."""
+
+    def __init__(self, fasta: PathLike, scratch: PathLike | None = None) -> None:
+        self.fasta, self.scratch = fasta, scratch
+        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self._extents: dict[str, tuple[int, int]] = {}
+
+    def prepare(self, cram: PathLike) -> tuple[Path, list[str]]:
+        """The copy, indexed under the contig names of `cram`, and those of its contigs that the FASTA lacks."""
+        if self._folder is None:
+            self._folder = tempfile.TemporaryDirectory(".partial", ".reference.", self.scratch)
+            self._write_copy(Path(self._folder.name, "genome.fa"))
+        copy = Path(self._folder.name, "genome.fa").resolve()
+        contigs, extents = _cram_contigs(cram), list(self._extents.values())
+        codes = match_contigs(cram, contigs, self._extents, str(self.fasta)).codes.tolist()
+        lacking = []
+        with open(f"{copy}.fai", "w") as index:
+            for (name, length), code in zip(contigs.items(), codes, strict=True):
+                offset, found = extents[code] if code >= 0 else (0, -1)
+                if found != length:
+                    offset, found = len(">\n"), 1
+                    lacking.append(name)
+                index.write(f"{name}\t{found}\t{offset}\t{found}\t{found + 1}\n")
+        return copy, lacking
+
+    def _write_copy(self, path: Path) -> None:
+        with open(path, "wb") as copy:
+            copy.write(b">\nN")  # stands in for the contigs that the FASTA lacks
+            for name, pieces in groupby(read_fasta(self.fasta), lambda piece: piece[0]):
+                copy.write(b"\n>\n")
+                self._extents[name] = copy.tell(), sum(copy.write(bases) for _, bases in pieces)
+            copy.write(b"\n")
+
+    def close(self) -> None:
+        if self._folder is not None:
+            self._folder.cleanup()
+
+
+def _cram_contigs(path: PathLike) -> dict[str, int]:
+    import pysam
+
+    verbosity = pysam.set_verbosity(0)
+    try:
+        with open(path, "rb") as stream, pysam.AlignmentFile(stream, check_sq=False) as file:
+            return dict(zip(file.references, file.lengths, strict=True))
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{path} is truncated or damaged: its header cannot be read. Copy or make it again."
+        ) from error
+    finally:
+        pysam.set_verbosity(verbosity)
+
+
+@contextmanager
+def as_bam(path: PathLike, file: BinaryIO, reference: CramReference | None, threads: int) -> Iterator[BinaryIO]:
+    """The open SAM or CRAM `file` as a stream of BGZF blocks. `reference` is None for SAM."""
+    options, lacking = ["--no-PG", "-u", "-@", str(threads - 1), "-o", "/dev/stdout"], list[str]()
+    if reference is not None:
+        copy, lacking = reference.prepare(path)
+        options += ["--input-fmt-option", f"reference={copy.name}", "--input-fmt-option", "decode_md=0"]
+    with (
+        tempfile.TemporaryFile() as messages,
+        tempfile.TemporaryDirectory() as leftovers,
+        subprocess.Popen(
+            [sys.executable, "-P", "-c", _VIEW, *options, "-"],
+            stdin=file,
+            stdout=subprocess.PIPE,
+            stderr=messages,
+            cwd=None if reference is None else copy.parent,
+            env=os.environ | {"REF_PATH": os.devnull, "REF_CACHE": os.devnull, "TMPDIR": leftovers},
+        ) as process,
+    ):
+        stream = cast(BinaryIO, process.stdout)
+
+        def check() -> None:
+            if not stream.read(1):  # output that is left means that the reader had enough
+                _check(path, process.wait(), messages, reference, lacking)
+
+        try:
+            yield stream
+            check()
+        except DamagedBlockError:  # if the converter stopped, it can say why
+            check()
+            raise
+        finally:
+            process.kill()
+
+
+def _check(path: PathLike, code: int, messages: IO[bytes], reference: CramReference | None, lacking: list[str]) -> None:
+    messages.seek(0)
+    text = messages.read(1 << 16).decode(errors="replace")
+    if reference is not None and code and re.search("MD5 checksum|reference|Slice ends", text, re.IGNORECASE):
+        cause = f"the FASTA lacks {some_of(lacking)}, or has other lengths" if lacking else "their bases differ"
+        raise InputError(
+            f"{path} was compressed against another genome than {reference.fasta}: {cause}. "
+            "Give the FASTA that the CRAM was made with."
+        )
+    if code or "EOF marker is absent" in text or "unrecognized reference name" in text:
+        causes = ["".join(groups) for groups in _COMPLAINT.findall(text)] or [f"the decoder ended with code {code}"]
+        raise InputError(f"{path} is truncated or damaged: {causes[0][:120].rstrip('.')}. Copy or make it again.")

@@ -1,0 +1,76 @@
+"""Sorting more than fits in memory into numbered parts, through one nameless temporary file."""
+
+import os
+from collections.abc import Iterator
+
+import numpy as np
+
+from infometh.core.arguments import PathLike
+from infometh.core.kernel import kernel
+from infometh.formats.outputs import scratch_file
+
+
+class Spill:
+    """Takes 32-bit words, each with its part, and later gives back each part's words in the order they came."""
+
+    def __init__(self, n_parts: int, scratch: PathLike | None) -> None:
+        self._n_parts = n_parts
+        self._capacity = max(1 << 19, 1024 * n_parts)  # so that the pieces on disk do not get tiny
+        self._file = scratch_file(scratch)
+        self._pending: list[tuple[np.ndarray, np.ndarray]] = []
+        self._n_pending = self._n_written = 0
+        self._pieces = [np.empty((0, 3), np.int64)]  # part, first word, size
+
+    def add(self, parts: np.ndarray, words: np.ndarray) -> None:
+        """Both arrays are uint32."""
+        self._pending.append((parts, words))
+        self._n_pending += len(words)
+        if self._n_pending >= self._capacity:
+            self._flush()
+
+    def _flush(self) -> None:
+        if self._n_pending:
+            parts, words = map(np.concatenate, zip(*self._pending, strict=True))
+            ends, grouped = np.zeros(self._n_parts, np.int64), np.empty_like(words)
+            _group(parts, words, ends, grouped)
+            sizes = np.diff(ends, prepend=0)
+            used = np.flatnonzero(sizes)
+            self._pieces.append(np.column_stack([used, self._n_written + ends[used] - sizes[used], sizes[used]]))
+            self._file.write(grouped.data)
+            self._n_written += len(words)
+        self._pending, self._n_pending = [], 0
+
+    def finish(self) -> None:
+        """End the adding. From here on, threads may read."""
+        self._flush()
+        self._file.flush()
+        pieces = np.concatenate(self._pieces)
+        self._pieces = []
+        order = np.argsort(pieces[:, 0], kind="stable")
+        self._index = pieces[order, 1:]
+        self._bounds = np.searchsorted(pieces[order, 0], np.arange(self._n_parts + 1))
+
+    def pieces(self, part: int) -> Iterator[np.ndarray]:
+        for first, size in self._index[self._bounds[part] : self._bounds[part + 1]].tolist():
+            words = np.empty(size, np.uint32)
+            os.preadv(self._file.fileno(), [words.data], 4 * first)
+            yield words
+
+    def read(self, part: int) -> np.ndarray:
+        return np.concatenate([np.empty(0, np.uint32), *self.pieces(part)])
+
+    def close(self) -> None:
+        self._file.close()
+
+
+@kernel
+def _group(parts: np.ndarray, words: np.ndarray, ends: np.ndarray, grouped: np.ndarray) -> None:
+    """A stable counting sort. Leaves in `ends` where each part ends."""
+    for part in parts:
+        ends[part] += 1
+    total = 0
+    for part in range(len(ends)):
+        total, ends[part] = total + ends[part], total
+    for k in range(len(words)):
+        grouped[np.uint64(ends[parts[k]])] = words[k]
+        ends[parts[k]] += 1

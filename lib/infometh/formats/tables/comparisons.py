@@ -1,0 +1,165 @@
+"""The JSD of each pair of samples, on one list of GUs: from a diff table, or from informME's own tracks."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from infometh.core.arguments import PathLike
+from infometh.core.errors import InputError, SettingError
+from infometh.core.intervals import Intervals, from_keys, position_keys
+from infometh.formats.files import same_file_twice
+from infometh.formats.genome.contigs import match_contigs
+from infometh.formats.tables.header import Header
+from infometh.formats.tables.table import Table, is_table
+from infometh.formats.track_reader import Track, read_track
+
+_TRACK_NAMES = "JSD MML NME METH VAR ENTR ESI MSI TURN CAP RDE DMU DEU dMML dNME dESI dMSI dCAP dRDE sJSD SQS DMR"
+
+# Gives a value per GU, NaN where there is none. Columns are read when asked for, to keep few in memory.
+Column = Callable[[], np.ndarray]
+
+
+class Comparison(NamedTuple):
+    name: str
+    jsd: Column
+    dmml: Column | None = None
+    dnme: Column | None = None
+
+
+@dataclass
+class Comparisons:
+    """`tests` compare a test with a reference sample, and `nulls` two reference samples."""
+
+    header: Header
+    units: Intervals
+    unit_size: int
+    tests: list[Comparison]
+    nulls: list[Comparison]
+    n_cpgs: Column | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def diff_table(inputs: Sequence[PathLike], tracks_beside: Sequence[PathLike] = ()) -> Table | None:
+    """The diff table, or None if the inputs are tracks."""
+    if not inputs:
+        raise SettingError("There is no input. Give the table from jsd-diff, or JSD tracks.")
+    tables = [Table(path, "diff") for path in (*inputs, *tracks_beside) if is_table(path)]
+    if tables and len(inputs) + len(tracks_beside) > 1:
+        raise SettingError(f"{tables[0].path} is a diff table, which holds all comparisons. Give it alone.")
+    return tables[0] if tables else None
+
+
+def read_comparisons(
+    inputs: Sequence[PathLike], null: Sequence[PathLike] = (), dmml: Sequence[PathLike] = ()
+) -> Comparisons:
+    """`inputs` is one diff table, or JSD tracks; `null` and `dmml` are tracks that go with the latter."""
+    table = diff_table(inputs, [*null, *dmml])
+    return _from_table(table) if table else _from_tracks(inputs, null, dmml)
+
+
+def _from_table(table: Table) -> Comparisons:
+    def column(name: str) -> np.ndarray:
+        return table.read([name])[name]
+
+    def difference(statistic: str, pair: dict[str, str]) -> np.ndarray:
+        first, second = (table.header.samples.index(pair[side]) + 1 for side in ("first", "second"))
+        return column(f"{statistic}_{first}") - column(f"{statistic}_{second}")
+
+    tests: list[Comparison] = []
+    nulls: list[Comparison] = []
+    for pair in table.header.details["comparisons"]:
+        columns = partial(column, pair["column"]), partial(difference, "mml", pair), partial(difference, "nme", pair)
+        (nulls if pair["null"] else tests).append(Comparison(f"{pair['first']}-VS-{pair['second']}", *columns))
+    units = Intervals(**table.read(Intervals._fields))
+    if (np.diff(position_keys(units.chrom, units.start)) <= 0).any():
+        raise InputError(f"{table.path} is not in genome order: it was edited. Make it again with jsd-diff.")
+    return Comparisons(table.header, units, table.header.details["gu_size"], tests, nulls, partial(column, "n_cpgs"))
+
+
+def _from_tracks(tests: Sequence[PathLike], nulls: Sequence[PathLike], dmml: Sequence[PathLike]) -> Comparisons:
+    if dmml and len(dmml) != len(tests):
+        raise SettingError(f"--dmml has {len(dmml)} tracks for {len(tests)} JSD tracks. Give one each, in order.")
+    paths = [*tests, *nulls, *dmml]
+    if twice := same_file_twice(paths):
+        raise SettingError(f"{twice[1]} is given twice. Give each track once.")
+    union = _Union()
+    for i, path in enumerate(paths):
+        union.add(path, read_track(path), "JSD" if i < len(tests) + len(nulls) else "dMML")
+    columns = [partial(union.column, i) for i in range(len(paths))]
+    names = union.names[: len(tests) + len(nulls)]
+    names = [name if names.count(name) == 1 else f"{name}.{i}" for i, name in enumerate(names, 1)]
+    pairs = [Comparison(name, column) for name, column in zip(names, columns, strict=False)]
+    for i, column in enumerate(columns[len(pairs) :]):
+        pairs[i] = pairs[i]._replace(dmml=column)
+    units = from_keys(union.starts, union.starts + union.widths)
+    header = Header("diff", contigs=union.contigs)
+    return Comparisons(header, units, union.unit_size, pairs[: len(tests)], pairs[len(tests) :], notes=union.notes)
+
+
+class _Union:
+    """The GUs of all tracks so far, as position keys, and each track's values on them."""
+
+    def __init__(self) -> None:
+        self.contigs: dict[str, int] = {}
+        self.starts, self.widths = np.empty(0, np.int64), np.empty(0, np.int32)
+        self.unit_size = 0
+        self.names: list[str] = []
+        self.notes: list[str] = []
+        self._values: list[np.ndarray] = []
+
+    def column(self, index: int) -> np.ndarray:
+        return self._values[index]
+
+    def add(self, path: PathLike, track: Track, statistic: str) -> None:
+        stated, _, rest = track.title.partition("-")
+        lowest = 0 if statistic == "JSD" else -1
+        if stated != statistic and stated in _TRACK_NAMES.split():
+            raise InputError(f"{path} is a track of {stated}. Give the {statistic} track of the comparison.")
+        if (outside := (track.value < lowest) | (track.value > 1)).any():
+            raise InputError(
+                f"{path} has the value {track.value[outside][0]:g}, but {statistic} lies between {lowest} and 1. "
+                f"Give a {statistic} track."
+            )
+        self.names.append(rest if stated == statistic and rest else track.title)
+        self._check_grid(path, track)
+        keys = position_keys(self._contig_codes(path, track)[track.chrom], track.start)
+        order = np.argsort(keys, kind="stable")
+        keys = keys[order]
+        if (np.diff(keys) == 0).any():
+            raise InputError(f"{path} has two values for one GU. Give each comparison as a track of its own.")
+        self._extend(keys)
+        rows = np.searchsorted(self.starts, keys)
+        self.widths[rows] = np.maximum(self.widths[rows], (track.end - track.start)[order])
+        self._values.append(np.full(len(self.starts), np.nan, np.float32))
+        self._values[-1][rows] = track.value[order]
+
+    def _check_grid(self, path: PathLike, track: Track) -> None:
+        # informME writes its GUs one base short.
+        widest = max(int((track.end - track.start).max()), 1)
+        sizes = [self.unit_size] if self.unit_size else [widest, widest + 1]
+        sizes = [size for size in sizes if size - 1 <= widest <= size and not (track.start % size).any()]
+        if not sizes:
+            grid = f"the {self.unit_size}-base grid of the first track" if self.unit_size else "one grid of equal GUs"
+            raise InputError(f"{path} does not lie on {grid}. Give tracks as informME or jsd-diff wrote them.")
+        self.unit_size = sizes[0]
+
+    def _contig_codes(self, path: PathLike, track: Track) -> np.ndarray:
+        codes = np.full(len(track.contigs), -1)
+        if self.contigs:
+            codes, notes, _ = match_contigs(path, track.contigs, self.contigs, "the first track")
+            self.notes += [note for note in notes if note not in self.notes]
+        new = {name: length for (name, length), code in zip(track.contigs.items(), codes, strict=True) if code < 0}
+        codes[codes < 0] = len(self.contigs) + np.arange(len(new))
+        self.contigs |= new
+        return codes
+
+    def _extend(self, keys: np.ndarray) -> None:
+        places = np.searchsorted(self.starts, keys)
+        is_new = np.append(self.starts, -1)[places] != keys
+        places = places[is_new]
+        self.starts, self.widths = np.insert(self.starts, places, keys[is_new]), np.insert(self.widths, places, 0)
+        for i, values in enumerate(self._values):
+            self._values[i] = np.insert(values, places, np.nan)

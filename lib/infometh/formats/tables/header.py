@@ -1,0 +1,120 @@
+"""What each of our tables says about itself: kind, format version, samples, genome and history."""
+
+import json
+import math
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from infometh.core.arguments import PathLike
+from infometh.core.errors import InputError, some_of
+from infometh.version import __version__
+
+
+class Kind(NamedTuple):
+    made_by: str
+    version: int = 1
+    # Later steps take an absent row for absent data, so a table of such a kind must keep all its rows.
+    must_be_whole: bool = False
+
+
+KINDS = {
+    "cpg-index": Kind("cpg-scan", must_be_whole=True),
+    "calls": Kind("call-methylation", must_be_whole=True),
+    "model": Kind("ising-fit", must_be_whole=True),
+    "model-check": Kind("ising-fit"),
+    "gu-stats": Kind("gu-stats"),
+    "diff": Kind("jsd-diff", must_be_whole=True),
+    "dmrs": Kind("dmr-call"),
+    "gene-ranks": Kind("gene-rank"),
+    "signal": Kind("hellinger-weibull", must_be_whole=True),
+    "dimps": Kind("dimp-roc", must_be_whole=True),
+    "confirmed-sites": Kind("dimp-roc"),
+    "dmgs": Kind("dmg-glm"),
+    "site-tests": Kind("site-test"),
+    "dimp-density": Kind("dimp-profile"),
+    "gene-signal": Kind("dimp-profile"),
+    "enrichment": Kind("net-enrich"),
+    "truth": Kind("methyl-sim"),
+    "figure-data": Kind("methyl-report"),
+}
+
+
+@dataclass
+class Header:
+    """The description stored with a table.
+
+    contigs maps names to lengths, in genome order; 0 is an unknown length. labels names the values of the columns
+    that the library handles as integer codes. details holds whatever else the kind needs, as JSON.
+    """
+
+    kind: str
+    samples: list[str] = field(default_factory=list)
+    contigs: dict[str, int] = field(default_factory=dict)
+    steps: list[dict[str, Any]] = field(default_factory=list)
+    labels: dict[str, list[str]] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
+
+    def names_of(self, column: str) -> list[str] | None:
+        """The names behind a coded column, or None for a plain one."""
+        return list(self.contigs) if column == "chrom" and self.contigs else self.labels.get(column)
+
+
+def history(tool: str, settings: Mapping[str, Any], parents: Sequence[Header] = ()) -> list[dict[str, Any]]:
+    """The parents' steps, each once, and then this one. Leave paths and threads out of `settings`."""
+    steps: list[dict[str, Any]] = []
+    for parent in parents:
+        steps += [step for step in parent.steps if step not in steps]
+    return [*steps, {"tool": tool, "version": __version__, "settings": plain(settings)}]
+
+
+def require_same_genome(paths: Sequence[PathLike], headers: Sequence[Header]) -> None:
+    """Refuse tables whose contigs differ in name, length or order."""
+    first = headers[0].contigs
+    for path, header in zip(paths, headers, strict=True):
+        if list(header.contigs.items()) != list(first.items()):
+            odd = [name for name in first | header.contigs if first.get(name) != header.contigs.get(name)]
+            cause = f"they differ in {some_of(odd)}" if odd else "their contigs are in another order"
+            raise InputError(f"{path} and {paths[0]} come from different genomes: {cause}. Make both from one FASTA.")
+
+
+def plain(value: Any) -> Any:
+    """Turn numpy values, tuples and paths into strict JSON values. NaN and infinity become None."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def encode(header: Header, types: Mapping[str, str], n_rows: int) -> str:
+    """The header as '##name=JSON' lines. JSON escapes tabs and line ends, so users' text cannot break out."""
+    fields = {"infometh": {"kind": header.kind, "version": KINDS[header.kind].version, "rows": n_rows}}
+    fields |= {name: plain(value) for name, value in vars(header).items() if name != "kind" and value}
+    fields["types"] = dict(types)
+    return "".join(f"##{name}={json.dumps(value, separators=(',', ':'))}\n" for name, value in fields.items())
+
+
+def decode(path: PathLike, lines: Sequence[str], kinds: Sequence[str]) -> tuple[Header, dict[str, str], int]:
+    """The inverse of encode. Refuses a foreign file, a newer format, and a kind not in `kinds` (if any is given)."""
+    wanted = (
+        " or ".join(f"a {kind} table from {KINDS[kind].made_by}" for kind in kinds) or "a table from one of its tools"
+    )
+    if not lines or not lines[0].startswith("##infometh="):
+        raise InputError(f"{path} was not made by infometh, or has lost its ## lines. Give {wanted}.")
+    try:
+        fields = {name: json.loads(value) for name, _, value in (line[2:].partition("=") for line in lines)}
+        identity, types = fields.pop("infometh"), fields.pop("types")
+        kind = identity["kind"]
+        if kind not in KINDS or identity["version"] > KINDS[kind].version:
+            raise InputError(f"{path} has a newer {kind} format than infometh {__version__} reads. Upgrade infometh.")
+        if kinds and kind not in kinds:
+            raise InputError(f"{path} is a {kind} table from {KINDS[kind].made_by}. Give {wanted}.")
+        return Header(kind, **fields), types, identity["rows"]
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} has truncated or damaged ## lines. Copy or make it again.") from error

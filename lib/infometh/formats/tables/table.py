@@ -1,0 +1,308 @@
+"""The one way our tables are written and read: Parquet or TSV, with a header that describes them.
+
+In the library a table is a dict of numpy columns. `chrom`, and each column in Header.labels, is held as integer codes
+(-1 for missing) and stored as text. Missing numbers are NaN.
+"""
+
+import csv
+import os
+import re
+import shutil
+from collections.abc import Container, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from types import TracebackType
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from infometh.core.arguments import PathLike
+from infometh.core.columns import Columns, concatenate, n_rows, take
+from infometh.core.errors import InputError, OutputError, some_of
+from infometh.core.intervals import position_keys
+from infometh.core.parallel import ordered_map
+from infometh.formats import bgzf_writer
+from infometh.formats.files import first_bytes, open_bytes
+from infometh.formats.outputs import Outputs, scratch_file
+from infometh.formats.tables import arrow
+from infometh.formats.tables.header import KINDS, Header, decode, encode
+
+CHUNK_ROWS = 1 << 18
+_TEXT_ROWS = 1 << 15
+_METADATA_KEY = "infometh"
+_PARQUET_MAGIC = b"PAR1"
+_LONGEST_TBI_CONTIG = 1 << 29
+# A table under such a name would mislead, or replace someone's data after a slip such as `-o *.bam`.
+_FOREIGN_NAME = re.compile(r"\.(csv|xlsx?|bam|cram|sam|fa|fasta|fna|gtf|gff3?|bw|bigwig|html)(\.gz)?$")
+
+
+class TableWriter:
+    """Writes a table piece by piece: Parquet if the name ends in .parquet, else TSV, with bgzip and tabix for .gz.
+
+    Call write() at least once, if only with no rows. header.details may change until the writer closes. The bytes
+    do not depend on how the rows were cut into pieces, nor on how many `threads` turn them into text.
+    """
+
+    def __init__(self, outputs: Outputs, path: PathLike, header: Header, threads: int = 1) -> None:
+        self.header = header
+        self.n_rows = 0
+        name = os.fspath(path).lower()
+        if foreign := _FOREIGN_NAME.search(name):
+            raise OutputError(f"{path} would be a table, not a .{foreign[1]} file. Name it .tsv, .tsv.gz or .parquet.")
+        self._file = _ParquetFile(outputs, path) if name.endswith(".parquet") else _TextFile(outputs, path, threads)
+        self._types: dict[str, str] = {}
+        self._names: dict[str, pa.Array] = {}
+        self._pending: list[Columns] = []
+        self._n_pending = 0
+
+    def write(self, columns: Mapping[str, np.ndarray]) -> None:
+        """Append rows. The arrays must not be changed afterwards."""
+        self._pending.append(dict(columns))
+        self._n_pending += n_rows(columns)
+        if self._n_pending >= CHUNK_ROWS:
+            rows = concatenate(self._pending)
+            n_ready = self._n_pending - self._n_pending % CHUNK_ROWS
+            for start in range(0, n_ready, CHUNK_ROWS):
+                self._write_chunk(take(rows, slice(start, start + CHUNK_ROWS)))
+            self._pending, self._n_pending = [take(rows, slice(n_ready, None))], self._n_pending - n_ready
+
+    def _write_chunk(self, columns: Columns) -> None:
+        if not self._types:
+            coded = {name: self.header.names_of(name) for name in columns}
+            self._names = {name: arrow.text_array(names) for name, names in coded.items() if names is not None}
+        arrays = {
+            name: arrow.from_codes(values, self._names[name]) if name in self._names else arrow.from_numpy(values)
+            for name, values in columns.items()
+        }
+        self._types = {name: "string" if name in self._names else str(array.type) for name, array in arrays.items()}
+        self._file.write(columns, arrays)
+        self.n_rows += n_rows(columns)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        try:
+            if error is None:
+                if self._n_pending or not self._types:
+                    self._write_chunk(concatenate(self._pending))
+                self._file.finish(encode(self.header, self._types, self.n_rows), list(self._types))
+        finally:
+            with suppress(OSError):  # after a full disk, closing fails too; the first error is the one to tell
+                self._file.close()
+
+
+class _ParquetFile:
+    def __init__(self, outputs: Outputs, path: PathLike) -> None:
+        self._path = outputs.stage(path)
+        self._writer: Any = None
+
+    def write(self, columns: Columns, arrays: dict[str, pa.Array]) -> None:
+        batch = pa.RecordBatch.from_arrays(list(arrays.values()), names=list(arrays))
+        if self._writer is None:
+            positions = [name for name in ("start", "end") if name in arrays]
+            self._writer = pq.ParquetWriter(
+                self._path,
+                batch.schema,
+                compression="zstd",
+                use_dictionary=[name for name, array in arrays.items() if pa.types.is_dictionary(array.type)],
+                column_encoding=dict.fromkeys(positions, "DELTA_BINARY_PACKED"),
+                write_statistics=positions,
+                write_page_checksum=True,
+                store_schema=False,
+            )
+        self._writer.write_batch(batch)
+
+    def finish(self, header_text: str, names: list[str]) -> None:
+        self._writer.add_key_value_metadata({_METADATA_KEY: header_text})
+        self._writer.close()
+
+    def close(self) -> None:
+        if self._writer is not None:
+            self._writer.close()
+
+
+class _TextFile:
+    """Rows wait in a nameless file, because the header above them is known only at the end."""
+
+    def __init__(self, outputs: Outputs, path: PathLike, threads: int) -> None:
+        self._threads = threads
+        self._outputs, self._final_path, self._path = outputs, os.fspath(path), outputs.stage(path)
+        self._compressed = self._final_path.lower().endswith(".gz")
+        self._body = scratch_file(self._path.parent)
+        self._indexable, self._last_position, self._last_end = self._compressed, -1, 0
+
+    def write(self, columns: Columns, arrays: dict[str, pa.Array]) -> None:
+        if not n_rows(columns):
+            return
+
+        def to_text(first: int) -> tuple[bytes | memoryview, int]:
+            lines = arrow.to_lines([array.slice(first, _TEXT_ROWS) for array in arrays.values()])
+            return self._pack(lines), bytes(lines).count(b"\n") if self._indexable else 0
+
+        n_lines = 0
+        for text, n_ends in ordered_map(to_text, range(0, n_rows(columns), _TEXT_ROWS), self._threads):
+            self._body.write(text)
+            n_lines += n_ends
+        self._indexable &= list(columns)[:3] == ["chrom", "start", "end"] and columns["chrom"].dtype.kind in "iu"
+        self._indexable &= n_lines == n_rows(columns)  # tabix cannot read a cell that holds a line end
+        if self._indexable:
+            positions = position_keys(columns["chrom"], columns["start"])
+            self._indexable = bool((np.diff(positions, prepend=self._last_position) >= 0).all())
+            self._last_position, self._last_end = positions[-1], max(self._last_end, columns["end"].max())
+
+    def finish(self, header_text: str, names: list[str]) -> None:
+        with open(self._path, "wb") as stream:
+            stream.write(self._pack(header_text.encode() + arrow.to_lines([arrow.text_array([n]) for n in names])))
+            self._body.seek(0)
+            shutil.copyfileobj(self._body, stream, 1 << 20)
+            stream.write(bgzf_writer.END_OF_FILE if self._compressed else b"")
+        if self._indexable and self._last_position >= 0:
+            self._write_index(n_header_lines=header_text.count("\n") + 1)
+
+    def _write_index(self, n_header_lines: int) -> None:
+        import pysam
+
+        csi = bool(self._last_end >= _LONGEST_TBI_CONTIG)
+        index = self._outputs.stage(self._final_path + (".csi" if csi else ".tbi"))
+        pysam.tabix_index(
+            str(self._path), force=True, seq_col=0, start_col=1, end_col=2, zerobased=True,
+            line_skip=n_header_lines, index=str(index), csi=csi,
+        )  # fmt: skip
+
+    def _pack(self, text: bytes | memoryview) -> bytes | memoryview:
+        return bgzf_writer.compress(text) if self._compressed else text
+
+    def close(self) -> None:
+        self._body.close()
+
+
+def write_table(outputs: Outputs, path: PathLike, header: Header, columns: Mapping[str, np.ndarray]) -> None:
+    with TableWriter(outputs, path, header) as writer:
+        writer.write(columns)
+
+
+def is_table(path: PathLike) -> bool:
+    """Whether a file looks like one of our tables rather than a foreign format."""
+    if first_bytes(path) == _PARQUET_MAGIC:
+        return True
+    with open_bytes(path) as stream:
+        return b"##infometh=" in stream.read(16)
+
+
+class Table:
+    """One of our tables on disk, recognised by content. If `kinds` are given, any other kind is refused."""
+
+    def __init__(self, path: PathLike, *kinds: str) -> None:
+        self.path = path
+        self._is_parquet = first_bytes(path) == _PARQUET_MAGIC
+        with self._explaining_damage():
+            lines = self._parquet_header() if self._is_parquet else self._text_header()
+            self.header, self._types, self.n_rows = decode(path, lines, kinds)
+        self.column_names = list(self._types)
+
+    def chunks(self, columns: Iterable[str] | None = None, only: Container[int] | None = None) -> Iterator[Columns]:
+        """Stream the rows in pieces, whose sizes depend on the file type. There is always at least one piece.
+
+        `only` picks pieces by their number in a full pass; Parquet then skips the others unread.
+        """
+        names = self.column_names if columns is None else list(columns)
+        if absent := [name for name in names if name not in self._types]:
+            raise InputError(f"{self.path} has no column {some_of(absent)}. Make it again with {self._made_by}.")
+        coded = {name: self.header.names_of(name) for name in names}
+        codes = {name: {text: i for i, text in enumerate(texts)} for name, texts in coded.items() if texts is not None}
+        seen = 0
+        with self._explaining_damage():
+            for batch in (self._parquet_batches if self._is_parquet else self._text_batches)(names, codes, only):
+                seen += batch.num_rows
+                yield {name: self._to_numpy(batch[name], codes.get(name)) for name in names}
+        if only is None and seen != self.n_rows and KINDS[self.header.kind].must_be_whole:
+            raise InputError(
+                f"{self.path} has {seen:,} of its {self.n_rows:,} rows: it is truncated or was edited. "
+                f"Make it again with {self._made_by}."
+            )
+        if not seen:
+            empty = {name: pa.nulls(0, pa.type_for_alias(self._types[name])) for name in names}
+            yield {name: np.empty(0, np.int32) if name in codes else arrow.to_numpy(empty[name]) for name in names}
+
+    def read(self, columns: Iterable[str] | None = None) -> Columns:
+        return concatenate(list(self.chunks(columns)))
+
+    @property
+    def _made_by(self) -> str:
+        return KINDS[self.header.kind].made_by
+
+    @contextmanager
+    def _explaining_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except (pa.ArrowException, OSError, UnicodeDecodeError, csv.Error) as error:
+            cause = str(error).splitlines()[0][:120]
+            raise InputError(f"{self.path} is truncated or damaged ({cause}). Copy or make it again.") from error
+
+    def _parquet_header(self) -> list[str]:
+        with pq.ParquetFile(self.path) as file:
+            return (file.metadata.metadata or {}).get(_METADATA_KEY.encode(), b"").decode().splitlines()
+
+    def _text_header(self) -> list[str]:
+        lines = []
+        self._header_bytes = 0
+        with open_bytes(self.path) as stream:
+            while stream.peek(8).lstrip(b'\xef\xbb\xbf"').startswith(b"#"):  # type: ignore[attr-defined]
+                raw = stream.readline()
+                self._header_bytes += len(raw)
+                # A spreadsheet pads these lines with its separator and wraps them in quotes.
+                line = raw.decode("utf-8-sig").rstrip().rstrip(",;")
+                lines.append(line[1:-1].replace('""', '"') if line.startswith('"') else line)
+        return lines
+
+    def _parquet_batches(
+        self, names: list[str], coded: Iterable[str], only: Container[int] | None
+    ) -> Iterator[pa.RecordBatch]:
+        with pq.ParquetFile(self.path, read_dictionary=list(coded), page_checksum_verification=True) as file:
+            for group in range(file.num_row_groups):
+                if only is None or group in only:
+                    yield from file.read_row_group(group, names, use_threads=False).to_batches()
+
+    def _text_batches(
+        self, names: list[str], coded: Iterable[str], only: Container[int] | None
+    ) -> Iterator[pa.RecordBatch]:
+        from pyarrow import csv as arrow_csv
+
+        types = {name: pa.type_for_alias(self._types[name]) for name in names}
+        types |= dict.fromkeys(coded, pa.dictionary(pa.int32(), pa.string()))
+        with open_bytes(self.path) as stream:
+            stream.read(self._header_bytes)
+            # Blocks are cut here, since Arrow's streaming reader reads far ahead on a thread of its own.
+            titles = stream.readline()
+            separator = next((mark for mark in "\t,;" if mark.encode() in titles), "\t")
+            for number, block in enumerate(iter(lambda: stream.read(1 << 23), b"")):
+                block += stream.readline()
+                while block.count(b'"') % 2 and (rest_of_cell := stream.readline()):
+                    block += rest_of_cell
+                if only is not None and number not in only:
+                    continue
+                if block.rstrip(b"\r\n").endswith(2 * separator.encode()):  # a spreadsheet's empty rows
+                    block = re.sub(rb"(?m)^[\t,;]+\r?$", b"", block)
+                yield from arrow_csv.read_csv(
+                    pa.py_buffer(titles + block),
+                    arrow_csv.ReadOptions(use_threads=False, block_size=len(titles) + len(block) + 1),
+                    arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+                    arrow_csv.ConvertOptions(column_types=types, include_columns=names),
+                ).to_batches()
+
+    def _to_numpy(self, array: pa.Array, codes: dict[str, int] | None) -> np.ndarray:
+        values = array if codes is None else array.dictionary
+        if not self._is_parquet and pa.types.is_string(values.type):
+            values = arrow.from_cells(values)
+        if codes is None:
+            return arrow.to_numpy(values)
+        texts = values.to_pylist()
+        if unknown := [text for text in texts if text not in codes and text != arrow.MISSING_TEXT]:
+            raise InputError(
+                f"{self.path} holds {some_of(unknown)}, which its ## lines do not list: it was edited or is damaged. "
+                f"Make it again with {self._made_by}."
+            )
+        lookup = np.array([*(codes.get(text, -1) for text in texts), -1], np.int32)
+        return lookup[arrow.to_numpy(array.indices, missing=-1)]

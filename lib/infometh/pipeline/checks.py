@@ -1,0 +1,105 @@
+"""What methyl-run finds out about its files before any long work."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from infometh.core.errors import InputError, SettingError, some_of
+from infometh.defaults import common
+from infometh.formats.counts import recognise
+from infometh.formats.files import same_file_twice
+from infometh.formats.genome import annotation_layouts
+from infometh.formats.genome.annotations import read_genes
+from infometh.formats.genome.sequence import Genome
+from infometh.formats.reads.alignments import is_alignments
+from infometh.formats.sample_sheet import REFERENCE, Design, Sample
+from infometh.formats.tables.table import Table, is_table
+from infometh.steps.call_methylation import survey
+
+READS, CALLS, COUNTS = "reads", "calls", "counts"
+
+# Unconverted bases stay below this share, so a higher level in CHG or CHH is methylation worth analysing.
+_NON_CG_LEVEL = 0.025
+
+
+@dataclass
+class Inputs:
+    """The kind of each sample's files (by sample id), the branches that they allow, and the contexts to count."""
+
+    kinds: dict[str, str]
+    ising: bool
+    methyl_it: bool
+    contexts: list[str] | None
+    notes: list[str] = field(default_factory=list)
+
+
+def check_inputs(
+    sheet: Path,
+    design: Design,
+    genome: Path | None,
+    genes: Path | None,
+    branch: str,
+    contexts: list[str] | None,
+    settings: Mapping[str, Mapping[str, Any]],
+) -> Inputs:
+    _require_distinct_files(sheet, design)
+    kinds = {
+        sample.id: _kind(sheet, design, sample, settings.get("hellinger-weibull", {})) for sample in design.samples
+    }
+    inputs = Inputs(kinds, ising=branch != "methyl-it", methyl_it=branch != "ising", contexts=contexts)
+    _choose_branches(sheet, design, inputs)
+    reads = [path for sample in design.samples if kinds[sample.id] == READS for path in design.paths(sample)]
+    if reads and genome is None:
+        raise SettingError(f"{sheet} lists reads, which are called against their genome. Give it with --genome.")
+    if genes:
+        annotation_layouts.recognise(genes)
+    reference = Genome(genome) if genome else None
+    if genes and reference:
+        read_genes(genes, reference.contigs)
+    if reads and reference:
+        levels = [found.levels[name] or 0 for found in survey(reads, reference) for name in ("CHG", "CHH")]
+        inputs.contexts = contexts or (list(common.CONTEXTS) if max(levels) > _NON_CG_LEVEL else ["CG"])
+    return inputs
+
+
+def _require_distinct_files(sheet: Path, design: Design) -> None:
+    paths = [path for sample in design.samples for path in design.paths(sample)]
+    if absent := [path for path in paths if not path.exists()]:
+        raise InputError(f"{sheet} lists files that do not exist: {some_of(absent)}. Paths are relative to the sheet.")
+    if twice := same_file_twice(paths):
+        raise InputError(f"{sheet} lists one file twice, as {twice[0]} and {twice[1]}. Give each file once.")
+
+
+def _kind(sheet: Path, design: Design, sample: Sample, count_settings: Mapping[str, Any]) -> str:
+    kinds = set()
+    for path in design.paths(sample):
+        if is_table(path):
+            kinds.add(Table(path, CALLS).header.kind)
+        elif is_alignments(path):
+            kinds.add(READS)
+        else:
+            recognise(path, count_settings.get("format"), count_settings.get("columns"))
+            kinds.add(COUNTS)
+    if len(kinds) > 1:
+        raise InputError(f"{sheet} gives {sample.name} both {' and '.join(sorted(kinds))}. Keep one kind of file.")
+    return kinds.pop()
+
+
+def _choose_branches(sheet: Path, design: Design, inputs: Inputs) -> None:
+    """Leave out a branch that the files do not allow, and say why."""
+    counts = [s.name for s in design.samples if inputs.kinds[s.id] == COUNTS and s.group != REFERENCE]
+    calls = [s.name for s in design.samples if inputs.kinds[s.id] == CALLS]
+    reasons = []
+    if inputs.ising and counts:
+        inputs.ising = False
+        reasons.append(
+            f"the Ising branch (entropy, DMRs, gene ranks) needs reads, because it models which CpGs are methylated "
+            f"together on one molecule, and there are only counts for {some_of(counts)}"
+        )
+    if inputs.methyl_it and calls:
+        inputs.methyl_it = False
+        reasons.append(f"Methyl-IT needs counts per cytosine, and there are only CpG calls for {some_of(calls)}")
+    if not inputs.ising and not inputs.methyl_it:
+        raise InputError(f"{sheet} cannot be run: {'; '.join(reasons)}. List the BAMs instead.")
+    inputs.notes += [f"Left out: {reason}." for reason in reasons]

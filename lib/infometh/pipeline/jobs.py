@@ -1,0 +1,130 @@
+"""Running steps as jobs: side by side, with one progress figure, and only when their results are out of date."""
+
+import inspect
+import json
+import re
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from infometh.core.errors import InfomethError
+from infometh.core.outcome import Summary
+from infometh.core.progress import Progress
+from infometh.formats.outputs import Outputs
+from infometh.formats.tables.header import plain
+from infometh.steps import step_of
+from infometh.version import __version__
+
+# A step gains little from more threads than this, so spare cores take further samples.
+_THREADS_PER_JOB = 4
+_OWN_OPTIONS = {"genome", "genes", "context", "method", "fdr", "tracks", "threads"}
+
+
+@dataclass
+class Job:
+    """One call of a step. `cost` is its expected work in any unit; `record` keeps its summary between runs."""
+
+    tool: str
+    label: str
+    arguments: dict[str, Any]
+    outputs: list[Path]
+    cost: float
+    record: Path
+
+    @property
+    def paths(self) -> list[Path]:
+        values = (item for value in self.arguments.values() for item in (value if isinstance(value, list) else [value]))
+        return [value for value in values if isinstance(value, Path)]
+
+    def state(self) -> dict[str, Any]:
+        """Everything that the results depend on. Files count by name, size and time, so a folder may be moved."""
+        return plain({"version": __version__, "arguments": _described(self.arguments)})
+
+    def is_up_to_date(self) -> bool:
+        try:
+            return bool(self.summary()["state"] == self.state())
+        except (OSError, ValueError, KeyError):
+            return False
+
+    def summary(self) -> Summary:
+        return dict(json.loads(self.record.read_text()))
+
+    def run(self, threads: int, progress: Progress) -> None:
+        step = step_of(self.tool)
+        accepted = inspect.signature(step).parameters
+        resources = {name: value for name, value in (("threads", threads), ("progress", progress)) if name in accepted}
+        self.record.unlink(missing_ok=True)
+        try:
+            summary = step(**self.arguments, **resources)
+        except InfomethError as error:
+            # A step's advice may name options that methyl-run does not have.
+            named = set(re.findall(r" --([a-z][\w-]*)", str(error))) - _OWN_OPTIONS
+            how = f" Its options go in --set '{self.tool} ...'." * bool(named)
+            raise type(error)(f"{self.label} stopped: {error}{how}") from error
+        with Outputs() as outputs:
+            record = {"tool": self.tool, "version": __version__, **plain(summary), "state": self.state()}
+            outputs.stage(self.record).write_text(json.dumps(record, indent=2) + "\n")
+
+
+def _described(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _described(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_described(item) for item in value]
+    if not isinstance(value, Path):
+        return value
+    if value.is_dir():
+        return {"folder": value.name, "files": _described(sorted(value.iterdir()))}
+    if not value.exists():
+        return {"absent": value.name}
+    status = value.stat()
+    return {"file": value.name, "bytes": status.st_size, "modified": status.st_mtime_ns}
+
+
+def out_of_date(jobs: Sequence[Job]) -> list[Job]:
+    """The jobs whose settings or files have changed, and those that read their results."""
+    due: list[Job] = []
+    changing: set[Path] = set()
+    for job in jobs:
+        if changing.intersection(job.paths) or not job.is_up_to_date():
+            due.append(job)
+            changing.update(job.outputs)
+    return due
+
+
+def run_jobs(jobs: Sequence[Job], threads: int, progress: Progress) -> None:
+    """Run jobs in order. Neighbours of the same tool are independent, and share the threads."""
+    shares = [0.0] * len(jobs)
+    total = sum(job.cost for job in jobs)
+    lock, stopping = threading.Lock(), threading.Event()
+
+    def run(index: int, n_threads: int) -> None:
+        def report(task: str, share: float) -> None:
+            if stopping.is_set():
+                raise KeyboardInterrupt
+            with lock:
+                shares[index] = max(shares[index], min(share, 1.0))
+                done = sum(share * job.cost for share, job in zip(shares, jobs, strict=True))
+                progress(f"[{index + 1}/{len(jobs)}] {jobs[index].label}", done / total)
+
+        report("", 0.0)
+        jobs[index].run(n_threads, report)
+        report("", 1.0)
+
+    for tool in dict.fromkeys(job.tool for job in jobs):
+        indices = [index for index, job in enumerate(jobs) if job.tool == tool]
+        n_at_once = min(len(indices), threads // _THREADS_PER_JOB)
+        if n_at_once <= 1:
+            for index in indices:
+                run(index, threads)
+            continue
+        with ThreadPoolExecutor(n_at_once) as pool:
+            try:
+                for future in as_completed([pool.submit(run, index, threads // n_at_once) for index in indices]):
+                    future.result()
+            except BaseException:
+                stopping.set()  # the others stop at their next report of progress
+                raise

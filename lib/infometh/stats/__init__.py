@@ -1,1 +1,0 @@
-"""Statistics and interval arithmetic that both methods use."""
