@@ -10,8 +10,8 @@ import chains
 from measure import heading, measure, row
 
 import infometh
-from infometh.defaults.counts import CLASSIFIERS
-from infometh_tools import runner
+from infometh.commands.dimp_roc import CLASSIFIERS
+from infometh_tools.parser import parse
 
 # One line of each dialect. c: contig, z and o: 0- and 1-based position, s: strand, m, u and n: reads, f and p: level.
 DIALECTS = {
@@ -71,8 +71,7 @@ def write_dialect(table: Path, line: str, path: Path) -> None:
 
 
 def seconds_in_python(tool: str, arguments: list[object]) -> float:
-    settings = vars(runner.build_parser(tool).parse_args(list(map(str, arguments))))
-    del settings["summary"]
+    settings = parse(tool, list(map(str, arguments)))
     step = getattr(infometh, tool.replace("-", "_"))
     started = time.process_time()
     step(**settings)

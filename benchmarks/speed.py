@@ -16,7 +16,7 @@ import chains
 from measure import Cost, at_least, at_most, heading, measure, on_path, row, simulated
 
 import infometh
-from infometh_tools import runner
+from infometh.commands import TOOLS, command_of
 
 HUMAN_BASES = 3_250_000_000  # the simulator needs this many for the 28 million CpGs of a human genome
 ONE_PAIR = ("--controls", 1, "--treatments", 1)
@@ -42,7 +42,7 @@ def total(costs: dict[str, list[Cost]], *tools: str) -> Cost:
 def start_up(data: Path, out: Path) -> None:
     heading("Start-up, on a 3 v 3 study of 300 kb")
     toy = simulated(data / "toy", "--genome-size", 300_000)
-    slowest = max((measure(tool, "--help", repeats=3) for tool in runner.TOOLS), key=lambda cost: cost.cpu)
+    slowest = max((measure(tool, "--help", repeats=3) for tool in TOOLS), key=lambda cost: cost.cpu)
     row("`--help`, slowest tool", slowest, target=at_most(slowest.cpu, 0.2, " s"))
     # A copy of the library without compiled kernels stands for a new installation.
     shutil.copytree(Path(infometh.__file__).parent, out / "new/infometh", ignore=shutil.ignore_patterns("__pycache__"))
@@ -187,7 +187,7 @@ def threads(data: Path, out: Path) -> None:
     compare("call-methylation", "250 Mb", *reading)
     compared = set()
     for tool, arguments in chains.everything(study, out):
-        if tool not in compared and "--threads" in runner.build_parser(tool).format_usage():
+        if tool not in compared and "threads" in command_of(tool).options:
             compare(tool, "human", *arguments)
             compared.add(tool)
         elif tool == "ising-fit":

@@ -1,39 +1,41 @@
-"""Write docs/options.md from the tools' own parsers."""
+"""Write docs/options.md from the tools' declarations."""
 
-import argparse
+import inspect
 from pathlib import Path
 
-from infometh_tools import runner
+from infometh.commands import all_commands
+from infometh.commands.base.command import Command
+from infometh.commands.base.option import Option
 
 PAGE = Path(__file__).with_name("options.md")
 INTRODUCTION = """# Options
 
-`make docs` generates this page from the tools; `TOOL --help` prints the same. Every tool also has `--version` and
-`--summary FILE.json`, which records what it read, kept, dropped and fitted. The exit code is 0 on success, 1 for a
-fault in a file, 2 for a fault in the options and 130 after an interruption.
+`make docs` generates this page from the tools; `TOOL --help` prints the same. `infometh` lists the tools, and
+`infometh TOOL ...` is the same as `TOOL ...`. Every tool also has `--version` and `--summary FILE.json`, which records
+what it read, kept, dropped and fitted. The exit code is 0 on success, 1 for a fault in a file, 2 for a fault in the
+options and 130 after an interruption.
 """
 
 
-def row(action: argparse.Action) -> str:
-    value = " | ".join(action.choices) if action.choices else action.metavar or action.dest.upper()
-    value = "" if action.nargs == 0 else f"{value}..." if action.nargs == "+" else value
-    usage = " ".join([*action.option_strings[:1], str(value)]).strip()
-    default = "required" if action.required else runner.default_text(action)
-    cells = (f"`{usage}`", default, (action.help or "").replace("%%", "%"))
-    return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
+def row(option: Option) -> str:
+    flag = "" if option.is_positional else "-o" if option.name == "output" else option.flag
+    value = "" if option.type is bool else option.placeholder + ("..." if option.takes_many else "")
+    cells = (
+        f"`{f'{flag} {value}'.strip()}`",
+        "required" if option.is_required else option.default_text,
+        option.meaning,
+    )
+    return "| " + " | ".join(cell.replace("|", r" \| ") for cell in cells) + " |"
 
 
-def section(tool: str) -> str:
-    parser = runner.build_parser(tool)
-    example = (parser.epilog or "").removeprefix("example:").strip()
-    rows = [row(action) for action in parser._actions if action.dest not in ("help", "version", "summary")]
-    table = "\n".join(["| option | default | meaning |", "|---|---|---|", *rows])
-    return f"## {tool}\n\n{(parser.description or '').strip()}\n\n```text\n{example}\n```\n\n{table}\n"
+def section(command: type[Command]) -> str:
+    table = "\n".join(["| option | default | meaning |", "|---|---|---|", *map(row, command.options.values())])
+    return f"## {command.tool}\n\n{inspect.getdoc(command)}\n\n```text\n{command.example}\n```\n\n{table}\n"
 
 
 def page() -> str:
-    contents = " · ".join(f"[{tool}](#{tool})" for tool in runner.TOOLS) + "\n"
-    return "\n".join([INTRODUCTION, contents, *map(section, runner.TOOLS)])
+    contents = " · ".join(f"[{command.tool}](#{command.tool})" for command in all_commands()) + "\n"
+    return "\n".join([INTRODUCTION, contents, *map(section, all_commands())])
 
 
 if __name__ == "__main__":

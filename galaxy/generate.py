@@ -10,10 +10,10 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 import yaml
+from infometh_tools.options import Number
 
 from infometh.version import __version__
 from infometh_tools import runner
-from infometh_tools.options import Number
 
 HERE = Path(__file__).parent
 WRAPPERS = HERE / "tools/infometh"

@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 
-from infometh.defaults.counts import CLASSIFIERS
+from infometh.commands.dimp_roc import CLASSIFIERS
 from infometh.methylit import classifiers
 from infometh.methylit.cutpoints import Roc
 from infometh.methylit.divergence import hellinger

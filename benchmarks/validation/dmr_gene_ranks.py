@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 from dmr_studies import Case
 
+from infometh import gene_rank
 from infometh.ising.sites import Sites
 from infometh.simulate.study import Study
-from infometh.steps.gene_rank import gene_rank
 
 STUDY = Study(seed=7, genome_size=30_000_000, depth=30, change_kinds=())
 DESIGNS = {

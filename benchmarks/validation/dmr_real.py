@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 from dmr_studies import intervals, read_dmrs, write_models
 
+from infometh import jsd_diff
 from infometh.core.codes import COUNT_COLUMNS
 from infometh.core.intervals import overlap_pairs
 from infometh.simulate.genome import cpg_density
-from infometh.steps.jsd_diff import jsd_diff
 
 
 def main(source: Path) -> None:

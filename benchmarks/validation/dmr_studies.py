@@ -13,23 +13,23 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from infometh.core.columns import Columns, concatenate, take
+from infometh import dmr_call, ising_fit, jsd_diff
+from infometh.commands.dmr_call import BANDWIDTHS, DmrCall
+from infometh.core import samples as sheets
+from infometh.core.columns import Columns, take
+from infometh.core.design import Design
 from infometh.core.intervals import Intervals, expand_ranges, overlap_pairs
-from infometh.defaults import common, differential
 from infometh.formats.outputs import Outputs
+from infometh.formats.tables.diff import unit_scores
 from infometh.formats.tables.header import Header
 from infometh.formats.tables.table import Table, write_table
-from infometh.ising.differential import evidence
-from infometh.ising.differential.design import Design
-from infometh.ising.differential.finding import find_dmrs
-from infometh.ising.differential.search import Search
+from infometh.inference.search import SearchSettings, search_regions
+from infometh.ising.differential import read_scores
+from infometh.ising.differential.description import describe
 from infometh.ising.sites import Sites, grid_edges, sum_between
 from infometh.simulate.methylome import drift
 from infometh.simulate.molecules import UNSEEN, Molecules, six_counts
 from infometh.simulate.study import Contig, Sample, Study, samples
-from infometh.steps.dmr_call import dmr_call
-from infometh.steps.ising_fit import ising_fit
-from infometh.steps.jsd_diff import jsd_diff
 
 
 class RoughContig(Contig):
@@ -110,27 +110,29 @@ class Case:
         """The columns of jsd-diff that the default tests use, without the time that the fits take."""
         sites = [Sites.from_columns(calls) for calls in self.calls]
         edges = grid_edges(sites[0], 150)
-        pooled = evidence.pool(*(np.sum([sites[i].counts for i in group], axis=0) for group in self.design[:2]))
+        pooled = read_scores.pool(*(np.sum([sites[i].counts for i in group], axis=0) for group in self.design[:2]))
         columns = sites[0].cells(edges[:-1], 150, np.array([self.contig.length]))
         columns |= {
             "n_cpgs": np.diff(edges),
             "n_calls": sum_between(sum(each.calls() for each in sites), edges),
-        } | evidence.unit_scales(pooled, edges)
+        } | read_scores.unit_scales(pooled, edges)
         for i, each in enumerate(sites):
-            own = evidence.sample_evidence(each.counts, pooled, edges)
+            own = read_scores.sample_scores(each.counts, pooled, edges)
             columns |= {f"{name}_{i + 1}": values.astype(np.float32) for name, values in own.items()}
         return take(columns, sum_between(pooled.is_shared * 1, edges) > 0)
 
-    def dmrs(self, fdr: float = common.FDR) -> Columns:
-        units, search = self.units(), Search(self.design, differential.BANDWIDTHS, fdr, differential.MIN_DIFFERENCE)
-        return concatenate(find_dmrs(lambda _: [units], len(units["start"]), [search])[0])
+    def dmrs(self, fdr: float = DmrCall.fdr.default) -> Columns:
+        columns = self.units()
+        units = unit_scores(columns, len(self.members))
+        settings = SearchSettings(read_scores.CHANNEL_SHARES, BANDWIDTHS.default, fdr, DmrCall.min_difference)
+        (search,) = search_regions(lambda: [units], len(units), [self.design], settings)
+        return describe(columns, units, 0, search, settings.min_difference)
 
     def quick_diff(self, folder: Path) -> Path:
         """A diff table with only the columns of units()."""
-        names, n_test = [sample.name for sample in self.members], self.study.treatments
-        details = {"test": names[:n_test], "reference": names[n_test:], "paired": self.study.paired, "warnings": []}
+        sheet = sheets.Samples(sheets.Sample(each.name, each.group, (), {"pair": each.pair}) for each in self.members)
         with Outputs() as outputs:
-            header = Header("diff", names, {"chr1": self.contig.length}, details=details)
+            header = Header("diff", sheet.names, {"chr1": self.contig.length}, sheet=sheet)
             write_table(outputs, folder / "quick.parquet", header, self.units())
         return folder / "quick.parquet"
 

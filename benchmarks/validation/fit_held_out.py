@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
+from infometh import call_methylation
 from infometh.formats.tables.table import Table
 from infometh.ising.model import six_counts
 from infometh.ising.regions import OK, fit_regions
 from infometh.ising.settings import FitSettings
 from infometh.ising.sites import Sites
 from infometh.ising.units import unit_statistics
-from infometh.steps.call_methylation import call_methylation
 
 DATA = {
     "human": [("human_wgbs/*.small.bam", "hg19_chr3.fa.gz"), ("human_wgbs/*.IGF2.bam", "hg19_chr11.fa.gz")],

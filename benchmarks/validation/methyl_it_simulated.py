@@ -14,8 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from infometh import read_table
-from infometh.steps.methyl_sim import methyl_sim
+from infometh import methyl_sim, read_table
 from methyl_it.pipeline import analyse, with_truth
 from methyl_it.simulators import simulate
 

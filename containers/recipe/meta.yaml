@@ -13,22 +13,23 @@ build:
   run_exports:
     - {{ pin_subpackage("infometh", max_pin="x.x") }}
   entry_points:
-    - cpg-scan = infometh_tools.cpg_scan:main
-    - call-methylation = infometh_tools.call_methylation:main
-    - ising-fit = infometh_tools.ising_fit:main
-    - gu-stats = infometh_tools.gu_stats:main
-    - jsd-diff = infometh_tools.jsd_diff:main
-    - dmr-call = infometh_tools.dmr_call:main
-    - gene-rank = infometh_tools.gene_rank:main
-    - hellinger-weibull = infometh_tools.hellinger_weibull:main
-    - dimp-roc = infometh_tools.dimp_roc:main
-    - dmg-glm = infometh_tools.dmg_glm:main
-    - site-test = infometh_tools.site_test:main
-    - dimp-profile = infometh_tools.dimp_profile:main
-    - net-enrich = infometh_tools.net_enrich:main
-    - methyl-sim = infometh_tools.methyl_sim:main
-    - methyl-report = infometh_tools.methyl_report:main
-    - methyl-run = infometh_tools.methyl_run:main
+    - infometh = infometh_tools.executables:infometh
+    - cpg-scan = infometh_tools.executables:cpg_scan
+    - call-methylation = infometh_tools.executables:call_methylation
+    - ising-fit = infometh_tools.executables:ising_fit
+    - gu-stats = infometh_tools.executables:gu_stats
+    - jsd-diff = infometh_tools.executables:jsd_diff
+    - dmr-call = infometh_tools.executables:dmr_call
+    - gene-rank = infometh_tools.executables:gene_rank
+    - hellinger-weibull = infometh_tools.executables:hellinger_weibull
+    - dimp-roc = infometh_tools.executables:dimp_roc
+    - dmg-glm = infometh_tools.executables:dmg_glm
+    - site-test = infometh_tools.executables:site_test
+    - dimp-profile = infometh_tools.executables:dimp_profile
+    - net-enrich = infometh_tools.executables:net_enrich
+    - methyl-sim = infometh_tools.executables:methyl_sim
+    - methyl-report = infometh_tools.executables:methyl_report
+    - methyl-run = infometh_tools.executables:methyl_run
 
 requirements:
   host:

@@ -100,7 +100,7 @@ def test_features_that_do_not_fit_the_genome_are_told(genes_in):
     found = genes_in("chr1\t1\t9\nchr9\t1\t9\nchr2\t2000000\t2000009\n")
     assert found.counts["dropped"] == {"contig_not_in_data": 1, "beyond_contig_end": 1, "no_length": 0}
     assert "chr9" in found.notes[0]
-    assert "same genome assembly" in found.warnings[0]
+    assert "same genome assembly" in found.warnings[0].text
 
 
 @pytest.mark.parametrize(

@@ -14,10 +14,9 @@ import numpy as np
 from calling import made
 from calling.test_long_reads import calibrated, long_reads
 from calling.test_oracle import messy_reads
+from infometh import call_methylation, cpg_scan
 from infometh.core.errors import InfomethError
 from infometh.formats import bgzf_writer
-from infometh.steps.call_methylation import call_methylation
-from infometh.steps.cpg_scan import cpg_scan
 
 TELLING = [
     b"\0",

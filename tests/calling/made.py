@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pysam
 
+from infometh import call_methylation
 from infometh.formats.tables.table import Table
-from infometh.steps.call_methylation import call_methylation
 
 SIX = ("start0", "start1", "pair00", "pair01", "pair10", "pair11")
 UNFILTERED = {"min_mapq": 0, "min_base_quality": 1}

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from calling import made
+from infometh import cpg_scan
 from infometh.formats import bgzf_writer
 from infometh.formats.genome.sequence import Genome
 from infometh.formats.tables.table import Table
-from infometh.steps.cpg_scan import cpg_scan
 
 
 def scan(folder, fasta, **settings):

@@ -7,9 +7,8 @@ import pysam
 import pytest
 
 from calling import made
+from infometh import call_methylation, cpg_scan
 from infometh.formats.tables.table import Table
-from infometh.steps.call_methylation import call_methylation
-from infometh.steps.cpg_scan import cpg_scan
 
 
 @pytest.fixture
@@ -30,7 +29,7 @@ def edited(lines, column, change):
     return ["\t".join([*row[:column], str(change(row)), *row[column + 1 :]]) for row in rows]
 
 
-def test_kind_1_fasta_in_another_order_and_with_other_names(tmp_path, study):
+def test_fasta_in_another_order_and_with_other_names(tmp_path, study):
     fasta = made.write_fasta(
         tmp_path / "g.fa", {"MT": "ACGT" * 9, "2": study.genome["chr2"], "1": study.genome["chr1"]}
     )
@@ -39,7 +38,7 @@ def test_kind_1_fasta_in_another_order_and_with_other_names(tmp_path, study):
     assert "chr1 as 1" in result.summary["notes"][0]
 
 
-def test_kind_2_reads_on_contigs_that_the_fasta_lacks(tmp_path, study, refused):
+def test_reads_on_contigs_that_the_fasta_lacks(tmp_path, study, refused):
     fasta = made.write_fasta(tmp_path / "g.fa", {"chr1": study.genome["chr1"]})
     assert "reads on chr2, which the FASTA lacks" in refused(study.bam, fasta)
     assert made.call(tmp_path, study.bam, fasta, skip_unknown_contigs=True).summary["dropped"] == {
@@ -49,7 +48,7 @@ def test_kind_2_reads_on_contigs_that_the_fasta_lacks(tmp_path, study, refused):
     assert made.call(tmp_path, harmless, fasta).summary["reads_used"] == 600
 
 
-def test_kind_2_another_build(tmp_path, study, refused):
+def test_another_build(tmp_path, study, refused):
     longer = made.write_fasta(tmp_path / "g.fa", study.genome | {"chr2": study.genome["chr2"] + "A"})
     assert "chr2 has 2,000 bases there and 2,001 in the FASTA" in refused(study.bam, longer)
     same_lengths = made.write_fasta(tmp_path / "g.fa", made.random_genome(1, chr1=3000, chr2=2000))
@@ -57,7 +56,7 @@ def test_kind_2_another_build(tmp_path, study, refused):
 
 
 @pytest.mark.parametrize("order", ["position", "random", "first mates first"])
-def test_kind_4_any_order_gives_the_same_calls(study, call_lines, monkeypatch, order):
+def test_any_order_gives_the_same_calls(study, call_lines, monkeypatch, order):
     monkeypatch.setattr("infometh.formats.reads.alignments._BATCH_SIZE", 1)
     monkeypatch.setattr("infometh.steps.call_methylation.alignment_lane._BYTES_PER_WAITING_PART", 5000)
     lines = {
@@ -69,26 +68,26 @@ def test_kind_4_any_order_gives_the_same_calls(study, call_lines, monkeypatch, o
     assert result == study.result
 
 
-def test_kind_5_orphans_and_single_reads_are_used_and_counted(study, call_lines):
+def test_orphans_and_single_reads_are_used_and_counted(study, call_lines):
     singles = edited(study.lines[:20:2], 1, lambda row: 0)
     summary = call_lines(singles + study.lines[20:60:2] + study.lines[60:]).summary
     assert (summary["reads_used"], summary["fragments"], summary["orphans"]) == (1170, 600, 20)
 
 
 @pytest.mark.parametrize("separator", "/._")
-def test_kind_5_mate_names_with_suffixes(study, call_lines, separator):
+def test_mate_names_with_suffixes(study, call_lines, separator):
     lines = edited(study.lines, 0, lambda row: f"{row[0]}{separator}{1 + (int(row[1]) > 128)}")
     assert call_lines(lines).sites == study.result.sites
 
 
-def test_kind_6_filters_that_drop_everything_are_named(tmp_path, study, refused):
+def test_filters_that_drop_everything_are_named(tmp_path, study, refused):
     assert "(low_mapq 1,200). Lower --min-mapq" in refused(study.bam, study.fasta, "--min-mapq", 61)
     assert "Lower --trim" in refused(study.bam, study.fasta, "--trim", 60)
     poor = made.write_reads(tmp_path / "r.bam", study.genome, edited(study.lines, 10, lambda row: "+" * 60))
     assert "Lower --min-base-quality" in refused(poor, study.fasta)
 
 
-def test_kind_7_bismark_reads_with_low_mapq(study, call_lines):
+def test_bismark_reads_with_low_mapq(study, call_lines):
     result = call_lines(edited(study.lines, 4, lambda row: [12, 23, 255][int(row[3]) % 3]))
     assert result.sites == study.result.sites
     mostly_low = call_lines(edited(study.lines, 4, lambda row: [3, 8, 42][int(row[3]) % 3])).summary
@@ -100,7 +99,7 @@ def test_kind_7_bismark_reads_with_low_mapq(study, call_lines):
     [("XG:Z", "CT", "GA"), ("YD:Z", "f", "r"), ("YD:A", "f", "r"), ("ZS:Z", "++", "-+"), ("XO:Z", "+FR", "-FR"),
      ("YS:Z", "W_C2T", "C_C2T"), ("YZ:A", "+", "-"), ("XB:A", "C", "G")],
 )  # fmt: skip
-def test_kind_8_the_strand_tag_of_every_aligner_goes_before_the_flags(study, call_lines, tag, top, bottom):
+def test_the_strand_tag_of_every_aligner_goes_before_the_flags(study, call_lines, tag, top, bottom):
     lines = edited(
         made.pairs(study.genome, 300, swapped=0.5), 11, lambda row: f"{tag}:{top if 'CT' in row[11] else bottom}"
     )
@@ -111,27 +110,27 @@ def test_kind_8_the_strand_tag_of_every_aligner_goes_before_the_flags(study, cal
 @pytest.mark.parametrize(
     ("swapped", "source"), [(0, "flags"), (1, "flags, as for PBAT"), (0.5, "bases"), (0.05, "bases")]
 )
-def test_kind_8_9_without_tags_the_library_is_detected(study, call_lines, swapped, source):
+def test_without_tags_the_library_is_detected(study, call_lines, swapped, source):
     result = call_lines(
         made.pairs(study.genome, 300, swapped=swapped, tag=lambda _: {"XG": "NN_CT", "XB": "C", "YS": 3})
     )
     assert (result.counts, result.summary["strand_from"]) == (study.result.counts, source)
 
 
-def test_kind_8_tags_that_contradict_the_bases(study, call_lines):
+def test_tags_that_contradict_the_bases(study, call_lines):
     result = call_lines(made.pairs(study.genome, 300, tag=lambda _: {"XG": "CT"}))
     assert result.counts == study.result.counts
     assert "taken from each read's bases" in result.summary["warnings"][0]
 
 
-def test_kind_9_a_real_non_directional_file_stripped_of_its_tags(alignments, tmp_path):
+def test_a_real_non_directional_file_stripped_of_its_tags(alignments, tmp_path):
     reads, fasta = alignments / "mouse_capture/biscuit_nondir_pe.bam", alignments / "mouse_capture/ref.fa.gz"
     pysam.view("-b", "-x", "YD", "-o", str(tmp_path / "r.bam"), str(reads), catch_stdout=False)
     stripped, tagged = made.call(tmp_path, tmp_path / "r.bam", fasta), made.call(tmp_path, reads, fasta)
     assert made.agreement(stripped.counts, tagged.counts) > 0.99
 
 
-def test_kind_10_the_summary_accounts_for_every_cpg_that_a_viewer_shows(study, call_lines):
+def test_the_summary_accounts_for_every_cpg_that_a_viewer_shows(study, call_lines):
     lines = edited(study.lines, 10, lambda row: "".join("+I"[(i + int(row[3])) % 7 > 0] for i in range(60)))
     summary = call_lines(lines, trim=4).summary
     shown = sum(
@@ -145,7 +144,7 @@ def test_kind_10_the_summary_accounts_for_every_cpg_that_a_viewer_shows(study, c
     assert all(summary["cpg_calls_dropped"][reason] for reason in ("trimmed", "low_base_quality", "mate_overlap"))
 
 
-def test_kind_11_an_amplicon_at_100000x_is_neither_capped_nor_deduplicated(tmp_path):
+def test_an_amplicon_at_100000x_is_neither_capped_nor_deduplicated(tmp_path):
     genome = {"amplicon": "TACGTTCATCGAT"}
     one = [made.record("NAME", "amplicon", 0, "TACGTTTATTGAT", flag, mate_start=0, XG="CT") for flag in (99, 147)]
     sam = tmp_path / "r.sam"
@@ -154,7 +153,7 @@ def test_kind_11_an_amplicon_at_100000x_is_neither_capped_nor_deduplicated(tmp_p
     assert result.sites == {("amplicon", 2): (0, 100_000, 0, 0, 0, 0), ("amplicon", 9): (0, 0, 0, 0, 100_000, 0)}
 
 
-def test_kind_13_100000_scaffolds(tmp_path):
+def test_scaffolds(tmp_path):
     genome = {f"scaffold{i}": "CGTACATCG" for i in range(100_000)}
     lines = [made.record(f"r{i}x", f"scaffold{i}", 0, "CGTATATTG", XG="CT") for i in (0, 54_321, 99_999)]
     bam = made.write_reads(tmp_path / "r.bam", genome, lines)
@@ -164,7 +163,7 @@ def test_kind_13_100000_scaffolds(tmp_path):
     assert Table(tmp_path / "calls.parquet").read()["density"].tolist() == [2] * 200_000
 
 
-def test_kind_14_a_chromosome_over_512_mb(tmp_path):
+def test_a_chromosome_over_512_mb(tmp_path):
     start, bases = 513 << 20, "TACGTTCATCGAT"
     (tmp_path / "g.fa.gz").write_bytes(
         gzip.compress(b">big\n") + gzip.compress(b"N" * (1 << 20) + b"\n") * 513 + gzip.compress(bases.encode())
@@ -180,7 +179,7 @@ def test_kind_14_a_chromosome_over_512_mb(tmp_path):
 
 @pytest.mark.parametrize("kind", ["bam", "cram", "sam"])
 @pytest.mark.parametrize("cut", [0.001, 0.5, -28, -38])
-def test_kind_15_truncated_files(tmp_path, study, refused, kind, cut):
+def test_truncated_files(tmp_path, study, refused, kind, cut):
     path = tmp_path / f"r.{kind}"
     pysam.view("-h", "-O", kind, "-T", str(study.fasta), "-o", str(path), str(study.bam), catch_stdout=False)
     data = path.read_bytes()
@@ -190,14 +189,14 @@ def test_kind_15_truncated_files(tmp_path, study, refused, kind, cut):
     assert "truncated" in line or (kind, cut) == ("sam", 0.001)
 
 
-def test_kind_16_soft_masked_reference(tmp_path, study):
+def test_soft_masked_reference(tmp_path, study):
     fasta = made.write_fasta(
         tmp_path / "g.fa", {name: bases[:999].lower() + bases[999:] for name, bases in study.genome.items()}
     )
     assert made.call(tmp_path, study.bam, fasta) == study.result
 
 
-def test_kind_18_biased_read_ends_are_shown_and_can_be_trimmed(study, call_lines):
+def test_biased_read_ends_are_shown_and_can_be_trimmed(study, call_lines):
     def repaired(row):  # end repair fills the start of read 2 with unmethylated bases
         return {
             "163": row[9][:4].replace("G", "A") + row[9][4:],
@@ -212,7 +211,7 @@ def test_kind_18_biased_read_ends_are_shown_and_can_be_trimmed(study, call_lines
     assert biased["levels"]["CG"]["level"] < 0.69 < trimmed["levels"]["CG"]["level"] < 0.71
 
 
-def test_kind_19_spike_ins_give_the_conversion_and_stay_out_of_the_results(study, call_lines):
+def test_spike_ins_give_the_conversion_and_stay_out_of_the_results(study, call_lines):
     spikes = made.random_genome(5, Lambda=1000, pUC19=300, spike=300)
     lines = study.lines + made.pairs({"Lambda": spikes["Lambda"]}, 100, level=0.3)
     lines += made.pairs({"pUC19": spikes["pUC19"]}, 50, level=1) + made.pairs({"spike": spikes["spike"]}, 5, level=0)
@@ -229,7 +228,7 @@ def test_kind_19_spike_ins_give_the_conversion_and_stay_out_of_the_results(study
     assert any(chrom == "Lambda" for chrom, _ in call_lines(lines, study.genome | spikes, controls="none").sites)
 
 
-def test_kind_19_chh_stands_in_for_controls_except_in_plants(alignments, tmp_path, study, call_lines):
+def test_chh_stands_in_for_controls_except_in_plants(alignments, tmp_path, study, call_lines):
     unconverted = edited(study.lines[:60], 9, lambda row: study.genome["chr1"][int(row[3]) - 1 :][:60])
     summary = call_lines(unconverted + study.lines[60:]).summary
     assert summary["conversion"]["rate"] == pytest.approx(0.95, abs=0.01)
@@ -239,14 +238,14 @@ def test_kind_19_chh_stands_in_for_controls_except_in_plants(alignments, tmp_pat
     assert (plant["conversion"], plant["warnings"]) == (None, [])
 
 
-def test_kind_19_real_controls(alignments, tmp_path):
+def test_real_controls(alignments, tmp_path):
     folder = alignments / "emseq_spikein"
     summary = made.call(tmp_path, folder / "bwameth_pe.bam", folder / "ref.fa.gz", **made.UNFILTERED).summary
     assert summary["conversion"]["rate"] == pytest.approx(1 - 86 / 22_670, abs=1e-4)
     assert summary["controls"]["plasmid_puc19c"]["CG"]["level"] == pytest.approx(670 / 696, abs=2e-3)
 
 
-def test_kind_20_a_masked_variant_is_stepped_over(tmp_path, call_lines):
+def test_a_masked_variant_is_stepped_over(tmp_path, call_lines):
     genome = {"c": "TACGTTCGATCGAT"}
     lines = [
         made.record("top", "c", 0, "TACGTTTGATCGAT", XG="CT"),
@@ -261,7 +260,7 @@ def test_kind_20_a_masked_variant_is_stepped_over(tmp_path, call_lines):
 
 
 @pytest.mark.parametrize("swapped", [0, 1])
-def test_kind_21_taps_is_detected(study, call_lines, swapped):
+def test_taps_is_detected(study, call_lines, swapped):
     lines = made.pairs(study.genome, 300, tag=lambda _: {}, taps=True, swapped=swapped)
     result = call_lines(lines)
     assert (result.counts, result.summary["chemistry"]) == (study.result.counts, "taps")
@@ -269,7 +268,7 @@ def test_kind_21_taps_is_detected(study, call_lines, swapped):
     assert "look inverted" in call_lines(lines, chemistry="bisulfite").summary["warnings"][0]
 
 
-def test_kind_21_taps_without_a_known_strand_and_unconverted_reads_are_refused(tmp_path, study, refused):
+def test_taps_without_a_known_strand_and_unconverted_reads_are_refused(tmp_path, study, refused):
     for settings, cause in (
         ({"swapped": 0.5}, "do not give the converted strand"),
         ({"level": 0}, "no methylation signal"),
@@ -278,7 +277,7 @@ def test_kind_21_taps_without_a_known_strand_and_unconverted_reads_are_refused(t
         assert cause in refused(made.write_reads(tmp_path / "r.bam", study.genome, lines), study.fasta)
 
 
-def test_kind_31_lanes_add_up(tmp_path, study, refused):
+def test_lanes_add_up(tmp_path, study, refused):
     parts = {"a.bam": ("wb", study.lines[:400]), "b.sam": ("w", study.lines[400:])}
     lanes = [
         made.write_reads(tmp_path / n, study.genome, lines, mode, "@RG\tID:1\tSM:s\n")

@@ -7,17 +7,19 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pysam
 import pytest
 
 from calling import made
+from infometh import call_methylation
 from infometh.formats import bgzf_writer
 from infometh.formats.genome.sequence import Genome
 from infometh.formats.tables.table import Table
-from infometh.steps.call_methylation import call_methylation, survey
+from infometh.steps.call_methylation import survey
 
-TOOL = [sys.executable, "-c", "from infometh_tools.call_methylation import main; main()"]
+TOOL = [Path(sys.executable).with_name("call-methylation")]
 
 
 def as_cram(folder, study):

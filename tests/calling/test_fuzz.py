@@ -5,7 +5,7 @@ from pathlib import Path
 
 OUT_OF_RANGE = """
 import numpy as np
-from infometh.calling.loads import u8
+from infometh.calling.byte_access import u8
 u8(np.zeros(4, np.uint8), -1)
 """
 

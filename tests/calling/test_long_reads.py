@@ -10,11 +10,9 @@ import pytest
 
 from calling import made
 from calling.rebuilt import rebuild_genome
+from infometh import call_methylation, gu_stats, ising_fit
 from infometh.calling.call_error import corrected
 from infometh.formats.tables.table import Table
-from infometh.steps.call_methylation import call_methylation
-from infometh.steps.gu_stats import gu_stats
-from infometh.steps.ising_fit import ising_fit
 
 EVERY_CALL = {"min_mapq": 0, "min_confidence": 0, "call_error": 0}
 LADDER = "long_reads/CGI_ladder_3.6kb_ref.fa"
@@ -83,19 +81,19 @@ def test_secondary_and_supplementary_records_are_skipped(alignments, tmp_path):
     assert made.call(tmp_path, bam, fasta).summary["dropped"] == {"secondary": 1, "supplementary": 1}
 
 
-def test_kind_22_tags_lost_in_realignment(alignments, refused):
+def test_tags_lost_in_realignment(alignments, refused):
     line = refused(alignments / "long_reads/ont_tags_lost.bam", alignments / LADDER)
     assert "no record has an MM tag" in line
     assert "samtools fastq -T" in line
 
 
-def test_kind_23_odd_codes_and_empty_tags(alignments, refused, tmp_path):
+def test_odd_codes_and_empty_tags(alignments, refused, tmp_path):
     assert "no_5mc_in_mm_tag" in refused(alignments / "long_reads/ont_unknown_codes.bam", alignments / LADDER)
     bam, fasta, _ = rebuild_genome(alignments / "long_reads/pacbio_empty_tags.bam", tmp_path)
     assert "MM tags are empty" in refused(bam, fasta)
 
 
-def test_kind_23_hard_clips_and_tags_that_do_not_fit(tmp_path):
+def test_hard_clips_and_tags_that_do_not_fit(tmp_path):
     genome = {"c": "TACGTTCGATCAT"}
     good = {"MM": "C+m?,0,0;", "ML": [250, 5]}
     cases = [

@@ -7,8 +7,8 @@ import pysam
 import pytest
 
 from calling import made
+from infometh import call_methylation
 from infometh.formats.reads import alignments
-from infometh.steps.call_methylation import call_methylation
 
 COMPLEMENT = str.maketrans("ACGT", "TGCA")
 

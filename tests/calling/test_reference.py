@@ -8,9 +8,8 @@ import numpy as np
 import pytest
 
 from calling import made
+from infometh import call_methylation, cpg_scan
 from infometh.formats.tables.table import Table
-from infometh.steps.call_methylation import call_methylation
-from infometh.steps.cpg_scan import cpg_scan
 
 
 @pytest.fixture

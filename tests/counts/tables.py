@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infometh.formats.counts import CONTEXTS, STRANDS, group_samples, open_counts
+from infometh.core.codes import CONTEXT_LABELS, STRAND_LABELS
+from infometh.formats.counts.reader import open_counts
+from infometh.formats.counts.samples import group_samples
 
 COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
@@ -107,7 +109,7 @@ def read(*paths, names=None, **settings):
             columns = (values.tolist() for values in (sites.chrom, sites.start, sites.strand, sites.context))
             for chrom, start, strand, context, own in zip(*columns, pairs, strict=True):
                 assert (contigs[chrom], start + 1) not in found
-                found[contigs[chrom], start + 1] = (STRANDS[strand], CONTEXTS[context], *map(tuple, own))
+                found[contigs[chrom], start + 1] = (STRAND_LABELS[strand], CONTEXT_LABELS[context], *map(tuple, own))
     return found, counts
 
 

@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
+from infometh.commands.dimp_roc import CLASSIFIERS, SVM_KERNELS
 from infometh.core.errors import SettingError
-from infometh.defaults.counts import CLASSIFIERS, SVM_KERNELS
 from infometh.methylit import classifiers
 from infometh.methylit.classifiers import Classifier, Points, Recipe
 

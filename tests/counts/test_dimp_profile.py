@@ -5,14 +5,15 @@ from scipy import stats
 from scipy.cluster import hierarchy
 
 from counts.tables import make_genome, make_rows, write, write_fasta
-from infometh.formats.counts import CONTEXTS
+from infometh import dimp_profile
+from infometh.core.codes import CONTEXT_LABELS
+from infometh.core.samples import Sample, Samples
 from infometh.formats.outputs import Outputs
 from infometh.formats.tables.header import Header
 from infometh.formats.tables.table import Table, write_table
-from infometh.steps.dimp_profile import dimp_profile
 
 GENOME = make_genome(lengths=(("chr1", 12_000), ("chr2", 6000)))
-CYTOSINES = make_rows(GENOME, contexts=CONTEXTS, covered=1)
+CYTOSINES = make_rows(GENOME, contexts=CONTEXT_LABELS, covered=1)
 GROUPS = {"c1": "control", "c2": "control", "c3": "control", "t1": "treatment", "t2": "treatment"}
 GENES = [
     ("chr1", 2500, 4000, "a", "+"),
@@ -27,9 +28,17 @@ def table(path):
 
 
 def write_dimps(path, dimps, reference="separate"):
-    labels = {"sample": list(GROUPS), "group": ["control", "treatment", "external"], "context": list(CONTEXTS)}
-    details = {"groups": GROUPS, "reference": reference, "contexts": {name: {} for name in CONTEXTS[:3]}}
-    header = Header("dimps", list(GROUPS), dict.fromkeys(GENOME, 0), [], labels, details)
+    labels = {"sample": list(GROUPS), "group": ["control", "treatment", "external"], "context": list(CONTEXT_LABELS)}
+    details = {"reference": reference, "contexts": {name: {} for name in CONTEXT_LABELS[:3]}}
+    header = Header(
+        "dimps",
+        list(GROUPS),
+        dict.fromkeys(GENOME, 0),
+        [],
+        labels,
+        details,
+        Samples(map(Sample, GROUPS, GROUPS.values())),
+    )
     columns = {name: dimps[name].to_numpy() for name in dimps}
     for name in ("chrom", "sample", "context"):
         columns[name] = np.array([header.names_of(name).index(value) for value in dimps[name]], np.int32)

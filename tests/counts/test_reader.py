@@ -8,7 +8,9 @@ import pytest
 from counts.tables import DIALECTS, Row, as_text, counts_of, joined, make_genome, make_rows, read, write, write_fasta
 from infometh.core.errors import InputError, SettingError
 from infometh.formats import bgzf_writer
-from infometh.formats.counts import group_samples, join, reader, recognise, rows
+from infometh.formats.counts import join, reader, rows
+from infometh.formats.counts.recognition import recognise
+from infometh.formats.counts.samples import group_samples
 
 GENOME = make_genome()
 ROWS = make_rows(GENOME)
@@ -71,9 +73,7 @@ def test_a_cell_that_is_not_a_plain_count_names_its_line(read_text, cell):
 
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("merge", [False, True])
-def test_kind_27_unsorted_rows_and_differing_sites_join_as_a_dictionary_would(
-    tmp_path, monkeypatch, fasta, seed, merge
-):
+def test_unsorted_rows_and_differing_sites_join_as_a_dictionary_would(tmp_path, monkeypatch, fasta, seed, merge):
     monkeypatch.setattr(rows, "BLOCK_BYTES", 5000)
     monkeypatch.setattr(join, "WINDOW_ROWS", 37 + seed)
     monkeypatch.setattr(reader, "CHUNK_CELLS", 200)
@@ -100,7 +100,7 @@ def test_only_the_contexts_asked_for_are_kept(tmp_path, fasta):
 def test_a_context_that_one_sample_lacks_is_left_out(tmp_path):
     paths = write(tmp_path / "all", make_rows(GENOME, 1, ALL_CONTEXTS)), write(tmp_path / "cpg", ROWS)
     _, counts = read(*paths)
-    assert counts.contexts == ["CG"] and "CHG was left out, as it is missing from cpg." in counts.warnings
+    assert counts.contexts == ["CG"] and counts.warnings[0].text == "CHG was left out, as it is missing from cpg."
     with pytest.raises(InputError, match="cpg has no sites of the context asked for"):
         read(*paths, context=["CHH"])
 
@@ -112,7 +112,7 @@ def test_all_cytosines_without_contexts_are_not_taken_for_cpgs(tmp_path):
         read(path, context=["CG"])
 
 
-def test_kind_1_any_contig_order_and_kind_16_soft_masking(tmp_path):
+def test_any_contig_order_and_kind_16_soft_masking(tmp_path):
     fasta = write_fasta(tmp_path / "g.fa", {name: GENOME[name].lower() for name in ("chr10", "chr1", "chr2")})
     found, counts = read(write(tmp_path / "cov", ROWS, "bismark-cov"), genome=fasta)
     assert counts_of(found) == joined(ROWS) and list(counts.contigs) == ["chr10", "chr1", "chr2"]
@@ -126,18 +126,18 @@ def test_kind_1_any_contig_order_and_kind_16_soft_masking(tmp_path):
         (make_genome(seed=1), "of its reads are not on a cytosine"),
     ],
 )
-def test_kind_2_wrong_build(tmp_path, genome, cause):
+def test_wrong_build(tmp_path, genome, cause):
     with pytest.raises(InputError, match=cause):
         read(write(tmp_path / "cov", ROWS, "bismark-cov"), genome=write_fasta(tmp_path / "g.fa", genome))
 
 
-def test_kind_2_samples_from_two_builds_without_a_genome(tmp_path):
+def test_samples_from_two_builds_without_a_genome(tmp_path):
     one, other = (make_rows(make_genome(seed), contexts=ALL_CONTEXTS) for seed in (0, 1))
     with pytest.raises(InputError, match="on the other strand"):
         read(write(tmp_path / "a", one), write(tmp_path / "b", other))
 
 
-def test_kind_3_contig_names_are_matched_between_samples(tmp_path):
+def test_contig_names_are_matched_between_samples(tmp_path):
     first = write(tmp_path / "a", ROWS)
     found, counts = read(first, write(tmp_path / "b", [row._replace(chrom=row.chrom[3:]) for row in ROWS], "allc"))
     assert counts_of(found) == joined(ROWS, ROWS) and any("1 as chr1" in note for note in counts.notes)
@@ -145,18 +145,18 @@ def test_kind_3_contig_names_are_matched_between_samples(tmp_path):
         read(first, write(tmp_path / "c", [row._replace(chrom="X" + row.chrom) for row in ROWS]))
 
 
-def test_kind_11_deep_amplicons_and_kind_14_long_chromosomes(read_text):
+def test_deep_amplicons_and_kind_14_long_chromosomes(read_text):
     deep = [Row("chr1", 5, "+", 3_000_000, 70_000, "CG", "CGA"), Row("chr1", 5_000_000_000, "+", 300, 1, "CG", "CGA")]
     assert read_text(as_text(deep, "cytosine-report")) == joined(deep)
 
 
-def test_kind_13_many_scaffolds(read_text):
+def test_many_scaffolds(read_text):
     scattered = [Row(f"s{i}", 5 + i % 7, "+", i % 5, 1, "CG", "CGA") for i in range(20_000, 0, -1)]
     assert read_text(as_text(scattered, "bismark-cov")) == joined(scattered)
 
 
 @pytest.mark.parametrize("damage", ["cut", "flip", "cut between blocks"])
-def test_kind_15_truncated_or_damaged(tmp_path, damage):
+def test_truncated_or_damaged(tmp_path, damage):
     data = bytearray(bgzf_writer.compress(as_text(ROWS, "bismark-cov").encode()))
     data[len(data) // 2] ^= damage == "flip"
     ending = bgzf_writer.END_OF_FILE * (damage == "flip")
@@ -165,19 +165,19 @@ def test_kind_15_truncated_or_damaged(tmp_path, damage):
         read(tmp_path / "t.gz")
 
 
-def test_kind_17_rows_that_are_not_cpgs_are_dropped_and_counted(tmp_path, fasta):
+def test_rows_that_are_not_cpgs_are_dropped_and_counted(tmp_path, fasta):
     strays = [*make_rows(GENOME, contexts=("CHH",))[:3], Row("chr1", 1, "+", 1, 1, "", "")]
     found, counts = read(write(tmp_path / "s.cov", ROWS + strays, "bismark-cov"), genome=fasta)
     assert counts_of(found) == joined(ROWS)
     assert counts.summary["samples"]["s"]["dropped"] == {"not_a_cytosine": 1, "other_context": 3}
 
 
-def test_kind_19_spike_ins_are_left_out(tmp_path, fasta):
+def test_spike_ins_are_left_out(tmp_path, fasta):
     found, counts = read(write(tmp_path / "s", [*ROWS, Row("lambda", 4, "+", 0, 9, "CG", "CGA")]), genome=fasta)
     assert counts_of(found) == joined(ROWS) and counts.summary["samples"]["s"]["dropped"] == {"control_contig": 1}
 
 
-def test_kind_24_zero_or_one_based(read_text, fasta):
+def test_zero_or_one_based(read_text, fasta):
     top = [row for row in ROWS if row.strand == "+"]
     text = "".join(f"{r.chrom}\t{r.pos}\t{r.pos + 1}\t{r.percent:.2f}\t{r.m}\t{r.u}\n" for r in top)
     with pytest.raises(InputError, match="--format bismark-zero-cov or --format bismark-merged-cov"):
@@ -187,13 +187,13 @@ def test_kind_24_zero_or_one_based(read_text, fasta):
         read_text(as_text(ROWS, "dss"), columns="chrom,start,total,methylated", genome=fasta)
 
 
-def test_kind_24_fractions_where_percentages_belong(read_text):
+def test_fractions_where_percentages_belong(read_text):
     cov = "".join(f"{r.chrom}\t{r.pos}\t{r.pos}\t{r.m / r.n:.3f}\t{r.m}\t{r.u}\n" for r in ROWS)
     kit = "".join(f"x\t{r.chrom}\t{r.pos}\tF\t{r.n}\t{r.m / r.n:.4f}\t{r.u / r.n:.4f}\n" for r in ROWS)
     assert read_text(cov) == read_text(kit) == joined(ROWS)
 
 
-def test_kind_24_counts_in_another_order(read_text):
+def test_counts_in_another_order(read_text):
     bare = as_text(ROWS, "dss").partition("\n")[2]
     with pytest.raises(InputError, match="four columns and no header"):
         read_text(bare)
@@ -210,7 +210,7 @@ def test_kind_24_counts_in_another_order(read_text):
         read_text("chr\tpos\tstrand\tcoverage\thits\tcontext\ttri\n" + as_text(ROWS, "cytosine-report"))
 
 
-def test_kind_25_bedmethyl_stops_at_the_first_bad_line(read_text):
+def test_bedmethyl_stops_at_the_first_bad_line(read_text):
     lines = as_text(ROWS, "modkit").splitlines(keepends=True)
     with pytest.raises(InputError, match=r"line 51 .*does not have 18 columns"):
         read_text("".join([*lines[:50], lines[50][:30] + "\n", *lines[51:]]))
@@ -218,14 +218,14 @@ def test_kind_25_bedmethyl_stops_at_the_first_bad_line(read_text):
         read_text("".join(lines).replace("\tm\t", "\ta\t"))
 
 
-def test_kind_26_merging_needs_a_strand_or_the_genome(read_text, fasta):
+def test_merging_needs_a_strand_or_the_genome(read_text, fasta):
     with pytest.raises(InputError, match=r"no strand column.*--genome"):
         read_text(as_text(ROWS, "bismark-cov"), merge_strands=True)
     assert any("CGCG" in sequence for sequence in GENOME.values())
     assert read_text(as_text(ROWS, "bismark-cov"), merge_strands=True, genome=fasta) == joined(ROWS, merge=True)
 
 
-def test_kind_31_lanes_are_added_up(tmp_path):
+def test_lanes_are_added_up(tmp_path):
     lanes = [make_rows(GENOME, seed, covered=0.6) for seed in (1, 2, 3)]
     paths = [write(tmp_path / f"lane{i}", own) for i, own in enumerate(lanes)]
     assert counts_of(read(*paths, names=["a", "b", "a"])[0]) == joined(lanes[0] + lanes[2], lanes[1])
@@ -248,7 +248,7 @@ def test_sample_names(tmp_path):
         (tmp_path / folder).mkdir()
     one, other = write(tmp_path / "a/s.bismark.cov.gz", ROWS), write(tmp_path / "b/s.cov", ROWS[1:])
     samples = group_samples({"control": (one, None), "treatment": ([other], None), "reference": (None, None)})
-    assert [(sample.name, sample.group) for sample in samples] == [("a_s", "control"), ("b_s", "treatment")]
+    assert [(sample.name, sample.role) for sample in samples] == [("a_s", "control"), ("b_s", "treatment")]
     for treatment, cause in [
         (([one], None), "given twice"),
         (([other], ["x"]), "both"),

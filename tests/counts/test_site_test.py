@@ -7,11 +7,11 @@ import pytest
 from scipy import stats
 
 from counts.tables import Row, make_genome, make_rows, write
+from infometh import site_test
 from infometh.formats.counts import reader
 from infometh.inference.multiple_testing import adjust
 from infometh.methylit import site_tests
 from infometh.methylit.dispersion import Spread
-from infometh.steps.site_test import site_test
 
 
 def table(path):
@@ -118,7 +118,7 @@ def test_null_with_variation_between_individuals(tmp_path, groups, test):
     assert (found.p_pooled < 0.05).mean() > 0.1
 
 
-def test_kind_29_power_false_share_and_sign(tmp_path):
+def test_power_false_share_and_sign(tmp_path):
     control, treatment, changed = simulate(tmp_path, 2, changed_share=0.1)
     summary = site_test(control, treatment, tmp_path / "o")
     found = table(tmp_path / "o")
@@ -142,7 +142,7 @@ def test_bytes_do_not_depend_on_threads_or_chunks(tmp_path, monkeypatch):
     assert (tmp_path / "one").read_bytes() == (tmp_path / "two").read_bytes()
 
 
-def test_kind_27_28_30_design_filters_and_empty_results(tmp_path, run_tool, refusal):
+def test_design_filters_and_empty_results(tmp_path, run_tool, refusal):
     genome = make_genome()
     paths = [write(tmp_path / f"s{i}", make_rows(genome, i, covered=0.5)) for i in range(4)]
     groups = ["--control", *paths[:2], "--treatment", *paths[2:], "-o", tmp_path / "o"]

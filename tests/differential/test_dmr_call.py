@@ -9,10 +9,10 @@ from dmr_nulls import DESIGNS, OTHER_DATA
 from dmr_studies import Case, read_dmrs, score
 
 from infometh import dmr_call, jsd_diff, read_table
+from infometh.formats.tables import diff as diff_blocks
 from infometh.ising.differential.description import DIRECTIONS, KINDS
 from infometh.simulate.methylome import Change
 from infometh.simulate.study import Study
-from infometh.steps.shared import diff_blocks
 
 
 def n_with_dmrs(case, seeds):
@@ -82,7 +82,7 @@ def test_a_sample_without_the_change_does_not_agree():
         seed=7, genome_size=500_000, treatments=6, controls=7, change_kinds=("mean",), change_widths=(60_000,)
     )
     case = Case(study)
-    case.__dict__["design"] = case.design._replace(test=tuple(range(7)), reference=tuple(range(7, 13)))
+    case.__dict__["design"] = case.design._replace(treatment=tuple(range(7)), control=tuple(range(7, 13)))
     dmrs = case.dmrs()
     assert len(dmrs["start"]) >= 2
     assert set(zip(dmrs["n_agree"], dmrs["n_test"], strict=True)) == {(6, 7)}
@@ -156,7 +156,7 @@ def test_refusals(planted, refusal, tmp_path):
     case, diff = planted
     output = "-o", tmp_path / "out/dmrs.tsv"
     assert "--method published" in refusal("dmr-call", diff, "--correction", "BH", *output)
-    assert "default method" in refusal("dmr-call", diff, "--method", "published", "--min-difference", 0.2, *output)
+    assert "--method default" in refusal("dmr-call", diff, "--method", "published", "--min-difference", 0.2, *output)
     models = case.models(diff.parent)
     jsd_diff(models[0], models[3], tmp_path / "diff.tsv")
     *head, before_last, last = (tmp_path / "diff.tsv").read_text().splitlines(keepends=True)

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from infometh.ising.differential import evidence
-from infometh.ising.differential.calibration import Calibration
-from infometh.ising.differential.design import Design
-from infometh.ising.differential.edges import find_edges
+from infometh.core.design import Design
+from infometh.core.scores import Means
+from infometh.inference.calibration import Calibration
+from infometh.inference.edges import find_edges
+from infometh.inference.variation import Variation, fit_variation
+from infometh.ising.differential import read_scores
 from infometh.ising.differential.excess import excess_entropy
-from infometh.ising.differential.variation import Variation, fit_variation
-from infometh.ising.differential.windows import Means
 from ising.data import add_pattern
 
 LABELS = np.array([1.0, 1, 1, -1, -1, -1])
@@ -25,26 +25,28 @@ def counts_of(patterns):
     return counts
 
 
-@pytest.mark.parametrize("channel", evidence.CHANNELS)
-def test_evidence_is_unbiased_over_every_way_to_deal_out_the_reads(channel):
+@pytest.mark.parametrize("channel", ["level", "linkage"])
+def test_scores_are_unbiased_over_every_way_to_deal_out_the_reads(channel):
     reads = ["111", "110", "011", "000", "000", "101", "111", "001", "111", "100"]
     total, values = counts_of(reads), []
     for chosen in itertools.combinations(reads, 3):
         own = counts_of(chosen)
-        found = evidence.sample_evidence(own, evidence.pool(own, total - own), np.array([0, 3]))
+        found = read_scores.sample_scores(own, read_scores.pool(own, total - own), np.array([0, 3]))
         values.append(found[channel][0])
     assert np.mean(values) == pytest.approx(0, abs=1e-12)
     # The weight is for new reads; dealing out 3 of 10 without replacement varies less by a factor of 0.7.
     assert 0.4 < np.var(values) / 0.7 * found[f"{channel}_weight"][0] < 1.2
 
 
-def test_a_change_of_level_alone_is_no_change_of_linkage():
+def test_a_change_of_level_alone_is_no_change_of_comethylation():
     def independent(level):
         cells = [(1 - level) ** 2, level * (1 - level), level * (1 - level), level**2]
         return 1e6 * np.array([[1 - level, level, 0, 0, 0, 0], [0, 0, *cells]])
 
     low, high = independent(0.2), independent(0.8)
-    first, second = (evidence.sample_evidence(own, evidence.pool(low, high), np.array([0, 2])) for own in (low, high))
+    first, second = (
+        read_scores.sample_scores(own, read_scores.pool(low, high), np.array([0, 2])) for own in (low, high)
+    )
     assert second["level"] - first["level"] == pytest.approx(0.6 / 0.28, rel=1e-4)
     assert second["linkage"] == pytest.approx(first["linkage"])
 
@@ -92,10 +94,12 @@ def test_p_values_are_uniform_under_heavy_tails_and_true_changes_do_not_widen_th
         (Design(tuple(range(20)), tuple(range(20, 40))), 9),
     ],
 )
-def test_mixed_labellings_are_distinct_and_few(design, n_mixed):
-    labellings = design.labellings()
-    assert len({tuple(row * row[0]) for row in labellings}) == len(labellings) == n_mixed + 1
-    assert list(labellings[0] > 0) == [sample in design.test for sample in design.samples][: labellings.shape[1]]
+def test_permutations_are_distinct_and_few(design, n_mixed):
+    permutations = design.permutations()
+    assert len({tuple(row * row[0]) for row in permutations}) == len(permutations) == n_mixed + 1
+    assert (
+        list(permutations[0] > 0) == [sample in design.treatment for sample in design.samples][: permutations.shape[1]]
+    )
 
 
 def test_calibration_follows_a_heavy_null_but_not_a_hidden_grouping():

@@ -1,23 +1,24 @@
 import pytest
 
 from infometh.core.errors import InputError
-from infometh.formats.sample_sheet import read_design
+from infometh.core.samples import Sample, Samples
+from infometh.formats.sample_sheet import read_sheet, with_columns
 
 CLEAN = "sample,group,file\nc1,control,a.bam\nc1,control,b.bam\nt 1,treatment,c.bam\n"
 
 
 def design(tmp_path, text, *labels):
     (tmp_path / "sheet.csv").write_bytes(text.encode())
-    return read_design(tmp_path / "sheet.csv", *labels)
+    return read_sheet(tmp_path / "sheet.csv", *labels)
 
 
-def test_kind_31_a_repeated_name_means_lanes(tmp_path):
+def test_a_repeated_name_means_lanes(tmp_path):
     found = design(tmp_path, CLEAN)
-    assert [(s.name, s.id, s.group, s.files) for s in found.samples] == [
+    assert [(s.name, found.ids[s.name], s.role, list(s.files)) for s in found.samples] == [
         ("c1", "c1", "control", ["a.bam", "b.bam"]),
         ("t 1", "t_1", "treatment", ["c.bam"]),
     ]
-    assert found.paths(found.samples[1]) == [tmp_path / "c.bam"]
+    assert found.located(tmp_path)[1].files == (tmp_path / "c.bam",)
 
 
 @pytest.mark.parametrize(
@@ -38,14 +39,19 @@ def test_a_sheet_as_people_save_it_gives_the_clean_design(tmp_path, text):
 
 def test_pairs_line_up_whatever_the_row_order(tmp_path):
     found = design(tmp_path, "sample,group,file,pair\nn1,N,1,a\nn2,N,2,b\nt2,T,3,b\nt1,T,4,a\nx,other,5,\n", "n", "t")
-    assert found.paired
-    assert [s.name for s in found.group("control") + found.group("treatment")] == ["n1", "n2", "t1", "t2"]
+    assert found.samples.is_paired
+    assert [s.name for s in found.samples.having("control") + found.samples.having("treatment")] == [
+        "n1",
+        "n2",
+        "t1",
+        "t2",
+    ]
     assert found.left_out == ["x"]
 
 
 def test_names_that_clean_to_the_same_text_get_their_own_files(tmp_path):
     found = design(tmp_path, "sample,group,file\na b,control,1\nA/b,control,2\n../$(x),treatment,3\n")
-    assert [s.id for s in found.samples] == ["a_b", "A_b_2", "x"]
+    assert list(found.ids.values()) == ["a_b", "A_b_2", "x"]
 
 
 @pytest.mark.parametrize(
@@ -66,7 +72,7 @@ def test_names_that_clean_to_the_same_text_get_their_own_files(tmp_path):
         ("PK\x03\x04", (), "workbook"),
     ],
 )
-def test_kind_28_a_faulty_design_is_refused_with_its_cause(tmp_path, text, labels, cause):
+def test_a_faulty_design_is_refused_with_its_cause(tmp_path, text, labels, cause):
     with pytest.raises(InputError, match=cause):
         design(tmp_path, text, *labels)
 
@@ -82,10 +88,26 @@ def test_kind_28_a_faulty_design_is_refused_with_its_cause(tmp_path, text, label
 )
 def test_sheets_of_other_programs_are_refused_with_their_true_cause(shared, name, cause):
     with pytest.raises(InputError, match=cause):
-        read_design(shared / "real" / name)
+        read_sheet(shared / "real" / name)
 
 
 def test_a_real_sheet_with_its_own_labels(shared):
-    found = read_design(shared / "real/counts/human_imr90_vs_h1/samples.csv", "h1", "imr90")
-    assert [s.name for s in found.group("control")] == ["h1_r1", "h1_r2"]
-    assert all(path.exists() for sample in found.samples for path in found.paths(sample))
+    found = read_sheet(shared / "real/counts/human_imr90_vs_h1/samples.csv", "h1", "imr90")
+    assert [s.name for s in found.samples.having("control")] == ["h1_r1", "h1_r2"]
+    assert all(path.exists() for path in found.located(shared / "real/counts/human_imr90_vs_h1").files)
+
+
+def test_every_column_is_kept_and_lanes_that_differ_list_their_values(tmp_path):
+    text = "sample,group,file,Batch,Age \nc,Control,1,A,30\nc,control,2,B,30\nt,treatment,3,A,NA\n"
+    assert [sample.columns for sample in design(tmp_path, text).samples] == [
+        {"group": "control", "batch": "A+B", "age": "30"},
+        {"group": "treatment", "batch": "A"},
+    ]
+
+
+def test_columns_are_joined_by_name_from_a_sheet_without_files(tmp_path):
+    (tmp_path / "s.tsv").write_text("sample\tsex\nt\tM\nunused\tM\nc\tF\n")
+    samples = Samples([Sample("c", "control"), Sample("t", "treatment")])
+    assert [sample.columns["sex"] for sample in with_columns(samples, tmp_path / "s.tsv")] == ["F", "M"]
+    with pytest.raises(InputError, match="has no row for x"):
+        with_columns(Samples([Sample("x", "control")]), tmp_path / "s.tsv")

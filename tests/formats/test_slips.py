@@ -49,5 +49,5 @@ def test_results_that_methyl_run_set_aside_are_passed_over(study, tmp_path):
 
 @pytest.mark.parametrize("setting", [{"fdr": "0.05"}, {"min_coverage": 2.5}, {"threads": -1}, {"genome": ["a", "b"]}])
 def test_python_values_of_the_wrong_kind_are_setting_errors(study, tmp_path, setting):
-    with pytest.raises(infometh.SettingError, match=next(iter(setting))):
+    with pytest.raises(infometh.SettingError, match=next(iter(setting)).replace("_", "-")):
         infometh.site_test(study / COUNTS, study.glob("treatment*.gz"), tmp_path / "sites.tsv", **setting)

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 import yaml
+from infometh_tools.options import Number
 
 from galaxy_wrappers.wrappers import GALAXY, WRAPPERS, Dataset, arguments, command, default_of, least, load, name_of
 from infometh.version import __version__
 from infometh_tools import runner
-from infometh_tools.options import Number
 
 TOOLS = [tool for tool in runner.TOOLS if tool not in ("methyl-sim", "methyl-run")]
 FORMS = yaml.safe_load((GALAXY / "forms.yml").read_text())

@@ -9,9 +9,9 @@ import pytest
 from scipy import optimize, stats
 from scipy.spatial.distance import jensenshannon
 
+from infometh.commands import ising_fit
+from infometh.commands.ising_fit import LARGEST_BOUNDS
 from infometh.core.errors import SettingError
-from infometh.defaults.ising import BOUNDS as BOUNDS_BY_METHOD
-from infometh.defaults.ising import LARGEST_BOUNDS
 from infometh.ising import model as model_module
 from infometh.ising.fit import score, weak_prior
 from infometh.ising.model import IsingModel
@@ -21,7 +21,7 @@ from infometh.ising.settings import FitSettings
 from infometh.ising.sites import Sites
 from ising.data import add_pattern, neighbours
 
-BOUNDS = BOUNDS_BY_METHOD["published"]
+BOUNDS = ising_fit.BOUNDS.published
 CORNERS = np.array(list(itertools.product((-1, 1), repeat=5)))
 
 
@@ -87,7 +87,7 @@ def test_the_model_equals_the_sum_over_patterns(n):
 
 
 def test_it_does_so_at_every_corner_of_the_bounds():
-    for corner, bounds in itertools.product(CORNERS, BOUNDS_BY_METHOD.values()):
+    for corner, bounds in itertools.product(CORNERS, ising_fit.BOUNDS):
         assert_equals_enumeration(IsingModel(corner * bounds, [0, 2, 4, 30, 32, 500, 502, 504]))
 
 
@@ -155,7 +155,7 @@ def test_uniform_reads_take_the_published_fit_to_a_bound_but_not_the_default(sta
     reads, positions = np.full((15, 1500), state), np.arange(0, 3000, 2)
     published, default = (IsingModel.fit(reads, positions, method=method) for method in ("published", "default"))
     assert published.log_likelihood(reads) > -1e-3
-    assert (np.abs(default.theta) < BOUNDS_BY_METHOD["default"]).all()
+    assert (np.abs(default.theta) < ising_fit.BOUNDS.default).all()
     assert default.mml() == pytest.approx(state, abs=0.02)
 
 

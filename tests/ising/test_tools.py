@@ -6,13 +6,13 @@ import numpy as np
 import pybigtools
 import pytest
 
+from infometh import gu_stats, ising_fit
 from infometh.core.errors import SettingError
 from infometh.formats.tables import site_tables
 from infometh.formats.tables import table as tables
 from infometh.formats.tables.table import Table
 from infometh.ising.sites import Sites
-from infometh.steps.gu_stats import gu_stats, model_windows
-from infometh.steps.ising_fit import ising_fit
+from infometh.steps.gu_stats import model_windows
 from ising.data import read_track, read_tsv, sites_with_levels, write_calls
 
 CONTIGS = {"scaffold_9": 30_020, "empty": 500, "2": 30_020}

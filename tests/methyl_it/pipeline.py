@@ -5,10 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from infometh import dimp_roc, dmg_glm, hellinger_weibull
 from infometh.formats.frames import read_table
-from infometh.steps.dimp_roc import dimp_roc
-from infometh.steps.dmg_glm import dmg_glm
-from infometh.steps.hellinger_weibull import hellinger_weibull
 
 
 @dataclass

@@ -7,11 +7,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from infometh import read_table
+from infometh import hellinger_weibull, read_table
 from infometh.core.errors import SettingError
 from infometh.formats.counts import reader
 from infometh.formats.tables.table import Table
-from infometh.steps.hellinger_weibull import hellinger_weibull
 from methyl_it.simulators import simulate
 
 
@@ -38,7 +37,7 @@ def chain(run_tool, tmp_path):
         run_tool("hellinger-weibull", *arguments, "-o", tmp_path / "signal.tsv")
         run_tool("dimp-roc", tmp_path / "signal.tsv", "-o", tmp_path / "dimps.tsv.gz")
         run_tool("dmg-glm", tmp_path / "dimps.tsv.gz", "--genes", genes, *gene_options, "-o", tmp_path / "dmgs.tsv")
-        return read(tmp_path / "dmgs.tsv"), Table(tmp_path / "dmgs.tsv").header.details
+        return read(tmp_path / "dmgs.tsv"), Table(tmp_path / "dmgs.tsv").header.stored()["details"]
 
     return run
 

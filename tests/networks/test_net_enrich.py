@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from infometh import net_enrich
 from infometh.formats.outputs import Outputs
 from infometh.formats.tables.header import Header
 from infometh.formats.tables.table import write_table
 from infometh.inference.neat import enrichment
-from infometh.steps.net_enrich import net_enrich
 
 # A clique G0 to G7, inside a ring of 60 genes.
 EDGES = sorted({*itertools.combinations(range(8), 2), *((i, i + 1) for i in range(59)), (0, 59)})

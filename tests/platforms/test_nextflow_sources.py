@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 import yaml
+from infometh.defaults import common
+from infometh.defaults import run as run_defaults
 from module_specs import MODULES
 from write_modules import module_files
 
-from infometh.defaults import common
-from infometh.defaults import run as run_defaults
 from infometh.version import __version__
 from infometh_tools import runner
 from platforms.support import PIPELINE

@@ -160,7 +160,7 @@ def test_mistakes_are_refused_before_any_work(study, tmp_path, refusal, monkeypa
     assert cause in refusal("methyl-run", "samples.csv", *extra, "-o", tmp_path / "out")
 
 
-def test_kind_15_a_truncated_or_missing_last_file_stops_the_run_at_once(study, tmp_path, refusal):
+def test_a_truncated_or_missing_last_file_stops_the_run_at_once(study, tmp_path, refusal):
     rows = [("c", "control", study / "control1.lane1.bam"), ("t", "treatment", "cut.bam")]
     arguments = (write_sheet(tmp_path / "s.csv", rows), "--genome", study / "genome.fa", "-o", tmp_path / "out")
     assert "do not exist" in refusal("methyl-run", *arguments)
@@ -168,7 +168,7 @@ def test_kind_15_a_truncated_or_missing_last_file_stops_the_run_at_once(study, t
     assert "truncated" in refusal("methyl-run", *arguments)
 
 
-def test_kind_33_a_failed_step_stops_the_run(study, tmp_path):
+def test_a_failed_step_stops_the_run(study, tmp_path):
     with pytest.raises(infometh.InputError, match="--min-mapq"):
         run(study, tmp_path, settings={"call-methylation": {"min_mapq": 200}})
     assert sorted(path.name for path in tmp_path.rglob("*.*")) == ["cpg-scan.json", "genome.cpg.parquet"]

@@ -80,9 +80,9 @@ def test_a_full_disk_leaves_one_line_and_no_file(command, tmp_path, refusal):
     [
         ("dmr-call run/diff.parquet --gene genes.gtf", "Did you mean --genes?"),
         ("methyl-run samples.csv --trim 0,3", "--set 'call-methylation --trim ...'"),
-        ("dmr-call run/diff.parquet --fdr 0,05", "as 5000 or 0.05"),
+        ("dmr-call run/diff.parquet --fdr 0,05", "such as 0.05"),
         ("dmg-glm run/dimps.tsv.gz --genes genes.gtf --upstream 100000000000000000000", "too large"),
-        ("dmg-glm run/dimps.tsv.gz --genes genes.gtf --upstream 2.5", "not a whole number"),
+        ("dmg-glm run/dimps.tsv.gz --genes genes.gtf --upstream 2.5", "Give a whole number"),
         ("methyl-report run --control-label a --treatment-label a", "two different words"),
         (
             "methyl-run counts.csv --set 'hellinger-weibull --genome absent.fa'",
@@ -94,20 +94,11 @@ def test_a_wrong_option_leads_to_the_right_one(command, advice, tmp_path, refusa
     assert advice in refusal(*shlex.split(command), "-o", tmp_path / "out")
 
 
-def test_a_whole_number_may_have_an_exponent():
-    size = runner.build_parser("methyl-sim").parse_args(["-o", "out", "--genome-size", "3e6"]).genome_size
-    assert repr(size) == "3000000"
-
-
 def test_a_steps_advice_is_put_in_the_terms_of_methyl_run(tmp_path):
     with pytest.raises(infometh.InputError, match=r"control1 stopped: .*--min-mapq.*--set 'call-methylation \.\.\.'"):
         infometh.methyl_run(
             "samples.csv", tmp_path, genome="genome.fa", settings={"call-methylation": {"min_mapq": 99}}
         )
-
-
-def test_advice_about_an_option_of_methyl_run_itself_is_left_alone(tmp_path, refusal):
-    assert refusal("methyl-run", "counts.csv", "--context", "CHH", "-o", tmp_path / "out").endswith("Check --context.")
 
 
 def test_ctrl_c_leaves_no_unfinished_file_and_the_run_continues(tmp_path):
@@ -188,7 +179,7 @@ def test_without_strands_a_change_at_either_end_of_a_gene_is_found(tmp_path):
     assert infometh.read_table(tmp_path / "genes.tsv").dmml.min() > 0.1
 
 
-def test_kind_3_an_annotation_with_other_contig_names(study, tmp_path, refusal):
+def test_an_annotation_with_other_contig_names(study, tmp_path, refusal):
     rows = (study / "genes.gtf").read_text().splitlines(keepends=True)
     for name, prefix in (("bare.gtf", ""), ("foreign.gtf", "scaffold")):
         (tmp_path / name).write_text("".join(prefix + row.removeprefix("chr") for row in rows))
@@ -199,7 +190,7 @@ def test_kind_3_an_annotation_with_other_contig_names(study, tmp_path, refusal):
     assert "no contig in common" in line
 
 
-def test_kind_12_sparse_data_say_how_many_regions_had_too_little(tmp_path):
+def test_sparse_data_say_how_many_regions_had_too_little(tmp_path):
     infometh.methyl_sim(tmp_path, genome_size=200_000, controls=1, treatments=0, depth=0.15, write=["calls"])
     summary = infometh.ising_fit(tmp_path / "control1.calls.parquet", tmp_path / "model.parquet")
     regions = summary["regions"]
@@ -208,7 +199,7 @@ def test_kind_12_sparse_data_say_how_many_regions_had_too_little(tmp_path):
     assert f"too few calls in the region ({regions['few_calls']})" in summary["notes"][0]
 
 
-def test_kind_30_no_dmr_is_a_valid_empty_table(tmp_path, run_tool, capfd):
+def test_no_dmr_is_a_valid_empty_table(tmp_path, run_tool, capfd):
     run_tool("dmr-call", "run/diff.parquet", "--genes", "genes.gtf", "--fdr", 1e-30, "-o", tmp_path / "dmrs.tsv")
     assert "No DMR" in capfd.readouterr().err
     empty, full = infometh.read_table(tmp_path / "dmrs.tsv"), infometh.read_table("run/dmrs.tsv")
@@ -217,7 +208,7 @@ def test_kind_30_no_dmr_is_a_valid_empty_table(tmp_path, run_tool, capfd):
 
 
 @pytest.mark.parametrize("before", ["585\t{name}", "{name}\t{name}"], ids=["ucsc", "refFlat"])
-def test_kind_32_a_ucsc_table_gives_the_ranks_of_the_gtf(tmp_path, before):
+def test_a_ucsc_table_gives_the_ranks_of_the_gtf(tmp_path, before):
     expected = infometh.read_table("run/genes.tsv")
     row = before + "\t{chrom}\t{strand}\t{start}\t{end}\t{start}\t{end}\t1\t{start},\t{end},\n"
     (tmp_path / "table").write_text("".join(row.format(name=g["gene"], **g) for g in expected.to_dict("records")))

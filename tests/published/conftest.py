@@ -1,7 +1,7 @@
 import pytest
 
 from infometh.formats.genome.annotations import read_genes
-from infometh.formats.tables.comparisons import read_comparisons
+from infometh.formats.tables.comparisons import open_differences
 
 
 @pytest.fixture(scope="session")
@@ -21,7 +21,7 @@ def null_tracks(reference):
 
 @pytest.fixture(scope="session")
 def data(test_tracks, null_tracks):
-    return read_comparisons(test_tracks, null_tracks)
+    return open_differences("published", test_tracks, null_tracks)
 
 
 @pytest.fixture(scope="session")

@@ -4,11 +4,10 @@ import numpy as np
 import pybigtools
 import pytest
 
+from infometh import dmr_call, gene_rank
 from infometh.formats.outputs import Outputs
 from infometh.formats.tables.header import Header
 from infometh.formats.tables.table import write_table
-from infometh.steps.dmr_call import dmr_call
-from infometh.steps.gene_rank import gene_rank
 from published.helpers import noise, read, write_track
 
 N_UNITS = 8000

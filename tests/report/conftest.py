@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from infometh.steps.methyl_report import methyl_report
+from infometh import methyl_report
 from report.studies import ODD_GENE, everything
 
 

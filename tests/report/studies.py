@@ -1,18 +1,20 @@
 """Small simulated studies, taken through the tools."""
 
-from infometh.steps.call_methylation import call_methylation
-from infometh.steps.dimp_profile import dimp_profile
-from infometh.steps.dimp_roc import dimp_roc
-from infometh.steps.dmg_glm import dmg_glm
-from infometh.steps.dmr_call import dmr_call
-from infometh.steps.gene_rank import gene_rank
-from infometh.steps.gu_stats import gu_stats
-from infometh.steps.hellinger_weibull import hellinger_weibull
-from infometh.steps.ising_fit import ising_fit
-from infometh.steps.jsd_diff import jsd_diff
-from infometh.steps.methyl_sim import methyl_sim
-from infometh.steps.net_enrich import net_enrich
-from infometh.steps.site_test import site_test
+from infometh import (
+    call_methylation,
+    dimp_profile,
+    dimp_roc,
+    dmg_glm,
+    dmr_call,
+    gene_rank,
+    gu_stats,
+    hellinger_weibull,
+    ising_fit,
+    jsd_diff,
+    methyl_sim,
+    net_enrich,
+    site_test,
+)
 
 CONTROLS = [f"control{i}" for i in (1, 2, 3)]
 TREATMENTS = [f"treatment{i}" for i in (1, 2, 3)]

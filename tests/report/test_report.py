@@ -9,19 +9,21 @@ import pytest
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
+from infometh import (
+    call_methylation,
+    dimp_roc,
+    dmg_glm,
+    dmr_call,
+    hellinger_weibull,
+    ising_fit,
+    jsd_diff,
+    methyl_report,
+    methyl_sim,
+)
 from infometh.formats.frames import read_table
 from infometh.formats.results import find_results
 from infometh.formats.tables.table import Table
 from infometh.report.similarity import average_linkage, principal_components
-from infometh.steps.call_methylation import call_methylation
-from infometh.steps.dimp_roc import dimp_roc
-from infometh.steps.dmg_glm import dmg_glm
-from infometh.steps.dmr_call import dmr_call
-from infometh.steps.hellinger_weibull import hellinger_weibull
-from infometh.steps.ising_fit import ising_fit
-from infometh.steps.jsd_diff import jsd_diff
-from infometh.steps.methyl_report import methyl_report
-from infometh.steps.methyl_sim import methyl_sim
 from report.studies import CONTROLS, DOLLARS, MARKUP, SMALL, TREATMENTS, from_calls, ising_branch
 
 

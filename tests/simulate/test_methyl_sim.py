@@ -7,9 +7,9 @@ import pandas as pd
 import pysam
 import pytest
 
+from infometh import methyl_sim
 from infometh.core.errors import SettingError
 from infometh.formats.tables.table import Table
-from infometh.steps.methyl_sim import methyl_sim
 
 SMALL = {"genome_size": 60_000, "controls": 1, "treatments": 0, "depth": 4, "write": ["reads", "counts", "calls"]}
 REPORT_COLUMNS = ["chrom", "position", "strand", "methylated", "unmethylated", "context", "trinucleotide"]

@@ -54,3 +54,15 @@ def test_each_tool_still_takes_version_1(tmp_path):
     infometh.jsd_diff(out, old / "model.parquet", tmp_path / "diff.tsv")
     assert infometh.read_table(tmp_path / "diff.tsv").jsd.max() < 0.01
     assert infometh.methyl_report(old, tmp_path / "report.html")["findings"]
+
+
+def test_the_design_of_version_1_becomes_a_sheet():
+    diff, dimps = (infometh.read_table(HERE / "v1" / name).attrs["sheet"] for name in ("diff.parquet", "dimps.tsv.gz"))
+    assert [row["role"] for row in diff] == ["treatment", "treatment", "control", "control"]
+    assert [row["name"] for row in dimps if row["role"] == "reference"] == ["reference1", "reference2"]
+
+
+def test_version_2_holds_every_column_of_the_sheet():
+    for path in (path for path in STORED if path.parent.name == "v2"):
+        sheet = {row["name"]: row["columns"] for row in infometh.read_table(path).attrs["sheet"]}
+        assert sheet["control2"] == {"group": "control", "pair": "pair2", "age": "32"}, path.name

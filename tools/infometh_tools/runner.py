@@ -1,17 +1,8 @@
-"""What every executable shares: parsing, progress, messages, exit codes and --summary.
+"""What every executable shares: progress, messages, exit codes and --summary."""
 
-The tool `ising-fit` is the module ising_fit here. Its options become the keyword arguments of the function
-infometh.steps.ising_fit.ising_fit, which is imported only after they are parsed.
-"""
-
-import argparse
-import difflib
 import errno
 import gc
-import importlib
-import json
 import os
-import re
 import signal
 import sys
 from collections.abc import Iterator, Sequence
@@ -19,91 +10,41 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
-from infometh.core.errors import InfomethError, OutputError, SettingError, some_of
-from infometh.core.outcome import Summary
+from infometh.commands import command_of
+from infometh.core.errors import InfomethError, OutputError, SettingError
+from infometh.core.outcome import Outcome
 from infometh.core.progress import Progress, no_progress
-from infometh.steps import step_of
-from infometh.version import __version__
-
-TOOLS = (
-    "cpg-scan", "call-methylation", "ising-fit", "gu-stats", "jsd-diff", "dmr-call", "gene-rank",
-    "hellinger-weibull", "dimp-roc", "dmg-glm", "site-test", "dimp-profile", "net-enrich",
-    "methyl-sim", "methyl-report", "methyl-run",
-)  # fmt: skip
+from infometh_tools.parser import parse
 
 BAD_DATA, BAD_USAGE, INTERRUPTED = 1, 2, 130
 _SUMMARY_START = b'{\n  "tool": '
 
 
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        unknown = re.match(r"unrecognized arguments:.*? (--[\w-]+)", message)
-        raise SettingError(f"{message}. {self._advice(unknown[1]) if unknown else ''}See {self.prog} --help.")
-
-    def _advice(self, option: str) -> str:
-        if self.prog == "methyl-run":
-            tools = [tool for tool in TOOLS if tool != "methyl-sim"]
-            if owners := [tool for tool in tools if option in build_parser(tool)._option_string_actions]:
-                return f"{option} belongs to {some_of(owners)}: write --set '{owners[0]} {option} ...'. "
-        similar = difflib.get_close_matches(option, self._option_string_actions, 1, cutoff=0.75)
-        return f"Did you mean {similar[0]}? " if similar else ""
-
-
-class _HelpFormatter(argparse.RawDescriptionHelpFormatter):
-    def _get_help_string(self, action: argparse.Action) -> str:
-        default = default_text(action)
-        return f"{action.help} (default: {default})" if default else action.help or ""
-
-
-def default_text(action: argparse.Action) -> str:
-    """An option's default as a user would type it; empty if there is none worth showing."""
-    if action.default is None or action.default is argparse.SUPPRESS or action.nargs == 0:
-        return ""
-    return " ".join(map(str, action.default)) if isinstance(action.default, list | tuple) else str(action.default)
-
-
-def build_parser(tool: str) -> Parser:
-    module = importlib.import_module(f"infometh_tools.{tool.replace('-', '_')}")
-    parser = Parser(
-        prog=tool,
-        description=module.__doc__,
-        epilog=f"example:\n  {module.EXAMPLE}",
-        formatter_class=_HelpFormatter,
-        allow_abbrev=False,
-    )
-    module.add_arguments(parser)
-    parser.add_argument(
-        "--summary", type=Path, metavar="FILE.json", help="write what was read, kept, dropped and fitted"
-    )
-    parser.add_argument("--version", action="version", version=f"{tool} {__version__}")
-    return parser
-
-
 def run(tool: str, argv: Sequence[str] | None = None) -> int:
     """Run a tool and return its exit code. An unexpected exception is a bug and keeps its traceback."""
     try:
-        summary = _run_step(tool, vars(build_parser(tool).parse_args(argv)))
+        outcome = _run_step(tool, parse(tool, argv))
     except InfomethError as error:
-        _say(tool, f"error: {error}")
+        say(tool, f"error: {error}")
         return BAD_USAGE if isinstance(error, SettingError) else BAD_DATA
     except OSError as error:
-        _say(tool, f"error: {_explained(error)}")
+        say(tool, f"error: {_explained(error)}")
         return BAD_DATA
     except MemoryError:
-        _say(tool, "error: out of memory. Give the job more, or use fewer --threads.")
+        say(tool, "error: out of memory. Give the job more, or use fewer --threads.")
         return BAD_DATA
     except KeyboardInterrupt:
-        how = " The same command continues the run." * (tool == "methyl-run")
-        _say(tool, f"interrupted; unfinished outputs were removed.{how}")
+        how = " The same command continues the run." if tool == "methyl-run" else ""
+        say(tool, f"interrupted; unfinished outputs were removed.{how}")
         return INTERRUPTED
-    for warning in summary.get("warnings", ()):
-        _say(tool, f"warning: {warning}")
-    for note in summary.get("notes", ()):
-        _say(tool, note)
+    for warning in dict.fromkeys(outcome.warnings):
+        say(tool, f"warning: {warning.text}")
+    for note in outcome.notes:
+        say(tool, note)
     return 0
 
 
-def main(tool: str) -> NoReturn:
+def main(tool: str, argv: Sequence[str] | None = None) -> NoReturn:
     """The entry point of an executable."""
     # Idle BLAS threads spin, and --threads is a promise to the scheduler.
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
@@ -111,7 +52,7 @@ def main(tool: str) -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Importing numba makes so many objects that collecting them would be a good part of a short run.
     gc.set_threshold(200_000)
-    code = run(tool)
+    code = run(tool, argv)
     gc.freeze()
     sys.exit(code)
 
@@ -125,26 +66,21 @@ def _explained(error: OSError) -> str:
     return f"{error.filename}: {error.strerror}. Check the path." if error.filename else f"{error}. Check the path."
 
 
-def _run_step(tool: str, settings: dict[str, Any]) -> Summary:
-    import inspect
+def _run_step(tool: str, options: dict[str, Any]) -> Outcome:
+    summary_path = options.pop("summary", None)
+    settings = command_of(tool)(**options)
 
     from infometh.formats.outputs import Outputs
-    from infometh.formats.tables.header import plain
+    from infometh.formats.tables.header import summary_text
 
-    step = step_of(tool)
-    summary_path = settings.pop("summary")
-    values = [item for value in settings.values() for item in (value if isinstance(value, list) else [value])]
-    _require_free(summary_path, [value for value in values if isinstance(value, Path)])
-    with Outputs() as outputs, _progress_bar() as progress:
+    _require_free(summary_path, settings.inputs + settings.outputs)
+    with Outputs() as outputs, _progress_bar() as settings.progress:
         summary_file = outputs.stage(summary_path) if summary_path else None
-        if "progress" in inspect.signature(step).parameters:
-            settings["progress"] = progress
-        summary = step(**settings)
+        outcome = settings.step()(settings)
         if summary_file:
             _require_free(summary_path)
-            record = {"tool": tool, "version": __version__, **plain(summary)}
-            summary_file.write_text(json.dumps(record, indent=2) + "\n")
-    return summary
+            summary_file.write_text(summary_text(tool, outcome.summary()))
+    return outcome
 
 
 def _require_free(summary: Path | None, others: Sequence[Path] = ()) -> None:
@@ -179,7 +115,7 @@ def _progress_bar() -> Iterator[Progress]:
         yield show
 
 
-def _say(tool: str, message: str) -> None:
+def say(tool: str, message: str) -> None:
     print(f"{tool}: {_one_line(message)}", file=sys.stderr)
 
 

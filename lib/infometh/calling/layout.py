@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 BASE_A, BASE_C, BASE_G, BASE_T, BASE_N = 1, 2, 4, 8, 15  # "=", the base of the genome, is 0
-TOP, BOTTOM, UNKNOWN_STRAND = 0, 1, 2
 BISULFITE, TAPS, LONG_READ = 0, 1, 2
 FROM_FLAGS, FROM_OPPOSITE_FLAGS, FROM_BASES = 0, 1, 2  # a tag, where there is one, goes before the flags
 METHYL, HYDROXYMETHYL = 1, 2

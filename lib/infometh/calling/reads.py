@@ -4,7 +4,7 @@ import numpy as np
 
 from infometh.calling import layout
 from infometh.calling.byte_access import base_at, trailing_zeros, u8, u32, wide, window
-from infometh.calling.layout import BASE_A, BASE_C, BASE_G, BASE_N, BASE_T, BOTTOM, CERTAIN, TOP, Figures, Rules
+from infometh.calling.layout import BASE_A, BASE_C, BASE_G, BASE_N, BASE_T, CERTAIN, Figures, Rules
 from infometh.calling.modifications import (
     IS_KNOWN,
     decode_modifications,
@@ -12,6 +12,7 @@ from infometh.calling.modifications import (
     most_probable_state,
 )
 from infometh.calling.records import DAMAGED
+from infometh.core.codes import BOTTOM, TOP
 from infometh.core.kernel import kernel
 
 # CIGAR operations MIDNSHP=X as bit sets.

@@ -4,7 +4,8 @@ import numpy as np
 
 from infometh.calling import layout
 from infometh.calling.byte_access import PADDING, i32, i64, trailing_zeros, u8, u16, u32
-from infometh.calling.layout import BOTTOM, TOP, UNKNOWN_STRAND, Rules
+from infometh.calling.layout import Rules
+from infometh.core.codes import BOTTOM, TOP, UNKNOWN_STRAND
 from infometh.core.kernel import kernel
 
 DAMAGED = -1

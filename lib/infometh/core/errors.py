@@ -26,15 +26,17 @@ def some_of(names: Iterable[object], limit: int = 3) -> str:
     return shown if len(listed) <= limit else f"{shown} and {len(listed) - limit} more"
 
 
+def counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}" if n else f"no {noun}"
+
+
 def require_choice(option: str, value: object, choices: Iterable[object]) -> None:
-    """Refuse a value that the command line would refuse, for callers from Python."""
     allowed = list(choices)
     if value not in allowed:
         raise SettingError(f"{option} cannot be {value!r}. Choose from {some_of(allowed, len(allowed))}.")
 
 
 def require_range(option: str, value: float, low: float, high: float = float("inf")) -> None:
-    """Refuse a number that the command line would refuse, for callers from Python."""
     if not low <= value <= high:
         allowed = f"at least {low}" if high == float("inf") else f"between {low} and {high}"
         raise SettingError(f"{option} cannot be {value!r}. It must be {allowed}.")

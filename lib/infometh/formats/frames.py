@@ -4,23 +4,27 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
+from infometh.commands.base.shared import CountComparison
 from infometh.core.arguments import PathLike
+from infometh.core.codes import CONTEXT_LABELS, STRAND_LABELS
 from infometh.core.columns import concatenate
-from infometh.formats import counts, track_reader
+from infometh.core.samples import Sample
+from infometh.formats import track_reader
+from infometh.formats.counts.reader import open_counts
 from infometh.formats.files import open_text
 from infometh.formats.reads import pat
 from infometh.formats.tables.table import Table
 
 
 def read_table(path: PathLike, columns: Iterable[str] | None = None) -> pd.DataFrame:
-    """A Parquet or TSV table from any tool. `attrs` holds its kind, samples, contigs, steps and details."""
+    """A Parquet or TSV table from any tool. `attrs` holds its header."""
     table = Table(path)
     values = table.read(columns)
     frame = pd.DataFrame(values)
     for name, codes in values.items():
         if (names := table.header.names_of(name)) is not None:
             frame[name] = pd.Categorical.from_codes(codes, names)
-    frame.attrs = vars(table.header)
+    frame.attrs = table.header.stored()
     return frame
 
 
@@ -34,17 +38,21 @@ def read_counts(
     columns: str | None = None,
 ) -> pd.DataFrame:
     """The covered sites of a count table in any dialect. The arguments are those of hellinger_weibull."""
-    samples = counts.group_samples({"control": ([path], None)})
-    with counts.open_counts(
-        samples, genome=genome, context=context, merge_strands=merge_strands, format=format, columns=columns
-    ) as opened:
+    reading = {
+        "genome": genome,
+        "context": context,
+        "merge_strands": merge_strands,
+        "format": format,
+        "columns": columns,
+    }
+    with open_counts([Sample("", files=(path,))], **CountComparison.checked_values(reading)) as opened:
         pieces = [
             {name: getattr(sites, name) for name in ("chrom", "start", "end", "strand", "context")}
             | {"methylated": sites.methylated[0], "unmethylated": sites.unmethylated[0]}
             for sites in opened.chunks()
         ]
         frame = pd.DataFrame(concatenate(pieces))
-        for name, names in (("chrom", opened.contigs), ("strand", counts.STRANDS), ("context", counts.CONTEXTS)):
+        for name, names in (("chrom", opened.contigs), ("strand", STRAND_LABELS), ("context", CONTEXT_LABELS)):
             frame[name] = pd.Categorical.from_codes(frame[name], list(names))
     return frame
 

@@ -11,6 +11,7 @@ import numpy as np
 from infometh.core.arguments import PathLike
 from infometh.core.columns import Columns, concatenate, take
 from infometh.core.errors import InputError, some_of
+from infometh.core.outcome import Alert
 from infometh.formats.files import BIGWIG_MAGIC, first_bytes
 from infometh.formats.tables.header import KINDS
 from infometh.formats.tables.table import Table, is_table
@@ -34,7 +35,7 @@ class ResultFiles:
     bigwigs: list[Path] = field(default_factory=list)
     bedgraphs: list[Path] = field(default_factory=list)
     paths: list[Path] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Alert] = field(default_factory=list)
 
     def all_tables(self) -> list[Table]:
         """In the order in which the tools run."""
@@ -108,13 +109,13 @@ def find_results(paths: Sequence[PathLike]) -> ResultFiles:
     return found
 
 
-def _table(path: Path, is_named: bool, warnings: list[str]) -> Table | None:
+def _table(path: Path, is_named: bool, warnings: list[Alert]) -> Table | None:
     if is_named:
         return Table(path)
     try:
         return Table(path) if is_table(path) else None
     except InputError as error:
-        warnings.append(f"Left out of the report: {error}")
+        warnings.append(Alert("unreadable-result", f"Left out of the report: {error}"))
         return None
 
 

@@ -4,15 +4,15 @@ import csv
 import difflib
 import io
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError, SettingError, some_of
+from infometh.core.samples import CONTROL, REFERENCE, TREATMENT, Sample, Samples
 from infometh.formats.files import WORKBOOK_MAGIC, first_bytes, open_text
-
-CONTROL, TREATMENT, REFERENCE = "control", "treatment", "reference"
 
 # Titles without case, spaces or punctuation. Within a column, an earlier title wins.
 _TITLES = {
@@ -25,59 +25,75 @@ _REQUIRED = ("sample", "group", "file")
 _LARGEST_SHEET = 10_000_000  # characters
 
 
-@dataclass
-class Sample:
-    """`id` is the name made safe and unique for file names. `files` are its lanes, as the sheet gives them."""
+class Sheet(NamedTuple):
+    """The samples that take part, with their files as the sheet gives them. The pairs come in one order in each group.
 
-    name: str
-    id: str
-    group: str
-    pair: str
-    files: list[str] = field(default_factory=list)
+    `ids` are the names made safe and unique for file names.
+    """
 
-
-@dataclass
-class Design:
-    """Who is compared with whom. If paired, the i-th control belongs with the i-th treatment sample."""
-
-    samples: list[Sample]
-    paired: bool
-    folder: Path
+    samples: Samples
+    ids: dict[str, str]
     left_out: list[str]
 
-    def group(self, name: str) -> list[Sample]:
-        return [sample for sample in self.samples if sample.group == name]
+    def located(self, folder: Path) -> Samples:
+        """With paths that lead to the files from here, given the sheet's folder."""
+        return Samples(
+            replace(sample, files=tuple(folder / Path(file).expanduser() for file in sample.files))
+            for sample in self.samples
+        )
 
-    def paths(self, sample: Sample) -> list[Path]:
-        return [self.folder / Path(file).expanduser() for file in sample.files]
+    def record(self) -> dict[str, Any]:
+        """For design.json."""
+        rows = [
+            {"name": each.name, "id": self.ids[each.name], "group": each.role, "pair": each.pair}
+            | {"files": list(each.files), "columns": each.columns}
+            for each in self.samples
+        ]
+        return {"paired": self.samples.is_paired, "samples": rows}
 
 
 class _Row(NamedTuple):
     line: int
     sample: str
-    group: str
     file: str
-    pair: str
+    columns: dict[str, str]
+
+    @property
+    def group(self) -> str:
+        return self.columns["group"]
 
 
-def read_design(path: PathLike, control: str = CONTROL, treatment: str = TREATMENT) -> Design:
+def read_sheet(path: PathLike, control: str = CONTROL, treatment: str = TREATMENT) -> Sheet:
     """Read a sheet and check its design. `control` and `treatment` are the sheet's labels for those groups."""
     if control.casefold() == treatment.casefold():
         raise SettingError(f"--control and --treatment are both {control!r}. Name two different groups.")
-    rows = _read_rows(path)
+    rows = _read_rows(path, _REQUIRED)
     roles = {REFERENCE: REFERENCE, control.casefold(): CONTROL, treatment.casefold(): TREATMENT}
     _check_groups(path, rows, roles, {"--control": control, "--treatment": treatment})
-    samples = _merge_lanes(path, rows)
-    left_out = [sample.name for sample in samples if sample.group not in roles]
-    samples = [sample for sample in samples if sample.group in roles]
-    for sample in samples:
-        sample.group = roles[sample.group]
+    listed = [replace(each, role=roles.get(each.columns["group"], "")) for each in _merge_lanes(path, rows)]
+    samples = Samples(listed).having(*roles.values())
     pairs = _pairs(path, samples)
-    samples.sort(key=lambda sample: pairs.get(sample.pair, len(pairs)))
-    return Design(samples, len(pairs) > 1, Path(path).parent, left_out)
+    in_order = sorted(samples, key=lambda sample: len(pairs) if sample.role == REFERENCE else pairs.get(sample.pair, 0))
+    taken: set[str] = set()
+    ids = {sample.name: unique_id(sample.name, taken) for sample in listed}
+    return Sheet(Samples(in_order), ids, Samples(listed).having("").names)
 
 
-def _read_rows(path: PathLike) -> list[_Row]:
+def with_columns(samples: Samples, sheet: PathLike | Samples | None) -> Samples:
+    """The samples with the cells of their rows in a sheet, which needs no column but `sample`."""
+    if sheet is None:
+        return samples
+    path = "The sheet" if isinstance(sheet, Samples) else sheet
+    listed = sheet if isinstance(sheet, Samples) else _merge_lanes(sheet, _read_rows(sheet, ["sample"]))
+    columns = {sample.name: sample.columns for sample in listed}
+    if absent := [name for name in samples.names if name not in columns]:
+        raise InputError(f"{path} has no row for {some_of(absent)}, only {some_of(columns)}. Use the same names.")
+    described = Samples(replace(sample, columns=columns[sample.name]) for sample in samples)
+    _pairs(path, described)
+    return described
+
+
+def _read_rows(path: PathLike, required: Sequence[str]) -> list[_Row]:
     if first_bytes(path) in WORKBOOK_MAGIC:
         raise InputError(f"{path} is a spreadsheet workbook. Save the sheet as CSV and give that file.")
     with open_text(path) as stream:
@@ -90,11 +106,11 @@ def _read_rows(path: PathLike) -> list[_Row]:
     for lines in readings:
         for index, (_, cells) in enumerate(lines):
             columns = _find_columns(path, cells)
-            if all(name in columns for name in _REQUIRED):
-                return _to_rows(path, lines[index + 1 :], columns, titles=cells)
+            if all(name in columns for name in required):
+                return _to_rows(path, lines[index + 1 :], columns, cells, required)
     for lines in readings:  # without a header, the columns are in the documented order
         if lines and all(len(cells) in (3, 4) and re.search(r"\.[a-zA-Z]\w*$", cells[2]) for _, cells in lines):
-            return _to_rows(path, lines, dict(zip(_TITLES, range(4), strict=True)), titles=list(_TITLES))
+            return _to_rows(path, lines, dict(zip(_TITLES, range(4), strict=True)), list(_TITLES), required)
     raise InputError(f"{path} {_why_no_header(path, readings)}")
 
 
@@ -139,8 +155,14 @@ def _why_no_header(path: PathLike, readings: list[list[tuple[int, list[str]]]]) 
 
 
 def _to_rows(
-    path: PathLike, lines: list[tuple[int, list[str]]], columns: dict[str, int], titles: list[str]
+    path: PathLike,
+    lines: list[tuple[int, list[str]]],
+    columns: dict[str, int],
+    titles: list[str],
+    required: Sequence[str],
 ) -> list[_Row]:
+    further = {" ".join(title.casefold().split()): i for i, title in enumerate(titles) if i not in columns.values()}
+    columns = {title: i for title, i in further.items() if title} | columns
     rows = []
     for line, cells in lines:
         if cells == titles or cells[0].startswith("#"):
@@ -150,11 +172,11 @@ def _to_rows(
                 f"{path}, line {line}, has more cells than the header. Quote cells that hold the separator."
             )
         values = {name: "".join(cells[i : i + 1]) for name, i in columns.items()}
-        if empty := [name for name in _REQUIRED if not values[name]]:
+        if empty := [name for name in required if not values[name]]:
             raise InputError(f"{path}, line {line}, has no {' or '.join(empty)}. Fill it in, or remove the line.")
         if values["sample"].startswith("-") or not values["sample"].isprintable():
             raise InputError(f"{path}, line {line}: a sample name cannot start with '-' or hold a line end. Rename it.")
-        rows.append(_Row(line, values["sample"], values["group"], values["file"], values.get("pair", "")))
+        rows.append(_Row(line, values.pop("sample"), values.pop("file", ""), values))
     if not rows:
         raise InputError(f"{path} has a header but no samples. Add a line for each file.")
     return rows
@@ -190,23 +212,30 @@ def _digits(text: str) -> list[str]:
 
 
 def _merge_lanes(path: PathLike, rows: list[_Row]) -> list[Sample]:
-    samples: dict[str, Sample] = {}
-    taken_ids: set[str] = set()
     line_of_file: dict[Path, int] = {}
+    lanes: dict[str, list[_Row]] = {}
     for row in rows:
-        if (earlier := line_of_file.setdefault(Path(row.file), row.line)) != row.line:
+        if row.file and (earlier := line_of_file.setdefault(Path(row.file), row.line)) != row.line:
             raise InputError(f"{path} lists {row.file} on lines {earlier} and {row.line}. Give each file once.")
-        if row.sample not in samples:
-            samples[row.sample] = Sample(row.sample, unique_id(row.sample, taken_ids), row.group.casefold(), row.pair)
-        sample = samples[row.sample]
-        sample.pair = sample.pair or row.pair
-        if sample.group != row.group.casefold() or row.pair not in ("", sample.pair):
+        lanes.setdefault(row.sample, []).append(row)
+    return [Sample(name, "", tuple(row.file for row in own), _merged_cells(path, own)) for name, own in lanes.items()]
+
+
+def _merged_cells(path: PathLike, lanes: list[_Row]) -> dict[str, str]:
+    """A sample's cells that hold something. One that differs from lane to lane lists its values."""
+    merged = {}
+    for title in lanes[0].columns:
+        is_label = title in ("group", "pair")
+        cells = (row.columns[title].casefold() if is_label else row.columns[title] for row in lanes)
+        values = [cell for cell in dict.fromkeys(cells) if cell and (title == "group" or cell.upper() != "NA")]
+        if is_label and len(values) > 1:
             raise InputError(
-                f"{path}, line {row.line}, puts {row.sample} in a second group or pair. A repeated name means lanes of "
-                "one sample: give different samples different names."
+                f"{path}, line {lanes[-1].line}, puts {lanes[0].sample} in a second group or pair. A repeated name "
+                "means lanes of one sample: give different samples different names."
             )
-        sample.files.append(row.file)
-    return list(samples.values())
+        if values:
+            merged[title] = "+".join(values)
+    return merged
 
 
 def unique_id(name: str, taken: set[str]) -> str:
@@ -220,20 +249,18 @@ def unique_id(name: str, taken: set[str]) -> str:
     return candidate
 
 
-def _pairs(path: PathLike, samples: list[Sample]) -> dict[str, int]:
+def _pairs(path: PathLike, samples: Samples) -> dict[str, int]:
     """The pairs' labels and their order. Empty for an unpaired design."""
     members: dict[str, list[Sample]] = {}
-    for sample in samples:
-        sample.pair = "" if sample.group == REFERENCE or sample.pair.upper() == "NA" else sample.pair.casefold()
-        if sample.group != REFERENCE:
-            members.setdefault(sample.pair, []).append(sample)
+    for sample in samples.having(CONTROL, TREATMENT):
+        members.setdefault(sample.pair, []).append(sample)
     if list(members) == [""]:
         return {}
     for label, pair in members.items():
         names = some_of(sample.name for sample in pair)
         if not label:
             raise InputError(f"{path} gives no pair for {names}. Fill in the pair of every sample, or of none.")
-        if sorted(sample.group for sample in pair) != [CONTROL, TREATMENT]:
+        if sorted(sample.role for sample in pair) != [CONTROL, TREATMENT]:
             raise InputError(
                 f"{path}: pair {label!r} holds {names}, not one control and one treatment sample. "
                 "Correct the pair column, or remove it."

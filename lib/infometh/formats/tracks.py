@@ -11,8 +11,7 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 
 from infometh.core.arguments import PathLike
-from infometh.core.errors import OutputError, SettingError, require_choice
-from infometh.defaults.ising import TRACK_FORMAT, TRACK_FORMATS
+from infometh.core.errors import OutputError, SettingError
 from infometh.formats.outputs import Outputs, scratch_file
 from infometh.formats.tables import arrow
 
@@ -46,9 +45,8 @@ class TrackWriter:
         label: str,
         contigs: Mapping[str, int],
         names: Sequence[str],
-        track_format: str = TRACK_FORMAT,
+        track_format: str,
     ) -> None:
-        require_choice("--track-format", track_format, TRACK_FORMATS)
         if track_format != "bedgraph" and len(contigs) > _MOST_BIGWIG_CONTIGS:
             raise SettingError(
                 f"bigWig tracks can be written for up to {_MOST_BIGWIG_CONTIGS:,} contigs, and this genome has "

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from infometh.commands.ising_fit import LARGEST_BOUNDS, PARAMETERS, IsingFit, require_bounds
+from infometh.core.arguments import as_list
 from infometh.core.errors import SettingError
-from infometh.defaults import common
-from infometh.defaults import ising as defaults
 from infometh.ising.chain import ALPHA, ALPHA_FIRST, ALPHA_LAST, BETA, GAMMA, N_PARAMETERS, fill_chain
 from infometh.ising.levels import entropy, jensen_shannon_distance, level_pmf
 from infometh.ising.regions import fit_spans
@@ -35,8 +35,8 @@ class IsingModel:
     def __init__(self, theta: ArrayLike, positions: ArrayLike, density: ArrayLike | None = None) -> None:
         self.positions, self.density = _checked_sites(positions, density)
         self.theta = np.array(theta, np.float64)
-        if self.theta.shape != (N_PARAMETERS,) or not (np.abs(self.theta) <= defaults.LARGEST_BOUNDS).all():
-            raise SettingError(f"theta must be (α, β, γ, α′, α″), with magnitudes up to {defaults.LARGEST_BOUNDS}.")
+        if self.theta.shape != (N_PARAMETERS,) or not (np.abs(self.theta) <= LARGEST_BOUNDS).all():
+            raise SettingError(f"theta must be (α, β, γ, α′, α″), with magnitudes up to {LARGEST_BOUNDS}.")
         self._chain = np.empty((len(self.positions), 6))
         fill_chain(self.theta, self.positions, self.density, self._chain)
 
@@ -47,14 +47,15 @@ class IsingModel:
         positions: ArrayLike,
         density: ArrayLike | None = None,
         *,
-        method: str = common.METHOD,
+        method: str = IsingFit.method,
         bounds: Sequence[float] | None = None,
     ) -> Self:
         """Fit one model to a reads × CpGs matrix of 1 (methylated), 0 (not) and NaN or -1 (no call).
 
         The default method adds the weak prior of ising-fit; "published" is plain maximum likelihood.
         """
-        settings = FitSettings(method, bounds=() if bounds is None else tuple(bounds))
+        settings = FitSettings(IsingFit.options["method"].checked(method), bounds=tuple(map(float, as_list(bounds))))
+        require_bounds(settings.bounds)
         position, rho = _checked_sites(positions, density)
         counts = six_counts(reads, len(position))
         if not counts.any():
@@ -114,7 +115,7 @@ class IsingModel:
         return reads
 
     def __repr__(self) -> str:
-        values = ", ".join(f"{name}={value:.3g}" for name, value in zip(defaults.PARAMETERS, self.theta, strict=True))
+        values = ", ".join(f"{name}={value:.3g}" for name, value in zip(PARAMETERS, self.theta, strict=True))
         return f"<IsingModel of {len(self.positions)} CpGs: {values}>"
 
 

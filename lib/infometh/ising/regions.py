@@ -1,5 +1,6 @@
 """Choosing regions and fitting them: the paper's fixed grid, or that grid split where the reads reject one model."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -160,3 +161,14 @@ def _split(sites: Sites, grid: Regions, settings: FitSettings) -> Regions:
     first, *fields = map(np.concatenate, zip(*finished, strict=True))
     order = np.argsort(first)
     return Regions(np.append(first[order], grid.edges[-1]), *(values[order] for values in fields))
+
+
+def count_statuses(status: np.ndarray, weights: np.ndarray | None = None) -> dict[str, int]:
+    totals = np.bincount(status, weights)
+    return {STATUSES[code]: int(totals[code]) for code in np.flatnonzero(totals)}
+
+
+def explain_rest(counts: Counter[str]) -> str:
+    """A sentence on the regions or GUs that have no value, with a space before it; empty if there are none."""
+    parts = [f"{reason} ({counts[STATUSES[code]]:,})" for code, reason in REASONS.items() if counts[STATUSES[code]]]
+    return f" The rest: {'; '.join(parts)}." if parts else ""

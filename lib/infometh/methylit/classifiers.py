@@ -13,8 +13,8 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import betaincinv, expit
 
-from infometh.core.errors import InputError, SettingError, require_choice
-from infometh.defaults import counts as defaults
+from infometh.commands.dimp_roc import MEASURES, DimpRoc
+from infometh.core.errors import InputError, SettingError
 
 TRAINING_SHARE = 0.6
 MIN_POINTS = 10
@@ -54,16 +54,11 @@ class Recipe:
     """What to fit. A feature such as 'hd:tv' is the product of two."""
 
     name: str
-    n_components: int = defaults.N_COMPONENTS
-    features: Sequence[str] = defaults.FEATURES
-    svm_kernel: str = defaults.SVM_KERNEL
+    n_components: int = DimpRoc.components
+    features: Sequence[str] = DimpRoc.features
+    svm_kernel: str = DimpRoc.svm_kernel
 
     def __post_init__(self) -> None:
-        require_choice("--classifier", self.name, defaults.CLASSIFIERS)
-        require_choice("The SVM kernel", self.svm_kernel, defaults.SVM_KERNELS)
-        for feature in self.features:
-            for factor in feature.split(":", 1):
-                require_choice("A classifier feature", factor, defaults.FEATURE_CHOICES)
         if not self.without_tail():
             raise SettingError("The classifier needs a feature other than tail. Add hd or tv.")
         if not 1 <= self.n_components <= len(self.features):
@@ -163,7 +158,7 @@ class Model:
         return np.concatenate([np.empty(0), *(self._classifier.posterior(self._features(block)) for block in blocks)])
 
 
-def train(points: Points, name: str, n_components: int = defaults.N_COMPONENTS, seed: int = 0, **how: Any) -> Model:
+def train(points: Points, name: str, n_components: int = DimpRoc.components, seed: int = 0, **how: Any) -> Model:
     """Fit on a random 60% of each group. `how` takes `features` and `svm_kernel`."""
     rng = np.random.default_rng(seed)
     rows = _subsample(points, rng)
@@ -174,8 +169,8 @@ def evaluate(
     points: Points,
     name: str,
     sample_names: Sequence[str],
-    n_splits: int = defaults.N_SPLITS,
-    n_components: int = defaults.N_COMPONENTS,
+    n_splits: int = DimpRoc.splits,
+    n_components: int = DimpRoc.components,
     seed: int = 0,
     **how: Any,
 ) -> dict[str, Any]:
@@ -213,17 +208,16 @@ def describe(evaluation: dict[str, Any]) -> str:
 def cutpoint(
     points: Points,
     name: str,
-    n_components: int = defaults.N_COMPONENTS,
+    n_components: int = DimpRoc.components,
     seed: int = 0,
     candidates: Sequence[float] = (),
-    figure: str = defaults.CUTPOINT_FIGURE,
+    figure: str = DimpRoc.best_by,
     **how: Any,
 ) -> float:
     """The least HD that a classifier of the potential signals calls treatment.
 
     With `candidates`, the one among them and that value above which a second classifier is best on `figure`.
     """
-    require_choice("The figure", figure, defaults.CUTPOINT_FIGURES)
     model = train(points, name, n_components, seed, **how)
     called = (block.hd[model.posterior(block) > 0.5] for block in _by_rising_hd(points))
     least = next((float(hd.min()) for hd in called if len(hd)), None)
@@ -243,7 +237,7 @@ def cutpoint(
     return best
 
 
-_FIGURES = (*defaults.CUTPOINT_FIGURES, "fdr")
+_FIGURES = (*MEASURES, "fdr")
 
 
 def figures(truth: np.ndarray, called: np.ndarray) -> dict[str, Any]:

@@ -1,11 +1,16 @@
 """The divergence that best separates the potential signals of treatment from those of control."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from infometh.methylit.comparison import EXTERNAL, GROUPS
+
 _ROC_POINTS = 101
+# A sample whose threshold is further above the median keeps its own, and does not raise the cutpoint for all.
+_USUAL_SPREAD = 1.3
 _BLOCK = 1 << 20
 
 
@@ -86,3 +91,11 @@ def _widest_gap(lower: np.ndarray, upper: np.ndarray, limit: float) -> tuple[int
         if gaps.max() > best[0]:
             best = (int(gaps.max()), float(block[gaps.argmax()]))
     return best
+
+
+def common_threshold(context: Mapping[str, Any], groups: Mapping[str, str]) -> float:
+    """The least divergence in the noise tail of every control and treatment, apart from outlying samples."""
+    fitted = {name: sample["threshold"] for name, sample in context["samples"].items() if sample.get("threshold")}
+    by_group = [[value for name, value in fitted.items() if groups[name] == group] for group in GROUPS[:EXTERNAL]]
+    usual = max((np.median(values) for values in by_group if values), default=0.0)
+    return max((value for values in by_group for value in values if value <= _USUAL_SPREAD * usual), default=0.0)

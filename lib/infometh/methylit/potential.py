@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from infometh.core.counts import CountBlock
 from infometh.methylit import confirmed, noise, sample_checks
-from infometh.methylit.comparison import CONTROL, SEPARATE, TREATMENT, Counts, Design, Pairs, pair_with_reference
+from infometh.methylit.comparison import CONTROL, SEPARATE, TREATMENT, Comparison, Pairs, pair_with_reference
 from infometh.methylit.divergence import Prior, coverage_weight, fit_prior, hellinger, j_divergence, level
 
 # A prior fitted to a mostly unmethylated context can outweigh dozens of reads. It then pulls the sample further than
@@ -28,7 +29,7 @@ class Found(NamedTuple):
 class ContextModel:
     """Lists and arrays have an entry per compared sample."""
 
-    design: Design
+    comparison: Comparison
     priors: list[Prior]
     ref_priors: list[Prior]
     # The greatest coverage of the sample and of its reference, as columns; None for no limit.
@@ -44,18 +45,18 @@ class ContextModel:
     def treatment_noise(self) -> float:
         return self.replicates.treatment_noise if self.replicates else 1.0
 
-    def find(self, counts: Counts, all_sites: bool) -> Found:
+    def find(self, counts: CountBlock, all_sites: bool) -> Found:
         """The potential signals at these sites, or with `all_sites` every comparison."""
-        design = self.design
-        pairs = _below_ceilings(pair_with_reference(counts, design), self.ceilings)
+        comparison = self.comparison
+        pairs = _below_ceilings(pair_with_reference(counts, comparison), self.ceilings)
         hd, tv = self.divergences(pairs)
-        potential = pairs.compared & (hd > self.thresholds[:, None]) & (np.abs(tv) > design.min_tv)
+        potential = pairs.compared & (hd > self.thresholds[:, None]) & (np.abs(tv) > comparison.settings.min_tv)
         site, sample = np.divmod(np.flatnonzero((pairs.compared if all_sites else potential).T), len(hd))
         cell = sample * hd.shape[1] + site
         ref_cell = cell if len(pairs.ref_coverage) > 1 else site
         columns = {
             "sample": sample.astype(np.int32),
-            "group": design.groups[sample],
+            "group": comparison.groups[sample],
             "methylated": pairs.methylated.take(cell),
             "coverage": pairs.coverage.take(cell),
             "ref_methylated": pairs.ref_methylated.take(ref_cell),
@@ -79,7 +80,7 @@ class ContextModel:
         """The weighted Hellinger divergence and the difference of plain levels, for every sample and site."""
         own, reference = level(pairs.methylated, pairs.coverage), level(pairs.ref_methylated, pairs.ref_coverage)
         tv = own - reference
-        if self.design.bayesian:
+        if self.comparison.settings.levels == "bayesian":
             own = level(pairs.methylated, pairs.coverage, *_as_columns(self.priors))
             reference = level(pairs.ref_methylated, pairs.ref_coverage, *_as_columns(self.ref_priors))
         return hellinger(own, reference) * coverage_weight(pairs.coverage, pairs.ref_coverage), tv
@@ -97,11 +98,11 @@ class ContextModel:
     def _contrasts(self, pairs: Pairs, hd: np.ndarray, tv: np.ndarray, potential: np.ndarray) -> np.ndarray:
         """Two rows: each site's W, and its level in treatment minus control. NaN where no site can be confirmed."""
         contrasts = np.full((2, hd.shape[1]), np.nan, np.float32)
-        if self.design.reference == SEPARATE and not self.design.published:
+        if self.comparison.reference == SEPARATE and not self.comparison.is_published:
             sites = np.flatnonzero((potential & pairs.paired).any(axis=0))
             z = np.sign(tv.take(sites, 1)) * np.sqrt(hd.take(sites, 1)) * pairs.compared.take(sites, 1)
             excess_noise = max(self.treatment_noise, 1.0)
-            paired, n_control = pairs.paired.take(sites, 1), self.design.n_control
+            paired, n_control = pairs.paired.take(sites, 1), self.comparison.size(CONTROL)
             contrasts[0, sites] = confirmed.contrast(z, paired, n_control, excess_noise)
             methylated, coverage = (counts.take(sites, 1) * paired for counts in (pairs.methylated, pairs.coverage))
             excess = methylated[n_control:].sum(axis=0) - methylated[:n_control].sum(axis=0)
@@ -109,22 +110,25 @@ class ContextModel:
         return contrasts
 
 
-def fit_context(counts: Counts, design: Design) -> ContextModel:
+def fit_context(counts: CountBlock, comparison: Comparison) -> ContextModel:
     """Fit the priors and each sample's noise to these sites."""
-    pairs = pair_with_reference(counts, design)
-    ceilings = _ceilings(pairs) if design.published else None
+    pairs = pair_with_reference(counts, comparison)
+    ceilings = _ceilings(pairs) if comparison.is_published else None
     pairs = _below_ceilings(pairs, ceilings)
-    model = ContextModel(design, *(_own_priors(pairs) if design.published else _shared_priors(pairs)), ceilings)
+    model = ContextModel(
+        comparison, *(_own_priors(pairs) if comparison.is_published else _shared_priors(pairs)), ceilings
+    )
     hd, _ = model.divergences(pairs)
     model.candidates = [
-        noise.fit_candidates(values[kept], design.model) for values, kept in zip(hd, pairs.compared, strict=True)
+        noise.fit_candidates(values[kept], comparison.settings.model)
+        for values, kept in zip(hd, pairs.compared, strict=True)
     ]
     model.fits = [noise.choose(fits) for fits in model.candidates]
-    model.replicates = sample_checks.check_replicates(pairs, design)
+    model.replicates = sample_checks.check_replicates(pairs, comparison)
     model.thresholds = model.fitted_thresholds = np.array(
-        [fit.law.inverse_survival(design.alpha) if fit else np.inf for fit in model.fits]
+        [fit.law.inverse_survival(comparison.settings.alpha) if fit else np.inf for fit in model.fits]
     )
-    if not design.published and 0 < design.alpha < 1:
+    if not comparison.is_published and 0 < comparison.settings.alpha < 1:
         model.thresholds = _noise_thresholds(model, hd, pairs.compared)
     return model
 
@@ -136,7 +140,7 @@ def _noise_thresholds(model: ContextModel, hd: np.ndarray, compared: np.ndarray)
     largest divergence. Noise is bounded by the other group's threshold and by how much more the sample's own replicates
     differ. Without another group, the tail at least holds its share of the sites.
     """
-    groups, thresholds = model.design.groups, model.fitted_thresholds.copy()
+    groups, thresholds = model.comparison.groups, model.fitted_thresholds.copy()
     has_fit = np.isfinite(thresholds)
     for sample in np.flatnonzero(has_fit):
         other, excess = (
@@ -145,7 +149,7 @@ def _noise_thresholds(model: ContextModel, hd: np.ndarray, compared: np.ndarray)
         if (yardsticks := model.fitted_thresholds[has_fit & (groups == other)]).size:
             limit = _MOST_THRESHOLD_RATIO * max(excess, 1) ** 2 * yardsticks.max()
         else:
-            limit = np.quantile(hd[sample, compared[sample] & (hd[sample] > 0)], 1 - model.design.alpha)
+            limit = np.quantile(hd[sample, compared[sample] & (hd[sample] > 0)], 1 - model.comparison.settings.alpha)
         thresholds[sample] = min(thresholds[sample], limit)
     return thresholds
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from infometh.methylit.comparison import CONTROL, TREATMENT, Counts, Design, Pairs
+from infometh.core.counts import CountBlock
+from infometh.methylit.comparison import CONTROL, TREATMENT, Comparison, Pairs
 from infometh.methylit.divergence import coverage_weight, hellinger, level
 
 HD_GRID = 2.0 ** np.arange(-1, 9.5, 0.5)
@@ -31,13 +32,13 @@ class ReplicateCheck:
     treatment_noise: float
 
 
-def check_replicates(pairs: Pairs, design: Design) -> ReplicateCheck | None:
-    controls, treatments = (np.flatnonzero(design.groups == group) for group in (CONTROL, TREATMENT))
+def check_replicates(pairs: Pairs, comparison: Comparison) -> ReplicateCheck | None:
+    controls, treatments = (np.flatnonzero(comparison.groups == group) for group in (CONTROL, TREATMENT))
     if max(len(controls), len(treatments)) < 2:
         return None
     n_between = max(len(controls), len(treatments))
     among_controls, among_treatments, between = (
-        _tail_shares(pairs, first, second, design)
+        _tail_shares(pairs, first, second, comparison)
         for first, second in (
             _ring(controls),
             _ring(treatments),
@@ -56,21 +57,23 @@ def _ring(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _tail_shares(
-    pairs: Pairs, first: np.ndarray, second: np.ndarray, design: Design
+    pairs: Pairs, first: np.ndarray, second: np.ndarray, comparison: Comparison
 ) -> tuple[np.ndarray | None, float]:
     """The shares above HD_GRID, and a high quantile of the divergence."""
-    kept = (pairs.coverage[first] >= design.min_coverage) & (pairs.coverage[second] >= design.min_coverage)
+    kept = (pairs.coverage[first] >= comparison.settings.min_coverage) & (
+        pairs.coverage[second] >= comparison.settings.min_coverage
+    )
     if not kept.any():
         return None, 0.0
     one, other = ((pairs.methylated[rows][kept], pairs.coverage[rows][kept]) for rows in (first, second))
     hd = hellinger(level(*one, _PSEUDO_READS, _PSEUDO_READS), level(*other, _PSEUDO_READS, _PSEUDO_READS))
     hd *= coverage_weight(one[1], other[1])
-    large = np.sort(hd[np.abs(level(*one) - level(*other)) > design.min_tv])
+    large = np.sort(hd[np.abs(level(*one) - level(*other)) > comparison.settings.min_tv])
     shares = (len(large) - np.searchsorted(large, HD_GRID, "right")) / len(hd)
     return shares, float(np.quantile(hd, _NOISE_QUANTILE))
 
 
-def squared_distances(counts: Counts, min_coverage: int) -> tuple[np.ndarray, np.ndarray]:
+def squared_distances(counts: CountBlock, min_coverage: int) -> tuple[np.ndarray, np.ndarray]:
     """The mean squared difference in level between samples, less its sampling noise, and a standard error for it.
 
     Without the noise, samples do not cluster by depth. NaN where two samples share too few covered sites.

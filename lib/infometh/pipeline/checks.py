@@ -5,15 +5,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from infometh.commands.methyl_run import MethylRun
+from infometh.core.arguments import PathLike, as_list
+from infometh.core.codes import CONTEXTS
 from infometh.core.errors import InputError, SettingError, some_of
-from infometh.defaults import common
-from infometh.formats.counts import recognise
+from infometh.core.samples import CONTROL, TREATMENT, Sample, Samples
+from infometh.formats.counts.recognition import recognise
 from infometh.formats.files import same_file_twice
 from infometh.formats.genome import annotation_layouts
 from infometh.formats.genome.annotations import read_genes
 from infometh.formats.genome.sequence import Genome
 from infometh.formats.reads.alignments import is_alignments
-from infometh.formats.sample_sheet import REFERENCE, Design, Sample
 from infometh.formats.tables.table import Table, is_table
 from infometh.steps.call_methylation import survey
 
@@ -25,31 +27,27 @@ _NON_CG_LEVEL = 0.025
 
 @dataclass
 class Inputs:
-    """The kind of each sample's files (by sample id), the branches that they allow, and the contexts to count."""
+    """The kind of each sample's files, the branches that they allow, and the contexts to count."""
 
+    samples: Samples
     kinds: dict[str, str]
     ising: bool
     methyl_it: bool
     contexts: list[str] | None
-    notes: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)  # a sentence on each branch that the files do not allow
+
+    def of_kind(self, kind: str) -> Samples:
+        return Samples(sample for sample in self.samples if self.kinds[sample.name] == kind)
 
 
-def check_inputs(
-    sheet: Path,
-    design: Design,
-    genome: Path | None,
-    genes: Path | None,
-    branch: str,
-    contexts: list[str] | None,
-    settings: Mapping[str, Mapping[str, Any]],
-) -> Inputs:
-    _require_distinct_files(sheet, design)
-    kinds = {
-        sample.id: _kind(sheet, design, sample, settings.get("hellinger-weibull", {})) for sample in design.samples
-    }
-    inputs = Inputs(kinds, ising=branch != "methyl-it", methyl_it=branch != "ising", contexts=contexts)
-    _choose_branches(sheet, design, inputs)
-    reads = [path for sample in design.samples if kinds[sample.id] == READS for path in design.paths(sample)]
+def check_inputs(samples: Samples, settings: MethylRun) -> Inputs:
+    sheet, genome, genes, branch = settings.sheet, settings.genome, settings.genes, settings.branch
+    _require_distinct_files(sheet, samples.files)
+    kinds = {sample.name: _kind(sheet, sample, settings.of("hellinger-weibull")) for sample in samples}
+    contexts = as_list(settings.context) or None
+    inputs = Inputs(samples, kinds, ising=branch != "methyl-it", methyl_it=branch != "ising", contexts=contexts)
+    _choose_branches(sheet, inputs)
+    reads = inputs.of_kind(READS).files
     if reads and genome is None:
         raise SettingError(f"{sheet} lists reads, which are called against their genome. Give it with --genome.")
     if genes:
@@ -59,21 +57,20 @@ def check_inputs(
         read_genes(genes, reference.contigs)
     if reads and reference:
         levels = [found.levels[name] or 0 for found in survey(reads, reference) for name in ("CHG", "CHH")]
-        inputs.contexts = contexts or (list(common.CONTEXTS) if max(levels) > _NON_CG_LEVEL else ["CG"])
+        inputs.contexts = contexts or (list(CONTEXTS) if max(levels) > _NON_CG_LEVEL else ["CG"])
     return inputs
 
 
-def _require_distinct_files(sheet: Path, design: Design) -> None:
-    paths = [path for sample in design.samples for path in design.paths(sample)]
-    if absent := [path for path in paths if not path.exists()]:
+def _require_distinct_files(sheet: PathLike, paths: list[PathLike]) -> None:
+    if absent := [path for path in paths if not Path(path).exists()]:
         raise InputError(f"{sheet} lists files that do not exist: {some_of(absent)}. Paths are relative to the sheet.")
     if twice := same_file_twice(paths):
         raise InputError(f"{sheet} lists one file twice, as {twice[0]} and {twice[1]}. Give each file once.")
 
 
-def _kind(sheet: Path, design: Design, sample: Sample, count_settings: Mapping[str, Any]) -> str:
+def _kind(sheet: PathLike, sample: Sample, count_settings: Mapping[str, Any]) -> str:
     kinds = set()
-    for path in design.paths(sample):
+    for path in sample.files:
         if is_table(path):
             kinds.add(Table(path, CALLS).header.kind)
         elif is_alignments(path):
@@ -86,10 +83,10 @@ def _kind(sheet: Path, design: Design, sample: Sample, count_settings: Mapping[s
     return kinds.pop()
 
 
-def _choose_branches(sheet: Path, design: Design, inputs: Inputs) -> None:
+def _choose_branches(sheet: PathLike, inputs: Inputs) -> None:
     """Leave out a branch that the files do not allow, and say why."""
-    counts = [s.name for s in design.samples if inputs.kinds[s.id] == COUNTS and s.group != REFERENCE]
-    calls = [s.name for s in design.samples if inputs.kinds[s.id] == CALLS]
+    counts = inputs.of_kind(COUNTS).having(CONTROL, TREATMENT).names
+    calls = inputs.of_kind(CALLS).names
     reasons = []
     if inputs.ising and counts:
         inputs.ising = False
@@ -102,4 +99,4 @@ def _choose_branches(sheet: Path, design: Design, inputs: Inputs) -> None:
         reasons.append(f"Methyl-IT needs counts per cytosine, and there are only CpG calls for {some_of(calls)}")
     if not inputs.ising and not inputs.methyl_it:
         raise InputError(f"{sheet} cannot be run: {'; '.join(reasons)}. List the BAMs instead.")
-    inputs.notes += [f"Left out: {reason}." for reason in reasons]
+    inputs.left_out += [f"Left out: {reason}." for reason in reasons]

@@ -1,47 +1,44 @@
 """Running steps as jobs: side by side, with one progress figure, and only when their results are out of date."""
 
-import inspect
 import json
-import re
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from infometh.commands.base.command import Command
 from infometh.core.errors import InfomethError
 from infometh.core.outcome import Summary
 from infometh.core.progress import Progress
+from infometh.core.samples import Samples
 from infometh.formats.outputs import Outputs
-from infometh.formats.tables.header import plain
-from infometh.steps import step_of
+from infometh.formats.tables.header import plain, summary_text
 from infometh.version import __version__
 
 # A step gains little from more threads than this, so spare cores take further samples.
 _THREADS_PER_JOB = 4
-_OWN_OPTIONS = {"genome", "genes", "context", "method", "fdr", "tracks", "threads"}
 
 
 @dataclass
 class Job:
     """One call of a step. `cost` is its expected work in any unit; `record` keeps its summary between runs."""
 
-    tool: str
+    settings: Command
     label: str
-    arguments: dict[str, Any]
-    outputs: list[Path]
+    outputs: list[Path]  # those that the plan chose
     cost: float
     record: Path
 
     @property
-    def paths(self) -> list[Path]:
-        values = (item for value in self.arguments.values() for item in (value if isinstance(value, list) else [value]))
-        return [value for value in values if isinstance(value, Path)]
+    def tool(self) -> str:
+        return self.settings.tool
 
     def state(self) -> dict[str, Any]:
         """Everything that the results depend on. Files count by name, size and time, so a folder may be moved."""
-        return plain({"version": __version__, "arguments": _described(self.arguments)})
+        arguments = {name: getattr(self.settings, name) for name in self.settings.options}
+        return plain({"version": __version__, "arguments": _described(arguments)})
 
     def is_up_to_date(self) -> bool:
         try:
@@ -53,25 +50,22 @@ class Job:
         return dict(json.loads(self.record.read_text()))
 
     def run(self, threads: int, progress: Progress) -> None:
-        step = step_of(self.tool)
-        accepted = inspect.signature(step).parameters
-        resources = {name: value for name, value in (("threads", threads), ("progress", progress)) if name in accepted}
+        resources: dict[str, Any] = {"threads": threads} if "threads" in self.settings.options else {}
         self.record.unlink(missing_ok=True)
         try:
-            summary = step(**self.arguments, **resources)
+            outcome = self.settings.step()(replace(self.settings, progress=progress, **resources))
         except InfomethError as error:
-            # A step's advice may name options that methyl-run does not have.
-            named = set(re.findall(r" --([a-z][\w-]*)", str(error))) - _OWN_OPTIONS
-            how = f" Its options go in --set '{self.tool} ...'." * bool(named)
-            raise type(error)(f"{self.label} stopped: {error}{how}") from error
+            how = f"Options that methyl-run lacks go in --set '{self.tool} ...'."
+            raise type(error)(f"{self.label} stopped: {error} {how}") from error
         with Outputs() as outputs:
-            record = {"tool": self.tool, "version": __version__, **plain(summary), "state": self.state()}
-            outputs.stage(self.record).write_text(json.dumps(record, indent=2) + "\n")
+            outputs.stage(self.record).write_text(summary_text(self.tool, outcome.summary() | {"state": self.state()}))
 
 
 def _described(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _described(item) for name, item in value.items()}
+    if isinstance(value, Samples):
+        return value.rows()
     if isinstance(value, list):
         return [_described(item) for item in value]
     if not isinstance(value, Path):
@@ -89,7 +83,7 @@ def out_of_date(jobs: Sequence[Job]) -> list[Job]:
     due: list[Job] = []
     changing: set[Path] = set()
     for job in jobs:
-        if changing.intersection(job.paths) or not job.is_up_to_date():
+        if changing.intersection(job.settings.inputs) or not job.is_up_to_date():
             due.append(job)
             changing.update(job.outputs)
     return due

@@ -1,176 +1,186 @@
 """The jobs of one study, in order, and where their files go."""
 
-import inspect
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from infometh.core.errors import SettingError
-from infometh.formats.sample_sheet import CONTROL, REFERENCE, TREATMENT, Design, Sample
+from infometh.commands import command_of
+from infometh.commands.methyl_run import MethylRun
+from infometh.core.arguments import PathLike
+from infometh.core.errors import SettingError, some_of
+from infometh.core.samples import CONTROL, REFERENCE, TREATMENT, Sample
 from infometh.pipeline.checks import CALLS, COUNTS, READS, Inputs
 from infometh.pipeline.jobs import Job
-from infometh.steps import step_of
 
 # CPU per sample, relative to one another; used only for the time left.
-_COSTS = {
-    "cpg-scan": 0.5, "call-methylation": 20, "ising-fit": 3, "gu-stats": 5, "jsd-diff": 10, "dmr-call": 2,
-    "gene-rank": 1, "hellinger-weibull": 4, "dimp-roc": 1, "dmg-glm": 0.5, "dimp-profile": 0.5, "site-test": 4,
-    "methyl-report": 2,
-}  # fmt: skip
-TOOLS = tuple(_COSTS)
-SAMPLE_PLACEHOLDER = "{sample}"
+_COSTS = {"call-methylation": 20, "ising-fit": 3, "gu-stats": 5, "jsd-diff": 10, "hellinger-weibull": 4, "site-test": 4}
+_SAMPLE_PLACEHOLDER = "{sample}"
 RECORDS = "summaries"
+# Besides the files that the plan names, --set cannot change these.
+_SET_HERE = {
+    "threads",
+    "sample",
+    "paired",
+    "context",
+    "reference",
+    "control_names",
+    "treatment_names",
+    "reference_names",
+}
 
 
-@dataclass
 class Plan:
-    """`common` holds settings for every tool that has them, `settings` those for one, and `labels` group names."""
+    """`ids` are the samples' names as they stand in file names."""
 
-    design: Design
-    inputs: Inputs
-    folder: Path
-    genome: Path | None
-    genes: Path | None
-    tracks: bool
-    common: Mapping[str, Any]
-    settings: Mapping[str, Mapping[str, Any]]
-    labels: Mapping[str, str]
-    jobs: list[Job] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
+    def __init__(self, inputs: Inputs, ids: Mapping[str, str], settings: MethylRun) -> None:
+        self._inputs, self._samples, self._ids, self._settings = inputs, inputs.samples, ids, settings
+        self._folder, self._genome, self._genes = Path(settings.output), settings.genome, settings.genes
         self._results: list[Path] = []
+        self._track_folders: list[Path] = []
+        self.jobs: list[Job] = []
         self._call_reads()
-        if self.inputs.ising:
+        if inputs.ising:
             self._ising_branch()
-        if self.inputs.methyl_it:
+        if inputs.methyl_it:
             self._methyl_it_branch()
         self._report()
+        self.tools = list(dict.fromkeys(job.tool for job in self.jobs))
+        if unused := [tool for tool in dict(settings.settings or {}) if tool not in self.tools]:
+            raise SettingError(f"--set names {some_of(unused)}, which this study does not run. Remove that setting.")
+
+    def record(self) -> dict[str, Any]:
+        """Every decision, for design.json."""
+        return {"contexts": self._inputs.contexts, "tools": self.tools, "left_out": self._inputs.left_out}
+
+    def limits(self) -> list[str]:
+        """What the user may expect of this run, and will not get."""
+        has_test = self._samples.having(REFERENCE) or {"dmr-call", "dmg-glm", "site-test"}.intersection(self.tools)
+        limits = []
+        if not self._genes:
+            limits.append("There are no gene tables without --genes.")
+        if not has_test:
+            limits.append(
+                "Nothing is tested for significance. Add --genes for genes, or --set site-test for single sites."
+            )
+        if self._samples.is_paired and not self._inputs.ising:
+            limits.append("Methyl-IT compares the groups without the pairing.")
+        if self._settings.tracks and not self._inputs.ising:
+            limits.append("There are no tracks, which come from the Ising branch.")
+        return limits
 
     def _call_reads(self) -> None:
-        samples = [sample for sample in self.design.samples if self.inputs.kinds[sample.id] == READS]
-        samples = [sample for sample in samples if self.inputs.methyl_it or sample.group != REFERENCE]
+        inputs, samples = self._inputs, self._inputs.of_kind(READS)
+        samples = samples if inputs.methyl_it else samples.having(CONTROL, TREATMENT)
         if not samples:
             return
-        index = self._add("cpg-scan", self.folder / "genome.cpg.parquet", genome=self.genome)
+        index = self._add("cpg-scan", self._folder / "genome.cpg.parquet", genome=self._genome)
         for sample in samples:
-            counts = {"counts": self._counts(sample)[0], "context": self.inputs.contexts}
-            calls = self._add(
-                "call-methylation",
-                self._file(sample, "calls.parquet"),
-                sample,
-                reads=self.design.paths(sample),
-                genome=self.genome,
-                cpg_index=index,
-                sample=sample.name,
-                **(counts if self.inputs.methyl_it else {}),
-            )
+            counts = {"counts": self._counts(sample)[0], "context": inputs.contexts} if inputs.methyl_it else {}
+            reading = {"reads": sample.files, "genome": self._genome, "cpg_index": index, "sample": sample.name}
+            calls = self._add("call-methylation", self._file(sample, "calls.parquet"), sample, **reading, **counts)
             self._results.append(calls)
 
     def _ising_branch(self) -> None:
-        compared = self.design.group(CONTROL) + self.design.group(TREATMENT)
+        folder, controls, treatments = self._folder, self._samples.having(CONTROL), self._samples.having(TREATMENT)
         models = {}
-        for sample in compared:
-            is_called = self.inputs.kinds[sample.id] == CALLS
-            calls = self.design.paths(sample) if is_called else [self._file(sample, "calls.parquet")]
+        for sample in controls + treatments:
+            calls = sample.files if self._inputs.kinds[sample.name] == CALLS else [self._file(sample, "calls.parquet")]
             model = self._file(sample, "model.parquet")
-            models[sample.id] = self._add("ising-fit", model, sample, calls=calls, sample=sample.name)
-        for sample in compared:
-            tracks = self._tracks(Path("samples", sample.id))
-            units = self._add("gu-stats", self._file(sample, "gu.tsv.gz"), sample, model=models[sample.id], **tracks)
-            self._results += [models[sample.id], units]
+            models[sample.name] = self._add("ising-fit", model, sample, calls=calls, sample=sample.name)
+        for sample in controls + treatments:
+            model, tracks = models[sample.name], self._tracks(Path("samples", self._ids[sample.name]))
+            units = self._add("gu-stats", self._file(sample, "gu.tsv.gz"), sample, model=model, tracks=tracks)
+            self._results += [model, units]
         diff = self._add(
             "jsd-diff",
-            self.folder / "diff.parquet",
-            test=[models[sample.id] for sample in self.design.group(TREATMENT)],
-            reference=[models[sample.id] for sample in self.design.group(CONTROL)],
-            paired=self.design.paired,
-            **self._tracks(Path("differences")),
+            folder / "diff.parquet",
+            test=[models[name] for name in treatments.names],
+            reference=[models[name] for name in controls.names],
+            samples=self._samples,
+            tracks=self._tracks(Path("differences")),
         )
-        self._results += [diff, self._add("dmr-call", self.folder / "dmrs.tsv", diff=diff, genes=self.genes)]
-        if self.genes:
-            self._results.append(self._add("gene-rank", self.folder / "genes.tsv", diff=diff, genes=self.genes))
+        self._results += [diff, self._add("dmr-call", folder / "dmrs.tsv", diff=diff, genes=self._genes)]
+        if self._genes:
+            self._results.append(self._add("gene-rank", folder / "genes.tsv", diff=diff, genes=self._genes))
 
     def _methyl_it_branch(self) -> None:
-        reading = {"genome": self.genome} | ({"context": self.inputs.contexts} if self.inputs.contexts else {})
+        folder, genes = self._folder, self._genes
+        reading = {"genome": self._genome, "context": self._inputs.contexts, "samples": self._samples}
         compared = self._count_arguments(CONTROL) | self._count_arguments(TREATMENT) | reading
-        reference = self._count_arguments(REFERENCE)
-        signal = self._add("hellinger-weibull", self.folder / "signal.parquet", **compared, **reference)
-        can_confirm = reference and self.jobs[-1].arguments["method"] != "published"
-        confirmed = {"confirmed": self.folder / "confirmed_sites.tsv"} if can_confirm else {}
-        dimps = self._add("dimp-roc", self.folder / "dimps.tsv.gz", signal=signal, **confirmed)
+        reference, given = self._count_arguments(REFERENCE), self._settings.of("hellinger-weibull")
+        signal = self._add("hellinger-weibull", folder / "signal.parquet", **compared, **reference)
+        can_confirm = reference and given.get("method", self._settings.method) != "published"
+        confirmed = {"confirmed": folder / "confirmed_sites.tsv"} if can_confirm else {}
+        dimps = self._add("dimp-roc", folder / "dimps.tsv.gz", signal=signal, **confirmed)
         self._results += [signal, dimps, *confirmed.values()]
-        if self.genes:
-            self._results.append(self._add("dmg-glm", self.folder / "dmgs.tsv", dimps=dimps, genes=self.genes))
-            density = self.folder / "dimp_density.tsv"
-            self._results.append(
-                self._add("dimp-profile", density, dimps=dimps, features=[self.genes], genome=self.genome)
-            )
-        if min(len(self.design.group(CONTROL)), len(self.design.group(TREATMENT))) == 1 or "site-test" in self.settings:
+        if genes:
+            self._results += [
+                self._add("dmg-glm", folder / "dmgs.tsv", dimps=dimps, genes=genes),
+                self._add(
+                    "dimp-profile", folder / "dimp_density.tsv", dimps=dimps, features=genes, genome=self._genome
+                ),
+            ]
+        has_lone_sample = min(len(self._samples.having(role)) for role in (CONTROL, TREATMENT)) == 1
+        if has_lone_sample or "site-test" in dict(self._settings.settings or {}):
             # The tables must be read as hellinger-weibull reads them.
-            given = self.settings.get("hellinger-weibull", {})
             dialect = {name: given[name] for name in ("format", "columns", "merge_strands") if name in given}
-            sites = self._add("site-test", self.folder / "sites.tsv", **compared, **dialect, significant_only=True)
-            self._results.append(sites)
+            self._results.append(
+                self._add("site-test", folder / "sites.tsv", **compared, **dialect, significant_only=True)
+            )
 
     def _report(self) -> None:
-        extras: dict[str, Any] = {"figures": self.folder / "figures", "multiqc": self.folder / "infometh_mqc.json"}
-        extras |= {f"{group}_label": label for group, label in self.labels.items()} | {"paired": self.design.paired}
-        if self.genes:
-            extras["gsea"] = self.folder / "genes.rnk"
-        tracks = [job.arguments["tracks"] for job in self.jobs if job.arguments.get("tracks")]
-        if tracks:
-            extras |= {"igv": self.folder / "igv_session.xml", "genome": self.genome}
+        folder, tracks = self._folder, self._track_folders
         self._add(
-            "methyl-report", self.folder / "report.html", results=self._results + tracks, genes=self.genes, **extras
+            "methyl-report",
+            folder / "report.html",
+            results=self._results + tracks,
+            genes=self._genes,
+            control_label=self._settings.control,
+            treatment_label=self._settings.treatment,
+            figures=folder / "figures",
+            multiqc=folder / "infometh_mqc.json",
+            gsea=folder / "genes.rnk" if self._genes else None,
+            igv=folder / "igv_session.xml" if tracks else None,
+            genome=self._genome if tracks else None,
         )
 
     def _file(self, sample: Sample, ending: str) -> Path:
-        return self.folder / "samples" / f"{sample.id}.{ending}"
+        return self._folder / "samples" / f"{self._ids[sample.name]}.{ending}"
 
-    def _counts(self, sample: Sample) -> list[Path]:
-        is_table = self.inputs.kinds[sample.id] == COUNTS
-        return self.design.paths(sample) if is_table else [self._file(sample, "CX_report.txt.gz")]
+    def _counts(self, sample: Sample) -> tuple[PathLike, ...]:
+        return sample.files if self._inputs.kinds[sample.name] == COUNTS else (self._file(sample, "CX_report.txt.gz"),)
 
-    def _count_arguments(self, group: str) -> dict[str, Any]:
-        lanes = [(path, sample.name) for sample in self.design.group(group) for path in self._counts(sample)]
-        return {group: [path for path, _ in lanes], f"{group}_names": [name for _, name in lanes]} if lanes else {}
+    def _count_arguments(self, role: str) -> dict[str, Any]:
+        lanes = [(path, sample.name) for sample in self._samples.having(role) for path in self._counts(sample)]
+        return {role: [path for path, _ in lanes], f"{role}_names": [name for _, name in lanes]} if lanes else {}
 
-    def _tracks(self, name: Path) -> dict[str, Any]:
-        return {"tracks": self.folder / "tracks" / name} if self.tracks else {}
+    def _tracks(self, name: Path) -> Path | None:
+        return self._folder / "tracks" / name if self._settings.tracks else None
 
     def _add(self, tool: str, output: Path, of: Sample | None = None, /, **arguments: Any) -> Path:
-        accepted = inspect.signature(step_of(tool)).parameters
+        command = command_of(tool)
         arguments = {name: value for name, value in arguments.items() if value is not None} | {"output": output}
-        outputs = [value for name, value in arguments.items() if name in _OUTPUTS]
-        for name, value in self.settings.get(tool, {}).items():
-            option = f"{tool} --{name.replace('_', '-')}"
-            if name not in accepted:
-                raise SettingError(f"There is no option {option}. See {tool} --help.")
-            if name in _SET_HERE or isinstance(arguments.get(name), Path):
-                raise SettingError(f"methyl-run sets {option} itself. Use its sheet and its own options instead.")
-            arguments[name] = _for_sample(value, of)
-            if of and name in _PER_SAMPLE_OUTPUTS and arguments[name] == value:
+        outputs = [value for name, value in arguments.items() if command.options[name].writes]
+        for name, value in self._settings.of(tool).items():
+            option = command.options[name]
+            if name in _SET_HERE or (name in arguments and option.type is Path):
                 raise SettingError(
-                    f"{option} would be overwritten by each sample. Put {SAMPLE_PLACEHOLDER} in the name."
+                    f"methyl-run sets {tool} {option.flag} itself. Use its sheet and its own options instead."
                 )
-        arguments = {name: value for name, value in self.common.items() if name in accepted} | arguments
-        name = f"{tool}.{of.id}" if of else tool
-        cost = _COSTS[tool] * (1 if of else len(self.design.samples))
-        label = f"{tool} {of.name}" if of else tool
-        self.jobs.append(Job(tool, label, arguments, outputs, cost, self.folder / RECORDS / f"{name}.json"))
+            if of and option.writes and _SAMPLE_PLACEHOLDER not in str(value):
+                raise SettingError(
+                    f"{tool} {option.flag} would be overwritten by each sample. Put {_SAMPLE_PLACEHOLDER} in the name."
+                )
+            if of and isinstance(value, Path):
+                value = str(value).replace(_SAMPLE_PLACEHOLDER, self._ids[of.name])
+            arguments[name] = value
+        if arguments.get("tracks"):
+            self._track_folders.append(Path(arguments["tracks"]))
+        shared = {name: getattr(self._settings, name) for name in ("method", "fdr") if name in command.options}
+        settings = command(**shared | arguments)
+        if "method" in shared:
+            settings.under(arguments.get("method", shared["method"]))  # refuses the options of the other method
+        cost = _COSTS.get(tool, 1) * (1 if of else len(self._samples))
+        label, name = (f"{tool} {of.name}", f"{tool}.{self._ids[of.name]}") if of else (tool, tool)
+        self.jobs.append(Job(settings, label, outputs, cost, self._folder / RECORDS / f"{name}.json"))
         return output
-
-
-_OUTPUTS = {"output", "counts", "tracks", "confirmed", "figures", "multiqc", "gsea", "igv"}
-_PER_SAMPLE_OUTPUTS = {"counts", "patterns", "model_check", "tracks"}
-_SET_HERE = {
-    "threads", "progress", "sample", "paired", "context", "reads", "calls", "results", "control", "treatment",
-    "reference", "control_names", "treatment_names", "reference_names",
-}  # fmt: skip
-
-
-def _for_sample(value: Any, sample: Sample | None) -> Any:
-    if sample and isinstance(value, Path):
-        return Path(str(value).replace(SAMPLE_PLACEHOLDER, sample.id))
-    return value

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from infometh.core.outcome import Alert
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Drawing
 
@@ -66,7 +68,7 @@ class Section:
     title: str
     items: list[str | Figure | Listing] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)
-    worries: list[str] = field(default_factory=list)
+    worries: list[Alert] = field(default_factory=list)
 
 
 def is_missing(value: Any) -> bool:
@@ -109,10 +111,6 @@ def probability(value: float) -> str:
 def bases(length: float) -> str:
     power = min(int(math.log10(max(length, 1))) // 3, 3)
     return f"{float(f'{length / 1000**power:.3g}'):g} {('bp', 'kb', 'Mb', 'Gb')[power]}"
-
-
-def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}" if n else f"no {noun}"
 
 
 def listed(parts: Sequence[str]) -> str:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from infometh.core.errors import some_of
+from infometh.core.errors import counted, some_of
 from infometh.report import style
-from infometh.report.content import Column, Figure, Listing, Section, bases, counted, listed, long_form, sentence
+from infometh.report.content import Column, Figure, Listing, Section, bases, listed, long_form, sentence
 from infometh.report.listings import by_evidence, columns_of, genes_of_dmrs
 from infometh.report.results import Results
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from infometh.core.errors import some_of
+from infometh.core.errors import counted, some_of
 from infometh.report import style
-from infometh.report.content import Figure, Listing, Section, counted, listed, long_form, sentence
+from infometh.report.content import Figure, Listing, Section, listed, long_form, sentence
 from infometh.report.listings import by_evidence, columns_of
 from infometh.report.results import Results
 

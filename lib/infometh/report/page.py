@@ -8,8 +8,9 @@ import jinja2
 import numpy as np
 from markupsafe import Markup
 
+from infometh.core.errors import counted
 from infometh.report import style
-from infometh.report.content import Figure, Listing, Section, counted, listed
+from infometh.report.content import Figure, Listing, Section, listed
 from infometh.report.differences import dmr_section, gene_section
 from infometh.report.dimps import dimp_section, dmg_section, site_section
 from infometh.report.landscape import landscape_section

@@ -6,6 +6,7 @@ import numpy as np
 
 from infometh.core.codes import CONTEXTS
 from infometh.core.errors import some_of
+from infometh.core.outcome import Alert
 from infometh.report import style
 from infometh.report.content import Column, Figure, Listing, Section, hundredths, long_form, percent, tenths, whole
 from infometh.report.results import Results
@@ -83,7 +84,7 @@ def _depth_where_covered(quality: dict[str, Any]) -> float | None:
     return depth["mean"] / depth["covered_share"] if depth.get("covered_share") else None
 
 
-def _worries(results: Results) -> list[str]:
+def _worries(results: Results) -> list[Alert]:
     figures = {name: sample_figures(results, name) for name in results.groups}
     depth, modelled = (
         {name: value for name, own in figures.items() if (value := own[measure]) is not None}
@@ -91,23 +92,19 @@ def _worries(results: Results) -> list[str]:
     )
     worries = []
     if thin := [f"{name} ({value:.1f}×)" for name, value in depth.items() if value < LOW_DEPTH]:
-        worries.append(f"Depth is low in {some_of(thin, 6)}. Only wide or strong changes can be found.")
+        text = f"Depth is low in {some_of(thin, 6)}. Only wide or strong changes can be found."
+        worries.append(Alert("low-depth", text))
     if depth and max(depth.values()) > UNEQUAL_DEPTH * min(depth.values()):
         least, most = min(depth, key=depth.__getitem__), max(depth, key=depth.__getitem__)
-        is_published = any(step["settings"].get("method") == "published" for step in results.steps)
-        worries.append(
-            f"Depth is unequal: {depth[least]:.1f}× in {least} and {depth[most]:.1f}× in {most}. "
-            + (
-                "The published methods take a difference in depth for a difference in methylation; use the default."
-                if is_published
-                else "The tests allow for it, but the thinnest sample limits what can be found."
-            )
-        )
+        text = f"Depth is unequal: {depth[least]:.1f}× in {least} and {depth[most]:.1f}× in {most}. "
+        if any(step["settings"].get("method") == "published" for step in results.steps):
+            text += "The published methods take a difference in depth for a difference in methylation; use the default."
+        else:
+            text += "The tests allow for it, but the thinnest sample limits what can be found."
+        worries.append(Alert("unequal-depth", text))
     if few := [f"{name} ({share:.0%})" for name, share in modelled.items() if share < FEW_MODELLED]:
-        worries.append(
-            f"Few of the regions with reads had enough of them for a model in {some_of(few, 6)}. "
-            "Nothing is said about the others."
-        )
+        text = f"Few of the regions with reads had enough of them for a model in {some_of(few, 6)}."
+        worries.append(Alert("few-regions-modelled", f"{text} Nothing is said about the others."))
     return worries
 
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from infometh.commands.base.shared import FDR
 from infometh.core.columns import Columns
-from infometh.defaults import common
 from infometh.formats.tables.header import Header
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ class Results:
         return next((step["settings"] for step in reversed(self.steps) if step["tool"] == tool), {})
 
     def fdr(self, tool: str) -> float:
-        return self.settings(tool).get("fdr") or common.FDR
+        return self.settings(tool).get("fdr") or FDR
 
     def labels(self, kind: str, column: str) -> np.ndarray:
         """A column of a small table as text, whether or not it is coded."""

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from infometh.core.intervals import position_keys
+from infometh.core.outcome import Alert
 from infometh.report import style
 from infometh.report.content import Figure, Section, long_form
 from infometh.report.results import Results
@@ -62,33 +63,34 @@ def _squared_distances(results: Results) -> tuple[np.ndarray, np.ndarray]:
     return squared, n_shared
 
 
-def _suspects(results: Results, names: list[str], squared: np.ndarray, n_shared: np.ndarray) -> list[str]:
+def _suspects(results: Results, names: list[str], squared: np.ndarray, n_shared: np.ndarray) -> list[Alert]:
     from infometh.methylit.sample_checks import suspects
 
     found = suspects(squared, 2 * squared / np.sqrt(n_shared), [results.groups[name] for name in names])
-    return swap_worries(results, [names[sample] for sample, other in found if other]) + [
-        f"{names[sample]} differs from the others in its group far more than they differ from each other. "
-        "Check its identity, its depth and its quality."
-        for sample, other in found
-        if not other
-    ]
+    apart = (
+        "differs from the others in its group far more than they differ from each other. Check its identity, its depth "
+        "and its quality."
+    )
+    outliers = [Alert("outlier-sample", f"{names[sample]} {apart}") for sample, other in found if not other]
+    return swap_worries(results, [names[sample] for sample, other in found if other]) + outliers
 
 
-def swap_worries(results: Results, names: list[str]) -> list[str]:
+def swap_worries(results: Results, names: list[str]) -> list[Alert]:
     """What to say of the samples that resemble the opposite group."""
     if not (names and results.shows_swaps()):
         return []
-    if set(names) >= {*results.members("control"), *results.members("treatment")}:
-        return [
-            "Every sample is more like one of the other group than like its own. Two may have been swapped, or the "
-            "samples come in pairs or batches that differ more than the groups do. Pairs belong in the sample sheet."
-        ]
-    return [
+    texts = [
         f"{name} is labelled {results.called(results.groups[name])} but is more like the "
         f"{results.called('control' if results.groups[name] == 'treatment' else 'treatment')} samples. "
         "It may have been swapped."
         for name in names
     ]
+    if set(names) >= {*results.members("control"), *results.members("treatment")}:
+        texts = [
+            "Every sample is more like one of the other group than like its own. Two may have been swapped, or the "
+            "samples come in pairs or batches that differ more than the groups do. Pairs belong in the sample sheet."
+        ]
+    return [Alert("swapped-sample", text) for text in texts]
 
 
 def _figure(results: Results, names: list[str], squared: np.ndarray, basis: str) -> Figure:

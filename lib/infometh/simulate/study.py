@@ -1,14 +1,14 @@
 """A simulated study: its design, its samples, and everything that is true of one contig."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from infometh.defaults import common
-from infometh.defaults import simulate as defaults
+from infometh.commands.methyl_sim import CHANGE_KINDS, MethylSim
 from infometh.simulate import genome
 from infometh.simulate import methylome as laws
 from infometh.simulate.methylome import Change, Methylome
@@ -17,6 +17,9 @@ from infometh.simulate.molecules import UNCONVERTED, Molecules, draw_molecules
 GROUPS = ("control", "treatment", "reference")
 
 _USUAL_CONTIG = 130_000_000
+_GENOME_SIZES = {"human": 3_000_000, "plant": 600_000}
+_CHANGE_WIDTHS = {"human": (1000, 3000, 60_000), "plant": (1000, 3000, 10_000)}
+_CHANGE_SPACINGS = {"human": 100_000, "plant": 30_000}
 _FEWEST_CHANGED_CPGS = 3
 # The share of the variance between individuals that two samples of one individual do not have in common.
 _WITHIN_PAIR = 0.1
@@ -28,29 +31,29 @@ _STREAMS = ("genome", "sequence", "baseline", "individual", "sample", "molecules
 class Study:
     """What to simulate. None stands for the organism's default, or for `depth`."""
 
-    seed: int = common.SEED
-    organism: str = defaults.ORGANISM
+    seed: int = MethylSim.seed
+    organism: str = MethylSim.organism
     genome_size: int | None = None
     contigs: int | None = None
-    controls: int = defaults.REPLICATES
-    treatments: int = defaults.REPLICATES
+    controls: int = MethylSim.controls
+    treatments: int = MethylSim.treatments
     references: int = 0
-    depth: float = defaults.DEPTH
+    depth: float = MethylSim.depth
     treatment_depth: float | None = None
     reference_depth: float | None = None
     paired: bool = False
-    variation: float = defaults.VARIATION
-    change_kinds: tuple[str, ...] = defaults.CHANGE_KINDS
-    change_widths: tuple[int, ...] | None = None
+    variation: float = MethylSim.variation
+    change_kinds: tuple[str, ...] = CHANGE_KINDS
+    change_widths: Sequence[int] | None = None
     change_spacing: int | None = None
-    effect: float = defaults.EFFECT
-    model: str = defaults.MODEL
-    read_kind: str = defaults.READ_KIND
-    call_error: float = defaults.CALL_ERROR
+    effect: float = MethylSim.effect
+    model: str = MethylSim.model
+    read_kind: str = MethylSim.read_kind
+    call_error: float = MethylSim.call_error
 
     @property
     def size(self) -> int:
-        return self.genome_size or defaults.GENOME_SIZES[self.organism]
+        return self.genome_size or _GENOME_SIZES[self.organism]
 
     @cached_property
     def contig_lengths(self) -> dict[str, int]:
@@ -169,8 +172,8 @@ class Contig:
     def _place_changes(self, rng: np.random.Generator) -> list[Change]:
         """Each kind at each width in turn; in every other round they lie on the start of a gene."""
         study = self.study
-        widths = study.change_widths or defaults.CHANGE_WIDTHS[study.organism]
-        spacing = study.change_spacing or defaults.CHANGE_SPACINGS[study.organism]
+        widths = study.change_widths or _CHANGE_WIDTHS[study.organism]
+        spacing = study.change_spacing or _CHANGE_SPACINGS[study.organism]
         designs = list(itertools.product(widths, study.change_kinds))
         starts_of_genes = np.array([gene.tss for gene in self.genes])
         changes, position = [], 0

@@ -1,14 +1,12 @@
 """From a FASTA to the index of its CpG sites."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from infometh.core.arguments import PathLike, as_list
+from infometh.commands.cpg_scan import CpgScan
+from infometh.core.arguments import as_list
 from infometh.core.columns import n_rows, take
 from infometh.core.errors import InputError
-from infometh.core.outcome import Summary
-from infometh.core.progress import Progress, no_progress
+from infometh.core.outcome import Alert, Outcome
 from infometh.formats.files import first_bytes
 from infometh.formats.genome.contigs import find_contigs
 from infometh.formats.genome.sequence import Genome
@@ -17,29 +15,17 @@ from infometh.formats.tables.header import Header, history
 from infometh.formats.tables.table import TableWriter
 
 
-def cpg_scan(
-    genome: PathLike,
-    output: PathLike,
-    *,
-    mask: PathLike | Sequence[PathLike] | None = None,
-    exclude: str | Sequence[str] | None = None,
-    progress: Progress = no_progress,
-) -> Summary:
-    """Write the position and the local CpG density of every CpG of a genome.
-
-    mask: BED or VCF files. A CpG is left out if its C or its G lies in a region or variant.
-    exclude: contigs to leave out.
-    """
-    masks = as_list(mask)
-    for path in (genome, *masks):
+def run(settings: CpgScan) -> Outcome:
+    genome, output, masks, progress = settings.genome, settings.output, as_list(settings.mask), settings.progress
+    for path in settings.inputs:
         first_bytes(path)
-    notes, warnings = list[str](), list[str]()
+    notes, warnings = list[str](), list[Alert]()
     header = Header("cpg-index")
-    with Outputs([genome, *masks]) as outputs, TableWriter(outputs, output, header) as writer:
+    with Outputs(settings.inputs) as outputs, TableWriter(outputs, output, header) as writer:
         progress("reading the genome", 0.0)
         reference = Genome(genome, scratch_folder(output))
         is_excluded = np.zeros(len(reference.contigs), bool)
-        is_excluded[find_contigs("--exclude", as_list(exclude), genome, reference.contigs)] = True
+        is_excluded[find_contigs("--exclude", as_list(settings.exclude), genome, reference.contigs)] = True
         for path in masks:
             from infometh.formats.genome.masks import apply_mask
 
@@ -67,12 +53,11 @@ def cpg_scan(
     n_bases, n_dropped = int(reference.lengths.sum()), reference.n_cpgs - n_sites
     left_out = f"; {n_dropped:,} more were left out" if n_dropped else ""
     notes.append(f"{n_sites:,} CpGs in {n_bases:,} bases on {len(reference.contigs):,} contigs{left_out}.")
-    return {
+    facts = {
         "contigs": len(reference.contigs),
         "bases": n_bases,
         "cpgs": reference.n_cpgs,
         "sites": n_sites,
         "dropped": dropped,
-        "notes": notes,
-        "warnings": warnings,
     }
+    return Outcome(facts, notes, warnings)

@@ -1,91 +1,38 @@
 """From DIMPs to differentially methylated genes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from infometh.core.arguments import PathLike
+from infometh.commands.dmg_glm import DmgGlm
+from infometh.core.codes import BOTTOM, TOP, UNKNOWN_STRAND
 from infometh.core.columns import Columns, concatenate, take
-from infometh.core.errors import SettingError, require_choice, require_range
 from infometh.core.intervals import expand_ranges, position_keys, site_ranges
-from infometh.core.outcome import Summary
-from infometh.defaults import common
-from infometh.defaults import signal as defaults
+from infometh.core.outcome import Alert, Outcome
 from infometh.formats.genome.annotations import Features, read_genes
 from infometh.formats.outputs import Outputs
-from infometh.formats.tables.header import Header, history
+from infometh.formats.tables.header import Details, Header, history, rounded
 from infometh.formats.tables.table import Table, TableWriter
 from infometh.inference.multiple_testing import adjust
 from infometh.methylit import genes as gene_tests
 from infometh.methylit import published_glm
 from infometh.methylit.comparison import LEAVE_ONE_OUT, SINGLE_CONTROL
+from infometh.methylit.cutpoints import common_threshold
 from infometh.methylit.moderated import MIN_GENES
 from infometh.methylit.size_factors import ratio_limits
-from infometh.steps.shared.signal_details import Details, common_threshold, rounded
 
 
-@dataclass(frozen=True)
-class _Settings:
-    method: str
-    direction: str
-    test: str | None
-    min_count: float
-    min_per_kb: float
-    max_cv: float | None
-    min_log2_fold_change: float
-    fdr: float
-
-
-def dmg_glm(
-    dimps: PathLike,
-    output: PathLike,
-    *,
-    genes: PathLike,
-    feature_type: str | None = None,
-    upstream: int = 0,
-    downstream: int = 0,
-    direction: str = defaults.DIRECTION,
-    method: str = common.METHOD,
-    test: str | None = None,
-    min_count: float | None = None,
-    min_per_kb: float = 0.0,
-    max_cv: float | None = None,
-    min_log2_fold_change: float | None = None,
-    fdr: float = common.FDR,
-) -> Summary:
-    """Count each sample's DIMPs per gene, and test in each context whether the groups differ.
-
-    Every gene gets a row; p and q are missing where it could not be tested. `feature_type` takes another class of the
-    annotation, such as transposons, in place of genes. `test`, `min_per_kb` and `max_cv` are for the published method.
-    """
-    require_choice("--method", method, common.METHODS)
-    if method != "published" and (test or min_per_kb or max_cv is not None):
-        raise SettingError("--test, --min-per-kb and --max-cv belong to --method published. Add it, or leave them out.")
-    settings = _Settings(
-        method,
-        direction,
-        (test or defaults.TEST) if method == "published" else None,
-        defaults.MIN_COUNT[method] if min_count is None else min_count,
-        min_per_kb,
-        max_cv,
-        defaults.MIN_LOG2_FOLD_CHANGE[method] if min_log2_fold_change is None else min_log2_fold_change,
-        fdr,
-    )
-    require_choice("--direction", direction, defaults.DIRECTIONS)
-    require_choice("--test", test or defaults.TEST, defaults.TESTS)
-    require_range("--fdr", fdr, 0, 1)
-    region: dict[str, Any] = {"feature_type": feature_type, "upstream": upstream, "downstream": downstream}
-    for name in ("upstream", "downstream", "min_count", "min_per_kb", "max_cv", "min_log2_fold_change"):
-        require_range(f"--{name.replace('_', '-')}", (region | vars(settings))[name] or 0, 0)
-    table = Table(dimps, "dimps")
-    header = _header(table.header, region | vars(settings))
-    with Outputs([dimps, genes]) as outputs, TableWriter(outputs, output, header) as writer:
-        annotation = read_genes(genes, header.contigs, feature_type)
-        features = annotation.genes.flanked(upstream, downstream)
+def run(settings: DmgGlm) -> Outcome:
+    settings = settings.under(settings.method)
+    table = Table(settings.dimps, "dimps")
+    header = _header(table.header, settings.recorded())
+    with Outputs(settings.inputs) as outputs, TableWriter(outputs, settings.output, header) as writer:
+        annotation = read_genes(settings.genes, header.contigs, settings.feature_type)
+        features = annotation.genes.flanked(settings.upstream, settings.downstream)
         counts, weights = _count_dimps(table, features)
         places = {"chrom": features.chrom, "start": features.start, "end": features.end}
-        places["strand"] = np.select([features.strand > 0, features.strand < 0], [0, 1], 2)
+        places["strand"] = np.select([features.strand > 0, features.strand < 0], [TOP, BOTTOM], UNKNOWN_STRAND)
         parts = []
         for context, details in header.details["contexts"].items():
             code = header.labels["context"].index(context)
@@ -96,18 +43,11 @@ def dmg_glm(
         spread = np.abs(np.nan_to_num(rows["mean_treatment"]) - np.nan_to_num(rows["mean_control"]))
         writer.write(take(rows, np.lexsort((-spread, rows["p_value"]))))
         results = {context: details["genes"] for context, details in header.details["contexts"].items()}
-        warnings = annotation.warnings + _warnings(results, method)
-        header.details["warnings"] = header.details["warnings"] + warnings
-    notes = annotation.notes + [
-        _note(context, result, fdr) for context, result in results.items() if result["n_tested"]
-    ]
-    return {
-        "dimps": table.n_rows,
-        "annotation": annotation.counts,
-        "contexts": results,
-        "notes": notes,
-        "warnings": warnings,
-    }
+        warnings = annotation.warnings + _warnings(results, settings.method)
+        header.warnings = header.warnings + warnings
+    notes = [_note(context, result, settings.fdr) for context, result in results.items() if result["n_tested"]]
+    facts = {"dimps": table.n_rows, "annotation": annotation.counts, "contexts": results}
+    return Outcome(facts, annotation.notes + notes, warnings)
 
 
 def _header(dimps: Header, settings: dict[str, Any]) -> Header:
@@ -136,9 +76,9 @@ def _count_dimps(table: Table, features: Features) -> tuple[np.ndarray, np.ndarr
 
 
 def _test_context(
-    both: np.ndarray, weights: np.ndarray, features: Features, header: Header, details: Details, settings: _Settings
+    both: np.ndarray, weights: np.ndarray, features: Features, header: Header, details: Details, settings: DmgGlm
 ) -> tuple[Columns, Details]:
-    groups = np.array([header.details["groups"][name] for name in header.samples])
+    groups = np.array([header.sheet.roles[name] for name in header.samples])
     is_fitted = np.array([bool(details["samples"][name].get("fit")) for name in header.samples])
     used = is_fitted & (groups != "external")
     treated = groups[used] == "treatment"
@@ -152,7 +92,7 @@ def _test_context(
     limits = _ratio_limits(header, details)
     if reason:
         result = gene_tests.untested(counts, treated, np.ones(len(treated)))
-    elif settings.test:
+    elif settings.method == "published":
         result = gene_tests.published_tests(counts, treated, tested, limits, settings.test)
     else:
         leave_one_out = header.details["reference"] == LEAVE_ONE_OUT
@@ -174,7 +114,7 @@ def _test_context(
         **_by_group("hypo", hypo),
         **_by_group("per_kb", means / kilobases),
         "per_kb_difference": np.round((means[1] - means[0]) / kilobases, 4),
-        **({"model": result.model} if settings.test else {}),
+        **({"model": result.model} if settings.method == "published" else {}),
         **{f"dimps_{name}": chosen[:, index] for index, name in enumerate(header.samples) if index >= first},
     }
     n_by_direction = np.bincount(direction[significant], minlength=len(gene_tests.DIRECTIONS))
@@ -193,7 +133,7 @@ def _test_context(
 def _ratio_limits(header: Header, details: Details) -> tuple[float, float]:
     is_matched = header.steps[0]["settings"]["method"] != "published"
     is_complete = all(sample.get("fit", True) for sample in details["samples"].values())
-    one_threshold = (details["cutpoint"] or 0) >= common_threshold(details, header.details["groups"])
+    one_threshold = (details["cutpoint"] or 0) >= common_threshold(details, header.sheet.roles)
     return ratio_limits(details["replicate_check"], details["cutpoint"], is_matched and is_complete and one_threshold)
 
 
@@ -209,7 +149,7 @@ def _design_fault(treated: np.ndarray, reference: str) -> str | None:
     return None
 
 
-def _testable(counts: np.ndarray, treated: np.ndarray, kilobases: np.ndarray, settings: _Settings) -> np.ndarray:
+def _testable(counts: np.ndarray, treated: np.ndarray, kilobases: np.ndarray, settings: DmgGlm) -> np.ndarray:
     if settings.method != "published":
         return counts.mean(axis=1) >= max(settings.min_count, 1e-9)
     kept = published_glm.keep_genes(counts, treated, settings.min_count)
@@ -231,23 +171,23 @@ def _by_group(name: str, means: np.ndarray) -> Columns:
     return {f"{name}_control": np.round(means[0], 4), f"{name}_treatment": np.round(means[1], 4)}
 
 
-def _warnings(results: dict[str, Details], method: str) -> list[str]:
-    reasons = dict.fromkeys(result["reason"] for result in results.values() if result["reason"])
-    found = [
-        f"No gene was tested in {', '.join(name for name, result in results.items() if result['reason'] == reason)}: "
-        f"{reason}. The table has DIMP counts without p-values."
-        for reason in reasons
-    ]
+def _warnings(results: dict[str, Details], method: str) -> list[Alert]:
+    found = []
+    for reason in dict.fromkeys(result["reason"] for result in results.values() if result["reason"]):
+        contexts = ", ".join(name for name, result in results.items() if result["reason"] == reason)
+        text = f"No gene was tested in {contexts}: {reason}. The table has DIMP counts without p-values."
+        found.append(Alert("no-gene-tested", text))
     few = [name for name, result in results.items() if 0 < result["n_tested"] < MIN_GENES and method != "published"]
     if few:
-        found.append(
+        text = (
             f"Fewer than {MIN_GENES} genes have enough DIMPs in {', '.join(few)}, so each was tested on its own "
             "replicates alone, which finds only large changes."
         )
+        found.append(Alert("few-features", text))
     return found
 
 
 def _note(context: str, result: Details, fdr: float) -> str:
     found = f"{context}: {result['n_significant']:,} of {result['n_tested']:,} tested genes differ at FDR {fdr:g}"
     kinds = f" ({result['n_hyper']:,} gain methylation, {result['n_hypo']:,} lose it, {result['n_mixed']:,} do both)"
-    return found + kinds * bool(result["n_significant"]) + "."
+    return f"{found}{kinds}." if result["n_significant"] else f"{found}."

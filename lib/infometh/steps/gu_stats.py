@@ -9,14 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from infometh.commands.gu_stats import GuStats
 from infometh.core.arguments import PathLike
 from infometh.core.columns import Columns, concatenate, take
-from infometh.core.errors import InputError, require_choice, some_of
-from infometh.core.outcome import Summary
+from infometh.core.errors import InputError, some_of
+from infometh.core.outcome import Outcome
 from infometh.core.parallel import ordered_map
-from infometh.core.progress import Progress, no_progress
-from infometh.defaults import common
-from infometh.defaults import ising as defaults
 from infometh.formats.outputs import Outputs
 from infometh.formats.tables.header import Header, history
 from infometh.formats.tables.models import MODEL_COLUMNS, stored_fits
@@ -24,61 +22,49 @@ from infometh.formats.tables.site_tables import aligned_blocks
 from infometh.formats.tables.table import Table, TableWriter
 from infometh.formats.tracks import TrackWriter
 from infometh.ising.classes import CLASS_NAMES
-from infometh.ising.regions import NO_READS, OK, STATUSES, Regions
+from infometh.ising.regions import NO_READS, OK, STATUSES, Regions, count_statuses, explain_rest
 from infometh.ising.settings import FitSettings
 from infometh.ising.sites import Sites, grid_edges
 from infometh.ising.units import SENSITIVITY_COLUMNS, unit_pmfs, unit_statistics
-from infometh.steps.shared.model_tables import count_statuses, explain_rest, stored_settings
 
 _N_BINS = 20
-_INHERITED = ("fit", "regions", "quality", "warnings")
+_INHERITED = ("fit", "regions", "quality")
 _ROUGH_COLUMNS = ("observed", "mml_se", "nme_se")
 
 
-def gu_stats(
-    model: PathLike,
-    output: PathLike,
-    *,
-    sensitivity: bool = False,
-    tracks: PathLike | None = None,
-    track_format: str = defaults.TRACK_FORMAT,
-    threads: int = common.THREADS,
-    progress: Progress = no_progress,
-) -> Summary:
-    """Write MML, NME and the classes METH, VAR and ENTR for each GU of a model from ising-fit.
-
-    A GU without a value has the reason in its `status`; regions without any read are left out. Models of the default
-    method also get standard errors. `sensitivity` adds ESI, MSI, TURN, CAP and RDE. `tracks` is a folder for
-    genome-browser tracks, as "bedgraph", "bigwig" or "both".
-    """
-    require_choice("--track-format", track_format, defaults.TRACK_FORMATS)
-    table = Table(model, "model")
-    source, settings = table.header, stored_settings(table.header)
-    steps = history("gu-stats", {"sensitivity": sensitivity}, [source])
+def run(settings: GuStats) -> Outcome:
+    table, sensitivity = Table(settings.model, "model"), settings.sensitivity
+    source, fit = table.header, FitSettings(**table.header.details["fit"])
+    steps = history("gu-stats", settings.recorded(), [source])
     header = Header("gu-stats", source.samples, source.contigs, steps, {"status": list(STATUSES)})
+    header.warnings = source.warnings
     work = partial(
-        _describe, settings=settings, lengths=_lengths(table), sensitivity=sensitivity, errors=not settings.is_published
+        _describe, settings=fit, lengths=_lengths(table), sensitivity=sensitivity, errors=not fit.is_published
     )
     tally = _Tally()
-    with Outputs([model]) as outputs, ExitStack() as files:
-        writers: list[TableWriter | TrackWriter] = [files.enter_context(TableWriter(outputs, output, header, threads))]
-        if tracks is not None:
-            names = [name.upper() for name in ("mml", "nme", *CLASS_NAMES, *SENSITIVITY_COLUMNS * sensitivity)]
-            track_writer = TrackWriter(outputs, tracks, source.samples[0], source.contigs, names, track_format)
-            writers.append(files.enter_context(track_writer))
-        for units, is_listed in ordered_map(work, _fitted_blocks(table, settings), threads):
+    with Outputs(settings.inputs) as outputs, ExitStack() as files:
+        writers: list[TableWriter | TrackWriter] = []
+        writers.append(files.enter_context(TableWriter(outputs, settings.output, header, settings.threads)))
+        if settings.tracks is not None:
+            names = [
+                name.upper() for name in ("mml", "nme", *CLASS_NAMES, *(SENSITIVITY_COLUMNS if sensitivity else ()))
+            ]
+            tracks = TrackWriter(
+                outputs, settings.tracks, source.samples[0], source.contigs, names, settings.track_format
+            )
+            writers.append(files.enter_context(tracks))
+        for units, is_listed in ordered_map(work, _fitted_blocks(table, fit), settings.threads):
             listed = units if is_listed.all() else take(units, is_listed)
             for writer in writers:
                 writer.write(listed)
             tally.add(units)
-            progress("Describing GUs", tally.n_sites / table.n_rows)
-        figures = tally.figures()
-        inherited = {key: source.details[key] for key in _INHERITED if key in source.details}
-        header.details = inherited | figures
-    means = figures["means"]
+            settings.progress("Describing GUs", tally.n_sites / table.n_rows)
+        facts = tally.facts()
+        header.details = {key: source.details[key] for key in _INHERITED if key in source.details} | facts
+    means = facts["means"]
     note = f"{tally.units['ok']:,} of {tally.units.total():,} GUs have a value"
     note += f", with mean MML {means['mml']:.3f} and mean NME {means['nme']:.3f}." if means else "."
-    return {"sample": source.samples[0], **figures, "notes": [note + explain_rest(tally.units)]}
+    return Outcome({"sample": source.samples[0], **facts}, [note + explain_rest(tally.units)])
 
 
 def model_windows(model: PathLike, windows: Sequence[tuple[str, int, int]]) -> list[tuple[Columns, list[np.ndarray]]]:
@@ -87,7 +73,7 @@ def model_windows(model: PathLike, windows: Sequence[tuple[str, int, int]]) -> l
     The columns are those of gu-stats, without standard errors. A distribution is P(k of the GU's CpGs are methylated).
     """
     table = Table(model, "model")
-    settings, lengths = stored_settings(table.header), _lengths(table)
+    settings, lengths = FitSettings(**table.header.details["fit"]), _lengths(table)
     codes, size = {name: code for code, name in enumerate(table.header.contigs)}, settings.region_size
     if unknown := [chrom for chrom, _, _ in windows if chrom not in codes]:
         raise InputError(f"{model} has no contig {some_of(unknown)}. Use the names of its genome.")
@@ -173,7 +159,7 @@ class _Tally:
             counter.update({label: np.count_nonzero(units[name] == code) for code, label in CLASS_NAMES[name].items()})
         self._classes["var"]["unclassified"] += int(np.sum((units["meth"] == 0) & np.isnan(units["var"])))
 
-    def figures(self) -> dict[str, Any]:
+    def facts(self) -> dict[str, Any]:
         n_values = self.units["ok"]
         histograms = {name: counts.tolist() for name, counts in self._histograms.items()}
         return {

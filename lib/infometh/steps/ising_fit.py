@@ -5,19 +5,17 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial, reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from infometh.commands.ising_fit import BOUNDS, IsingFit
 from infometh.core.arguments import PathLike, as_list
 from infometh.core.codes import COUNT_COLUMNS
 from infometh.core.columns import Columns, n_rows
 from infometh.core.errors import InputError, SettingError
-from infometh.core.outcome import Summary
+from infometh.core.outcome import Alert, Outcome
 from infometh.core.parallel import ordered_map
-from infometh.core.progress import Progress, no_progress
-from infometh.defaults import common
-from infometh.defaults import ising as defaults
 from infometh.formats.files import same_file_twice
 from infometh.formats.outputs import Outputs
 from infometh.formats.tables.header import Header, history
@@ -25,76 +23,53 @@ from infometh.formats.tables.models import fit_columns
 from infometh.formats.tables.site_tables import aligned_blocks
 from infometh.formats.tables.table import Table, TableWriter
 from infometh.ising.model_check import check_models
-from infometh.ising.regions import NO_READS, OK, STATUSES, Regions, fit_regions
+from infometh.ising.regions import NO_READS, OK, STATUSES, Regions, count_statuses, explain_rest, fit_regions
 from infometh.ising.settings import FitSettings
 from infometh.ising.sites import Sites, grid_edges, sum_between
-from infometh.steps.shared.model_tables import count_statuses, explain_rest
 
 POOR_MISFIT = 3.0
 _DECISIVE_WEIGHT = 0.99
 
 
-def ising_fit(
-    calls: PathLike | Sequence[PathLike],
-    output: PathLike,
-    *,
-    sample: str | None = None,
-    method: str = common.METHOD,
-    region_size: int = defaults.REGION_SIZE,
-    gu_size: int = defaults.GU_SIZE,
-    min_calls: int = defaults.MIN_CALLS,
-    bounds: Sequence[float] | None = None,
-    model_check: PathLike | None = None,
-    threads: int = common.THREADS,
-    progress: Progress = no_progress,
-) -> Summary:
-    """Fit the Ising model to one table from call-methylation, or to several pooled, and write the model table.
-
-    The default method splits each region of `region_size` bases, between GUs of `gu_size`, where the reads reject one
-    model, and fits every region with at least `min_calls` calls under a weak prior. "published" keeps the fixed
-    regions and has no prior. `bounds` limits |α|, |β|, |γ|, |α′| and |α″|, by default to those of the method.
-    `model_check` names a second table, with the paper's AIC comparison of each fixed region.
-    """
-    settings = FitSettings(method, region_size, gu_size, () if bounds is None else tuple(bounds), min_calls)
-    tables = _open_calls(as_list(calls))
+def run(settings: IsingFit) -> Outcome:
+    chosen_bounds = () if settings.bounds is BOUNDS else tuple(settings.bounds)
+    fit = FitSettings(settings.method, settings.region_size, settings.gu_size, chosen_bounds, settings.min_calls)
+    tables = _open_calls(as_list(settings.calls))
     parents = [table.header for table in tables]
-    name = sample or "+".join(dict.fromkeys(name for parent in parents for name in parent.samples)) or "sample"
-    steps = history("ising-fit", asdict(settings), parents)
-    header = Header("model", [name], parents[0].contigs, steps, {"status": list(STATUSES)}, {"fit": asdict(settings)})
+    own_names = list(dict.fromkeys(name for parent in parents for name in parent.samples))
+    name = settings.sample or "+".join(own_names) or "sample"
+    steps = history("ising-fit", asdict(fit), parents)
+    header = Header("model", [name], parents[0].contigs, steps, {"status": list(STATUSES)})
     tally = _Tally()
-    with Outputs(table.path for table in tables) as outputs, ExitStack() as files:
-        writer = files.enter_context(TableWriter(outputs, output, header, threads))
+    with Outputs(settings.inputs) as outputs, ExitStack() as files:
+        writer = files.enter_context(TableWriter(outputs, settings.output, header, settings.threads))
         check_settings = None
-        if model_check is not None:
-            check_settings = replace(settings, method="published", bounds=() if bounds is None else settings.bounds)
+        if settings.model_check is not None:
+            check_settings = replace(fit, method="published", bounds=chosen_bounds)
             check_header = Header("model-check", [name], header.contigs, steps)
-            check_writer = files.enter_context(TableWriter(outputs, model_check, check_header))
+            check_writer = files.enter_context(TableWriter(outputs, settings.model_check, check_header))
         lengths = np.array(list(header.contigs.values()))
-        work = partial(_fit_block, settings=settings, check_settings=check_settings, lengths=lengths)
-        for block in ordered_map(work, aligned_blocks(tables, region_size), threads):
+        work = partial(_fit_block, settings=fit, check_settings=check_settings, lengths=lengths)
+        for block in ordered_map(work, aligned_blocks(tables, fit.region_size), settings.threads):
             writer.write(block.columns)
             if block.check is not None:
                 check_writer.write(block.check)
-            tally.add(block, settings)
-            progress("Fitting", tally.sites.total() / tables[0].n_rows)
+            tally.add(block, fit)
+            settings.progress("Fitting", tally.sites.total() / tables[0].n_rows)
         if not tally.regions["ok"]:
-            raise InputError(_nothing_to_fit(tables, tally, settings))
-        summary = tally.summary(settings)
-        header.details |= {key: value for key, value in summary.items() if key != "notes"}
-        earlier = [warning for parent in parents for warning in parent.details.get("warnings", ())]
-        header.details["warnings"] = list(dict.fromkeys(earlier + summary["warnings"]))
+            raise InputError(_nothing_to_fit(tables, tally, fit))
+        outcome = tally.outcome(fit)
+        header.details = {"fit": asdict(fit), **outcome.facts}
+        header.warnings = [warning for parent in parents for warning in parent.warnings] + outcome.warnings
         if len(parents) == 1 and "quality" in parents[0].details:
             header.details["quality"] = parents[0].details["quality"]
-    if sample is None and len({own for parent in parents for own in parent.samples}) > 1:
-        summary["warnings"].append(
-            f"{len(tables)} samples were pooled into one, {name}. To keep replicates apart, run ising-fit on each."
-        )
-    return {"sample": name, "inputs": len(tables), "method": method, **summary}
+    if settings.sample is None and len(own_names) > 1:
+        text = f"{len(tables)} samples were pooled into one, {name}. To keep replicates apart, run ising-fit on each."
+        outcome.warnings.append(Alert("files-pooled", text))
+    return replace(outcome, facts={"sample": name, "inputs": len(tables), "method": fit.method, **outcome.facts})
 
 
 def _open_calls(paths: Sequence[PathLike]) -> list[Table]:
-    if not paths:
-        raise SettingError("There is nothing to fit. Give a table from call-methylation.")
     tables = [Table(path, "calls") for path in paths]
     if twice := same_file_twice(paths):
         raise SettingError(f"{twice[1]} is given twice, which would count its reads twice. Give it once.")
@@ -143,7 +118,7 @@ class _Tally:
             self.model_check["regions"] += n_rows(block.check)
             self.model_check["favour_five_parameters"] += int((block.check["weight"] > _DECISIVE_WEIGHT).sum())
 
-    def summary(self, settings: FitSettings) -> dict[str, Any]:
+    def outcome(self, settings: FitSettings) -> Outcome:
         n_fitted, calls_used = self.regions["ok"], self.calls["ok"] / self.calls.total()
         notes = [
             f"Fitted {n_fitted:,} of {self.regions.total():,} regions, which hold {calls_used:.1%} of the calls."
@@ -151,22 +126,24 @@ class _Tally:
         ]
         warnings = []
         if settings.is_published and calls_used < 0.5:
-            warnings.append(
+            text = (
                 f"The published method leaves out {1 - calls_used:.0%} of the calls, as it does with RRBS, capture or "
                 "shallow data. The default method uses them."
             )
+            warnings.append(Alert("calls-left-out", text))
         if settings.is_published and self.fits["poor"] > 0.1 * n_fitted:
-            warnings.append(
+            text = (
                 f"The model misses the reads' levels in {self.fits['poor'] / n_fitted:.0%} of the fitted regions. "
                 "The default method splits such regions."
             )
+            warnings.append(Alert("poor-fit", text))
         if self.model_check:
             notes.append(
                 f"AIC gives the five-parameter model a weight above {_DECISIVE_WEIGHT} in "
                 f"{self.model_check['favour_five_parameters']:,} of {self.model_check['regions']:,} fixed regions."
             )
         counts = {name: dict(sorted(counter.items())) for name, counter in vars(self).items() if counter}
-        return {**counts, "warnings": warnings, "notes": notes}
+        return Outcome(counts, notes, warnings)
 
 
 def _nothing_to_fit(tables: Sequence[Table], tally: _Tally, settings: FitSettings) -> str:

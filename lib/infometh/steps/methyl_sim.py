@@ -8,13 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from infometh.core.arguments import PathLike
-from infometh.core.errors import OutputError, SettingError, require_choice, require_range, some_of
-from infometh.core.outcome import Summary
+from infometh.commands.methyl_sim import SHORTEST_CONTIG, MethylSim
+from infometh.core.errors import OutputError, SettingError, counted, some_of
+from infometh.core.outcome import Alert, Outcome
 from infometh.core.parallel import ordered_map
-from infometh.core.progress import Progress, no_progress
-from infometh.defaults import common
-from infometh.defaults import simulate as defaults
 from infometh.formats import bgzf_writer
 from infometh.formats.outputs import Outputs
 from infometh.formats.tables.header import Header, history
@@ -26,60 +23,30 @@ from infometh.simulate.reads import Template, bam_records
 from infometh.simulate.study import Contig, Sample, Study, samples
 
 _SHARED_FILES = ("genome.fa", "genes.gtf", "genes.gff3", "truth.tsv", "network.tsv", "sets.gmt")
+_LONGEST_CONTIG = 500_000_000  # a BAI index ends at 2^29
 _SHEETS = {"reads": "samples.csv", "counts": "counts.csv", "calls": "calls.csv"}
 
 
-def methyl_sim(
-    output: PathLike,
-    *,
-    organism: str = defaults.ORGANISM,
-    genome_size: int | None = None,
-    contigs: int | None = None,
-    controls: int = defaults.REPLICATES,
-    treatments: int = defaults.REPLICATES,
-    references: int = 0,
-    depth: float = defaults.DEPTH,
-    treatment_depth: float | None = None,
-    reference_depth: float | None = None,
-    paired: bool = False,
-    lanes: int = 1,
-    variation: float = defaults.VARIATION,
-    changes: Sequence[str] = defaults.CHANGE_KINDS,
-    change_widths: Sequence[int] | None = None,
-    change_spacing: int | None = None,
-    effect: float = defaults.EFFECT,
-    model: str = defaults.MODEL,
-    read_kind: str = defaults.READ_KIND,
-    call_error: float = defaults.CALL_ERROR,
-    write: Sequence[str] = defaults.WRITE,
-    seed: int = common.SEED,
-    threads: int = common.THREADS,
-    progress: Progress = no_progress,
-) -> Summary:
-    """Write a genome, genes, samples, sample sheets and truth.tsv into the folder `output`.
-
-    `write` picks from "reads" (BAMs), "counts" (cytosine reports), "calls" (tables for ising_fit) and "genome".
-    `changes` picks from "mean" and "entropy"; ["none"] gives null data. The same seed gives the same bytes.
-    """
-    study = Study(
-        seed, organism, genome_size, contigs, controls, treatments, references, depth, treatment_depth,
-        reference_depth, paired, variation, tuple(dict.fromkeys(kind for kind in changes if kind != "none")),
-        tuple(change_widths) if change_widths else None, change_spacing, effect, model, read_kind, call_error,
-    )  # fmt: skip
-    _check(study, changes, write, lanes)
-    folder, lengths = Path(output), study.contig_lengths
+def run(settings: MethylSim) -> Outcome:
+    described = settings.recorded()
+    kinds = tuple(dict.fromkeys(kind for kind in described.pop("changes") if kind != "none"))
+    study, write = Study(**described, change_kinds=kinds), settings.write
+    folder, lengths, is_plant = Path(settings.output), study.contig_lengths, study.organism == "plant"
+    _require_usual_contigs(list(lengths.values()))
     header = partial(Header, contigs=lengths, steps=history("methyl-sim", asdict(study)))
     planted: list[tuple[int, Change]] = []
     genes: list[str] = []
     n_cpgs = done = 0
     with Outputs() as outputs, ExitStack() as stack:
-        writers = [_SampleWriter(outputs, folder, sample, write, lanes, threads) for sample in samples(study)]
+        writers = [
+            _SampleWriter(outputs, folder, sample, write, settings.lanes, settings.threads) for sample in samples(study)
+        ]
         _spare_real_files(folder, writers)
         for writer in writers:
             writer.open(stack, header("calls", [writer.sample.name]))
         fasta = outputs.stage(folder / "genome.fa") if set(write) - {"calls"} else None
-        annotation = outputs.stage(folder / ("genes.gff3" if organism == "plant" else "genes.gtf"))
-        annotation.write_text("##gff-version 3\n" if organism == "plant" else "")
+        annotation = outputs.stage(folder / ("genes.gff3" if is_plant else "genes.gtf"))
+        annotation.write_text("##gff-version 3\n" if is_plant else "")
         for index in range(len(lengths)):
             contig = Contig(study, index)
             _append(annotation, [texts.annotation(contig).encode()])
@@ -88,7 +55,7 @@ def methyl_sim(
             for writer in writers:
                 writer.add(contig)
                 done += contig.length
-                progress("simulating", done / (study.size * len(writers)))
+                settings.progress("simulating", done / (study.size * len(writers)))
             planted += [(index, change) for change in contig.changes]
             genes += [gene.name for gene in contig.genes]
             n_cpgs += len(contig.cpgs)
@@ -97,26 +64,21 @@ def methyl_sim(
         if fasta:
             outputs.stage(folder / "genome.fa.fai").write_text(texts.fasta_index(lengths))
         for product in _SHEETS.keys() & set(write):
-            outputs.stage(folder / _SHEETS[product]).write_text(_sheet(writers, product, paired))
+            outputs.stage(folder / _SHEETS[product]).write_text(_sheet(writers, product, study.paired))
         _write_truth(outputs, folder / "truth.tsv", header("truth"), planted)
         changed = [change.gene for _, change in planted if change.gene]
         for name, text in zip(
             ("network.tsv", "sets.gmt"), texts.network_and_sets(study.rng("network"), genes, changed), strict=True
         ):
             outputs.stage(folder / name).write_text(text)
+    names = [writer.sample.name for writer in writers]
+    facts = {"samples": names, "genome_size": study.size, "cpgs": n_cpgs, "genes": len(genes), "changes": len(planted)}
+    note = (
+        f"Wrote {counted(len(names), 'sample')} of a {study.size / 1e6:g} Mb genome with {n_cpgs:,} CpGs, "
+        f"{len(genes):,} genes and {len(planted):,} planted changes to {folder}."
+    )
     unplanted = "No change fits this genome. Raise --genome-size, or lower --change-spacing or --change-widths."
-    return {
-        "samples": [writer.sample.name for writer in writers],
-        "genome_size": study.size,
-        "cpgs": n_cpgs,
-        "genes": len(genes),
-        "changes": len(planted),
-        "notes": [
-            f"Wrote {len(writers)} sample{'s' * (len(writers) > 1)} of a {study.size / 1e6:g} Mb genome with "
-            f"{n_cpgs:,} CpGs, {len(genes):,} genes and {len(planted):,} planted changes to {folder}."
-        ],
-        "warnings": [unplanted] if study.change_kinds and not planted else [],
-    }
+    return Outcome(facts, [note], [Alert("nothing-planted", unplanted)] if kinds and not planted else [])
 
 
 class _SampleWriter:
@@ -198,28 +160,9 @@ def _write_truth(outputs: Outputs, path: Path, header: Header, planted: Sequence
     write_table(outputs, path, header, columns)
 
 
-def _check(study: Study, changes: Sequence[str], write: Sequence[str], lanes: int) -> None:
-    require_choice("--organism", study.organism, defaults.ORGANISMS)
-    require_choice("--model", study.model, defaults.MODELS)
-    require_choice("--read-kind", study.read_kind, defaults.READ_KINDS)
-    for kind in changes:
-        require_choice("--changes", kind, (*defaults.CHANGE_KINDS, "none"))
-    for product in write:
-        require_choice("--write", product, defaults.PRODUCTS)
-    if "none" in changes and study.change_kinds:
-        raise SettingError("--changes none cannot go with another kind. Give one or the other.")
-    settings: Summary = asdict(study) | {"lanes": lanes}
-    for name, (low, high) in defaults.RANGES.items():
-        for number in settings[name] if isinstance(settings[name], tuple) else [settings[name]]:
-            if number is not None:
-                require_range(f"--{name.replace('_', '-')}", number, low, high)
-    if not samples(study):
-        raise SettingError("There are no samples to simulate. Raise --controls or --treatments.")
-    if study.paired and study.controls != study.treatments:
-        raise SettingError("--paired needs as many --treatments as --controls.")
-    lengths = study.contig_lengths.values()
-    if min(lengths) < defaults.SHORTEST_CONTIG or max(lengths) > defaults.LONGEST_CONTIG:
+def _require_usual_contigs(lengths: list[int]) -> None:
+    if min(lengths) < SHORTEST_CONTIG or max(lengths) > _LONGEST_CONTIG:
         raise SettingError(
-            f"Contigs would be {min(lengths):,} to {max(lengths):,} bases long, outside {defaults.SHORTEST_CONTIG:,} "
-            f"to {defaults.LONGEST_CONTIG:,}. Change --genome-size or --contigs."
+            f"Contigs would be {min(lengths):,} to {max(lengths):,} bases long, outside {SHORTEST_CONTIG:,} "
+            f"to {_LONGEST_CONTIG:,}. Change --genome-size or --contigs."
         )

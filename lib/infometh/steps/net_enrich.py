@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from infometh.commands.net_enrich import NetEnrich
 from infometh.core.arguments import PathLike
 from infometh.core.columns import Columns, take
-from infometh.core.errors import InputError, SettingError, require_choice, require_range, some_of
-from infometh.core.outcome import Summary
-from infometh.defaults import common
+from infometh.core.errors import InputError, SettingError, some_of
+from infometh.core.outcome import Alert, Outcome
 from infometh.formats.genome.annotations import COPY_MARK
 from infometh.formats.networks import Network, read_gene_list, read_gene_sets, read_network
 from infometh.formats.outputs import Outputs
@@ -16,37 +16,17 @@ from infometh.inference.multiple_testing import adjust
 from infometh.inference.neat import enrichment
 
 
-def net_enrich(
-    genes: PathLike,
-    output: PathLike,
-    *,
-    network: PathLike,
-    sets: PathLike,
-    node_names: PathLike | None = None,
-    directed: bool = False,
-    min_score: float | None = None,
-    top: int | None = None,
-    fdr: float = common.FDR,
-    method: str = common.METHOD,
-) -> Summary:
-    """Test whether the chosen genes have more, or fewer, links to each gene set than their degrees predict.
-
-    `genes` is a list of names, or a table from dmg-glm or gene-rank, of which those with q < `fdr` or else the first
-    `top` are chosen. `network` is an edge list and `sets` a GMT file; `node_names` names the network's IDs.
-    """
-    require_choice("--method", method, common.METHODS)
-    require_range("--fdr", fdr, 0, 1)
-    if top is not None:
-        require_range("--top", top, 1)
+def run(settings: NetEnrich) -> Outcome:
+    genes, network, sets, fdr, top = settings.genes, settings.network, settings.sets, settings.fdr, settings.top
     header = Header("enrichment", labels={"direction": ["over", "under"]})
-    with Outputs([genes, network, sets, node_names]) as outputs, TableWriter(outputs, output, header) as writer:
+    with Outputs(settings.inputs) as outputs, TableWriter(outputs, settings.output, header) as writer:
         table = Table(genes, "dmgs", "gene-ranks") if is_table(genes) else None
         names, ids = _chosen_from_table(table, fdr, top) if table else (read_gene_list(genes)[:top],) * 2
         for option, path in (("--network", network), ("--sets", sets)):
             if is_table(path):
                 raise InputError(f"{path} is a result table, which {option} does not take. Give it before the options.")
         gene_sets = read_gene_sets(sets)
-        graph = read_network(network, directed, min_score, node_names)
+        graph = read_network(network, settings.directed, settings.min_score, settings.node_names)
         nodes = graph.find(name.rpartition(COPY_MARK)[0] or name for name in names)
         nodes = np.where(nodes >= 0, nodes, graph.find(ids))
         chosen = np.unique(nodes[nodes >= 0])
@@ -56,18 +36,20 @@ def net_enrich(
         members = {name: found for name, found in members.items() if len(found)}
         if not members:
             raise _no_gene_in_common(sets, next(iter(gene_sets.values())), network, graph)
-        columns = _test(graph, chosen, members, method)
+        columns = _test(graph, chosen, members, settings.method)
         counts = {
             "genes": {"chosen": len(set(names)), "in_network": len(chosen)},
             "sets": {"read": len(gene_sets), "in_network": len(members)},
             "significant": int((columns["q_value"] < fdr).sum()),
         }
         absent = [name for name, node in zip(names, nodes, strict=True) if node < 0]
-        warnings = [f"Most of the genes are not in the network: {some_of(absent)}."] * (2 * len(absent) > len(names))
-        settings = {"method": method, "directed": directed, "min_score": min_score, "top": top, "fdr": fdr}
-        header.samples = table.header.samples if table else []
-        header.steps = history("net-enrich", settings, [table.header] if table else [])
-        header.details = {"method": method, "fdr": fdr, **counts, "network": graph.counts, "warnings": warnings}
+        if 2 * len(absent) > len(names):
+            text = f"Most of the genes are not in the network: {some_of(absent)}."
+            header.warnings = [Alert("genes-not-in-network", text)]
+        if table:
+            header.samples, header.sheet = table.header.samples, table.header.sheet
+        header.steps = history("net-enrich", settings.recorded(), [table.header] if table else [])
+        header.details = {"method": settings.method, "fdr": fdr, **counts, "network": graph.counts}
         writer.write(columns)
     result = (
         f"{counts['significant']:,} of {len(members):,} gene sets have more or fewer links than expected (q < {fdr:g}) "
@@ -75,7 +57,7 @@ def net_enrich(
     )
     nothing = f"No gene has q < {fdr:g}, so no set was tested. --top takes the best genes whatever their q."
     nothing = f"No gene of {genes} has a p-value or rank, so no set was tested." if top else nothing
-    return {**header.details, "notes": [result if names else nothing]}
+    return Outcome(header.details, [result if names else nothing], header.warnings)
 
 
 def _chosen_from_table(table: Table, fdr: float, top: int | None) -> tuple[list[str], list[str]]:

@@ -7,11 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from infometh.core.codes import CONTEXT_LABELS
 from infometh.core.errors import InputError
 from infometh.core.intervals import POSITION_BITS, POSITION_MASK
 from infometh.core.kernel import kernel
-from infometh.formats.counts.sites import BOTTOM, CG, CHG, CHH, CONTEXT_BITS, CONTEXT_OF_TAG, CONTEXTS, STRAND_BITS, TOP
 from infometh.formats.counts.spill import FIRST, LAST, N_ROWS, Spill
+from infometh.formats.counts.tags import (
+    BOTTOM_BIT,
+    CG_BIT,
+    CHG_BIT,
+    CHH_BIT,
+    CONTEXT_BITS,
+    CONTEXT_OF_TAG,
+    STRAND_BITS,
+    TOP_BIT,
+)
 from infometh.formats.genome.sequence import Genome
 
 WINDOW_ROWS = 1 << 19
@@ -84,19 +94,22 @@ class Join:
         if self.genome is None:
             return np.zeros(len(keys), np.uint8)
         strand, context = self.genome.cytosines(keys >> POSITION_BITS, keys & POSITION_MASK)
-        return np.array([0, TOP, BOTTOM], np.uint8)[strand] | np.array([CG, CHG, CHH, 0], np.uint8)[context]
+        return (
+            np.array([0, TOP_BIT, BOTTOM_BIT], np.uint8)[strand]
+            | np.array([CG_BIT, CHG_BIT, CHH_BIT, 0], np.uint8)[context]
+        )
 
 
 def _merge_strands(keys: np.ndarray, tags: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Move each CpG's bottom strand to its top strand, in place. Returns which rows remain."""
-    is_cpg = tags & CG != 0
-    bottom = np.flatnonzero(is_cpg & (tags & STRAND_BITS == BOTTOM) & (keys & POSITION_MASK > 0))
+    is_cpg = tags & CG_BIT != 0
+    bottom = np.flatnonzero(is_cpg & (tags & STRAND_BITS == BOTTOM_BIT) & (keys & POSITION_MASK > 0))
     keys[bottom] -= 1
     paired = bottom[(bottom > 0) & (keys[bottom - 1] == keys[bottom])]
     for row in counts.reshape(-1, len(keys)) if len(keys) else ():
         row[paired - 1] += row[paired]
-    tags[is_cpg] = CG
-    tags[paired - 1] = CG
+    tags[is_cpg] = CG_BIT
+    tags[paired - 1] = CG_BIT
     remain = np.ones(len(keys), bool)
     remain[paired] = False
     return remain
@@ -105,7 +118,7 @@ def _merge_strands(keys: np.ndarray, tags: np.ndarray, counts: np.ndarray) -> np
 def _totals(context: np.ndarray, counts: np.ndarray) -> np.ndarray:
     covered = (counts[0] | counts[1]) > 0
     shared = covered.sum(axis=0, dtype=np.int16) > 1
-    totals = np.zeros((counts.shape[1], len(CONTEXTS), 4), np.int64)
+    totals = np.zeros((counts.shape[1], len(CONTEXT_LABELS), 4), np.int64)
     present = np.flatnonzero(np.bincount(context))
     for code in present:
         rows = slice(None) if len(present) == 1 else context == code

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from infometh.core.arguments import PathLike
-from infometh.formats.counts.sites import BOTTOM, CG, CHG, CHH, CONTEXT_TAGS, TOP
+from infometh.formats.counts.tags import BOTTOM_BIT, CG_BIT, CHG_BIT, CHH_BIT, CONTEXT_TAGS, TOP_BIT
 
 
 class Dialect(NamedTuple):
@@ -88,7 +88,16 @@ class Layout:
 # What a word in a row means: a tag, or one of these.
 INVALID, NO_CONTEXT, OTHER_MODIFICATION = 32, 64, 128
 
-_STRAND_WORDS = {"+": TOP, "F": TOP, "1": TOP, "-": BOTTOM, "R": BOTTOM, "-1": BOTTOM, ".": 0, "*": 0}
+_STRAND_WORDS = {
+    "+": TOP_BIT,
+    "F": TOP_BIT,
+    "1": TOP_BIT,
+    "-": BOTTOM_BIT,
+    "R": BOTTOM_BIT,
+    "-1": BOTTOM_BIT,
+    ".": 0,
+    "*": 0,
+}
 _COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
 
@@ -98,7 +107,7 @@ def meaning(column: str, word: str) -> int:
     if column == "strand":
         return _STRAND_WORDS.get(word, INVALID)
     if column == "base":
-        return {"C": TOP, "G": BOTTOM}.get(word, INVALID)
+        return {"C": TOP_BIT, "G": BOTTOM_BIT}.get(word, INVALID)
     if column == "code":
         code, _, motif = word.partition(",")
         if code not in ("M", "C", "27551", "5MC", "MODC"):
@@ -106,7 +115,7 @@ def meaning(column: str, word: str) -> int:
         return CONTEXT_TAGS.get(motif.removesuffix(",0"), 0)
     if len(word) == 5:  # methratio gives two reference bases either side of the C or G
         word = word[2:] if word[2] == "C" else word[2::-1].translate(_COMPLEMENT)
-    for pattern, tag in (("CP?G[A-Z]*", CG), ("C[ACTH]G[A-Z]*", CHG), ("C[ACTH]{2}[A-Z]*", CHH)):
+    for pattern, tag in (("CP?G[A-Z]*", CG_BIT), ("C[ACTH]G[A-Z]*", CHG_BIT), ("C[ACTH]{2}[A-Z]*", CHH_BIT)):
         if re.fullmatch(pattern, word):
             return tag
     return NO_CONTEXT if re.fullmatch("[CN][A-Z]*|--", word) else INVALID

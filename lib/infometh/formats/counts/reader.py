@@ -3,26 +3,29 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import IO, Any
 
 import numpy as np
 
+from infometh.commands.base.shared import CountComparison
 from infometh.core.arguments import PathLike, as_list
-from infometh.core.errors import InputError, require_choice, some_of
+from infometh.core.codes import CONTEXT_LABELS
+from infometh.core.counts import CountBlock
+from infometh.core.errors import InputError, some_of
 from infometh.core.intervals import POSITION_BITS, POSITION_MASK
+from infometh.core.outcome import Alert
 from infometh.core.parallel import ordered_map
 from infometh.core.progress import Progress, no_progress
-from infometh.defaults import common
+from infometh.core.samples import Sample
 from infometh.formats.counts import join
 from infometh.formats.counts.contig_order import place_contigs
 from infometh.formats.counts.layout import Layout
 from infometh.formats.counts.recognition import recognise
 from infometh.formats.counts.rows import read_blocks
-from infometh.formats.counts.samples import Sample
-from infometh.formats.counts.sites import CG, CONTEXT_OF_TAG, CONTEXT_TAGS, CONTEXTS, STRAND_OF_TAG, Sites
 from infometh.formats.counts.spill import Spill, pack_block
+from infometh.formats.counts.tags import CG_BIT, CONTEXT_OF_TAG, CONTEXT_TAGS, STRAND_OF_TAG
 from infometh.formats.genome.sequence import Genome
 from infometh.formats.outputs import scratch_file
 
@@ -33,7 +36,7 @@ MAX_OPPOSED_SHARE = 0.25
 ONE_CONTEXT_SHARE = 0.95
 
 
-class Counts:
+class JoinedCounts:
     """The joined sites of several samples. Made by open_counts."""
 
     def __init__(self, samples: Sequence[Sample], file: IO[bytes]) -> None:
@@ -44,13 +47,13 @@ class Counts:
         self.merged = False
         self.summary: dict[str, Any] = {}
         self.notes: list[str] = []
-        self.warnings: list[str] = []
+        self.warnings: list[Alert] = []
         self._file = file
         self._pieces: list[tuple[int, int, np.dtype, np.ndarray]] = []
 
-    def chunks(self, context: str | None = None) -> Iterator[Sites]:
+    def chunks(self, context: str | None = None) -> Iterator[CountBlock]:
         """The sites of one context, or of all in `contexts`, in genome order."""
-        is_wanted = np.isin(CONTEXTS, [context] if context else self.contexts)
+        is_wanted = np.isin(CONTEXT_LABELS, [context] if context else self.contexts)
         for offset, n, dtype, n_by_context in self._pieces:
             if not n_by_context[is_wanted].any():
                 continue
@@ -62,7 +65,9 @@ class Counts:
                 keys, tags, counts = keys[rows], tags[rows], counts.take(rows, axis=2)
             chrom, start = (keys >> POSITION_BITS).astype(np.int32), keys & POSITION_MASK
             methylated, unmethylated = counts.astype(np.int32)
-            yield Sites(chrom, start, STRAND_OF_TAG[tags], CONTEXT_OF_TAG[tags], methylated, unmethylated, self.merged)
+            yield CountBlock(
+                chrom, start, STRAND_OF_TAG[tags], CONTEXT_OF_TAG[tags], methylated, unmethylated, self.merged
+            )
 
     def _store(self, window: join.Window) -> None:
         size = CHUNK_CELLS // len(self.samples)
@@ -70,7 +75,7 @@ class Counts:
             keys, counts, tags = (
                 array[..., first : first + size] for array in (window.keys, window.counts, window.tags)
             )
-            n_by_context = np.bincount(CONTEXT_OF_TAG[tags], minlength=len(CONTEXTS))
+            n_by_context = np.bincount(CONTEXT_OF_TAG[tags], minlength=len(CONTEXT_LABELS))
             self._pieces.append((self._file.tell(), len(keys), counts.dtype, n_by_context))
             for array in (keys, counts, tags):
                 self._file.write(np.ascontiguousarray(array).data)
@@ -83,22 +88,22 @@ class Counts:
         for row in np.flatnonzero(guessed):
             if sites[row].max() > ONE_CONTEXT_SHARE * sites[row].sum():
                 has[row] = sites[row] == sites[row].max()
-        wanted = [name for code, name in enumerate(CONTEXTS) if (name in asked if asked else has[:, code].any())]
-        lacking = {name: np.flatnonzero(~has[:, CONTEXTS.index(name)]).tolist() for name in wanted}
+        wanted = [name for code, name in enumerate(CONTEXT_LABELS) if (name in asked if asked else has[:, code].any())]
+        lacking = {name: np.flatnonzero(~has[:, CONTEXT_LABELS.index(name)]).tolist() for name in wanted}
         self.contexts = [name for name in wanted if not len(lacking[name])]
         if not self.contexts:
             name = wanted[0] if wanted else "CG"
             sample = self.samples[lacking[name][0] if wanted else 0]
             raise InputError(
-                f"{sample.paths[0]} has no {name} sites, and no other context is left that all samples have. "
+                f"{sample.files[0]} has no {name} sites, and no other context is left that all samples have. "
                 "Check the files and --context."
             )
         for name, samples in lacking.items():
             if len(samples):
                 names = some_of(self.samples[sample].name for sample in samples)
-                self.warnings.append(f"{name} was left out, as it is missing from {names}.")
+                self.warnings.append(Alert("context-left-out", f"{name} was left out, as it is missing from {names}."))
         n_sites = sum(piece[3] for piece in self._pieces)
-        self.n_sites = {name: int(np.take(n_sites, CONTEXTS.index(name))) for name in self.contexts}
+        self.n_sites = {name: int(np.take(n_sites, CONTEXT_LABELS.index(name))) for name in self.contexts}
 
 
 @contextmanager
@@ -110,18 +115,16 @@ def open_counts(
     merge_strands: bool = False,
     format: str | None = None,
     columns: str | Sequence[str] | None = None,
-    threads: int = common.THREADS,
+    threads: int = 1,
     progress: Progress = no_progress,
-) -> Iterator[Counts]:
+) -> Iterator[JoinedCounts]:
     """Read and join the samples' tables. The result waits in a nameless temporary file until the block ends."""
     asked = list(dict.fromkeys(as_list(context)))
-    for name in asked:
-        require_choice("--context", name, common.CONTEXTS)
     wanted = sum(CONTEXT_TAGS[name] for name in asked or CONTEXT_TAGS)
-    layouts = [recognise(path, format, columns) for sample in samples for path in sample.paths]
-    owners = [index for index, sample in enumerate(samples) for _ in sample.paths]
+    layouts = [recognise(path, format, columns) for sample in samples for path in sample.files]
+    owners = [index for index, sample in enumerate(samples) for _ in sample.files]
     with scratch_file() as joined_file:
-        counts = Counts(samples, joined_file)
+        counts = JoinedCounts(samples, joined_file)
         counts.merged = _must_merge(layouts, merge_strands, genome is not None, counts.notes)
         sequence = Genome(genome) if genome else None
         with scratch_file() as rows_file:
@@ -137,6 +140,11 @@ def open_counts(
         _require_shared_sites(samples, spills, owners, totals)
         _summarise(counts, spills, owners, checks, totals)
         yield counts
+
+
+def open_compared(samples: Sequence[Sample], settings: CountComparison) -> AbstractContextManager[JoinedCounts]:
+    names = ("genome", "context", "merge_strands", "format", "columns", "threads", "progress")
+    return open_counts(samples, **{name: getattr(settings, name) for name in names})
 
 
 def _must_merge(layouts: Sequence[Layout], asked: bool, has_genome: bool, notes: list[str]) -> bool:
@@ -176,7 +184,7 @@ def _read(spills: Sequence[Spill], wanted: int, threads: int, progress: Progress
             raise InputError(f"{spill.layout.path} {cause or 'has no site with reads. Check the step that made it'}.")
 
 
-def _assumed_context(spills: Sequence[Spill], asked: Sequence[str], counts: Counts) -> int:
+def _assumed_context(spills: Sequence[Spill], asked: Sequence[str], counts: JoinedCounts) -> int:
     """The tag for sites whose context neither a table nor a genome gives; 0 if they seem to be a mixture."""
     blind = [spill for spill in spills if not spill.layout.has_context]
     if not blind:
@@ -192,24 +200,25 @@ def _assumed_context(spills: Sequence[Spill], asked: Sequence[str], counts: Coun
     mixed = [spill for spill in blind if spill.seems_mixed()]
     if not mixed:
         counts.notes.append("Tables without contexts were taken to hold CpGs; --genome would check that.")
-        return CG
+        return CG_BIT
     if asked or counts.merged or len(blind) < len(spills):
         raise InputError(
             f"{mixed[0].layout.path} has no contexts, and its sites lie too close together to be CpGs alone. "
             "Give the FASTA with --genome."
         )
-    counts.warnings.append(
+    text = (
         "The tables have no contexts and hold more than CpGs, so all cytosines were analysed together as context C. "
         "Give the FASTA with --genome to analyse CG, CHG and CHH apart."
     )
+    counts.warnings.append(Alert("contexts-unknown", text))
     return 0
 
 
-def _join(plan: join.Join, counts: Counts, threads: int, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+def _join(plan: join.Join, counts: JoinedCounts, threads: int, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
     windows = plan.windows()
     checks, totals = (
         np.zeros((len(plan.spills), 5), np.int64),
-        np.zeros((len(counts.samples), len(CONTEXTS), 4), np.int64),
+        np.zeros((len(counts.samples), len(CONTEXT_LABELS), 4), np.int64),
     )
     for index, window in enumerate(ordered_map(plan.window, windows, threads)):
         counts._store(window)
@@ -239,13 +248,13 @@ def _require_shared_sites(
         if not totals[index, :, join.SHARED_SITES].any():
             own, other = spills[owners.index(index)], spills[owners.index(0 if index else 1)]
             raise InputError(
-                f"{sample.paths[0]} has no site in common with the other samples (it covers {some_of(own.contigs)}; "
+                f"{sample.files[0]} has no site in common with the other samples (it covers {some_of(own.contigs)}; "
                 f"{other.layout.path} covers {some_of(other.contigs)}). Check the genome build and the contig names."
             )
 
 
 def _summarise(
-    counts: Counts, spills: Sequence[Spill], owners: Sequence[int], checks: np.ndarray, totals: np.ndarray
+    counts: JoinedCounts, spills: Sequence[Spill], owners: Sequence[int], checks: np.ndarray, totals: np.ndarray
 ) -> None:
     by_sample = {}
     for index, sample in enumerate(counts.samples):
@@ -253,7 +262,7 @@ def _summarise(
         dropped = sum((spills[lane].tally for lane in lanes), Counter[str]())
         dropped["not_a_cytosine"] = int(checks[lanes, join.MISPLACED_ROWS].sum())
         contexts = {}
-        for name, (sites, reads, methylated, _) in zip(CONTEXTS, totals[index].tolist(), strict=True):
+        for name, (sites, reads, methylated, _) in zip(CONTEXT_LABELS, totals[index].tolist(), strict=True):
             if name in counts.contexts:
                 level, depth = round(methylated / reads, 4), round(reads / sites, 2)
                 contexts[name] = {

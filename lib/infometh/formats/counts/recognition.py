@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from infometh.commands.base.shared import count_roles
 from infometh.core.arguments import PathLike
-from infometh.core.errors import InputError, SettingError, require_choice, some_of
-from infometh.defaults import counts as defaults
+from infometh.core.errors import InputError, SettingError, some_of
 from infometh.formats.counts.layout import DIALECTS, Layout, fits
 from infometh.formats.files import WORKBOOK_MAGIC, open_bytes, open_text
 
@@ -52,7 +52,6 @@ def recognise(path: PathLike, format: str | None = None, columns: str | Sequence
     if columns:
         name, roles = "custom", _listed_columns(columns)
     elif format:
-        require_choice("--format", format, defaults.FORMATS)
         name, roles = format, _columns_of(format, n_cells)
     else:
         name, roles = _identify(path, names, rows, bool(track))
@@ -103,9 +102,7 @@ def _head(path: PathLike) -> tuple[list[str], list[list[str]], str]:
 
 
 def _listed_columns(columns: str | Sequence[str]) -> list[str]:
-    roles = re.findall(r"[^,\s]+", (columns if isinstance(columns, str) else ",".join(columns)).lower())
-    for role in roles:
-        require_choice("A name in --columns", role, defaults.COLUMNS)
+    roles = count_roles("--columns", columns)
     if not _is_complete(roles):
         raise SettingError(
             "--columns needs chrom, pos or start, and either two of methylated, unmethylated and total, or total with "

@@ -21,7 +21,7 @@ from infometh.formats.counts.layout import (
     Layout,
     meaning,
 )
-from infometh.formats.counts.sites import CONTEXT_BITS, CONTEXT_TAGS, MAX_READS, TOP
+from infometh.formats.counts.tags import CONTEXT_BITS, CONTEXT_TAGS, MAX_READS, TOP_BIT
 from infometh.formats.files import open_bytes
 
 BLOCK_BYTES = 1 << 21
@@ -67,7 +67,7 @@ def parse_block(layout: Layout, wanted: int, block: Block) -> Rows:
     """Keeps the rows that have reads and whose context, if the file tells it, is among the tag bits `wanted`."""
     table = _Table(layout, block)
     tally = Counter(rows=table.n_rows)
-    tags = np.full(table.n_rows, CONTEXT_TAGS.get(layout.declared_context or "", 0) | TOP * layout.merged, np.uint8)
+    tags = np.full(table.n_rows, CONTEXT_TAGS.get(layout.declared_context or "", 0) | TOP_BIT * layout.merged, np.uint8)
     for column in ("strand", "base", "context", "code"):
         if column in layout.columns:
             meanings = table.meanings(column)

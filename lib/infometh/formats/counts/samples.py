@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
-from typing import NamedTuple
 
-from infometh.core.arguments import PathLike, as_list
+from infometh.core.arguments import PathLike, Paths, as_list
 from infometh.core.errors import InputError, SettingError
+from infometh.core.samples import Sample, Samples
 from infometh.formats.files import first_bytes, same_file_twice
 
 _EXTENSIONS = re.compile(
@@ -18,35 +18,25 @@ _EXTENSIONS = re.compile(
 )
 
 
-class Sample(NamedTuple):
-    name: str
-    group: str
-    paths: list[PathLike]
-
-
-def group_samples(
-    groups: Mapping[str, tuple[PathLike | Sequence[PathLike] | None, Sequence[str] | None]],
-) -> list[Sample]:
-    """One Sample for each name, given each group's files and names. Files that share a given name are lanes."""
-    files = {group: as_list(paths) for group, (paths, _) in groups.items()}
-    if empty := [group for group in ("control", "treatment") if files.get(group) == []]:
-        raise SettingError(f"There is no {empty[0]} sample. Give at least one count table with --{empty[0]}.")
+def group_samples(groups: Mapping[str, tuple[Paths | None, Sequence[str] | None]]) -> Samples:
+    """A sample for each name, given each role's files and names. Files that share a given name are lanes."""
+    files = {role: as_list(paths) for role, (paths, _) in groups.items()}
     every_file = [path for paths in files.values() for path in paths]
     _refuse_repeats(files)
     own_names = dict(zip(every_file, _names_of(every_file), strict=True))
     samples: dict[str, Sample] = {}
-    for group, (_, given) in groups.items():
-        names = as_list(given) or [own_names[path] for path in files[group]]
-        if len(names) != len(files[group]) or not all(name.strip() for name in names):
+    for role, (_, given) in groups.items():
+        names = as_list(given) or [own_names[path] for path in files[role]]
+        if len(names) != len(files[role]) or not all(name.strip() for name in names):
             raise SettingError(
-                f"--{group}-names has {len(names)} names for {len(files[group])} files. Give one for each, none empty."
+                f"--{role}-names has {len(names)} names for {len(files[role])} files. Give one for each, none empty."
             )
-        for name, path in zip(names, files[group], strict=True):
-            sample = samples.setdefault(name, Sample(name, group, []))
-            if sample.group != group:
-                raise SettingError(f"{name} names both a {sample.group} and a {group} sample. Give each its own name.")
-            sample.paths.append(path)
-    return list(samples.values())
+        for name, path in zip(names, files[role], strict=True):
+            sample = samples.get(name, Sample(name, role))
+            if sample.role != role:
+                raise SettingError(f"{name} names both a {sample.role} and a {role} sample. Give each its own name.")
+            samples[name] = Sample(name, role, (*sample.files, path))
+    return Samples(samples.values())
 
 
 def _names_of(paths: Sequence[PathLike]) -> list[str]:

@@ -15,7 +15,7 @@ from infometh.core.intervals import POSITION_BITS, POSITION_MASK
 from infometh.core.kernel import kernel
 from infometh.formats.counts.layout import Layout
 from infometh.formats.counts.rows import Block, parse_block
-from infometh.formats.counts.sites import TAG_BITS
+from infometh.formats.counts.tags import TAG_BITS
 
 PAGE_ROWS = 1024
 FIRST, LAST, OFFSET, N_ROWS = range(4)

@@ -10,6 +10,7 @@ import numpy as np
 
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError, some_of
+from infometh.core.outcome import Alert
 from infometh.formats.genome.annotation_layouts import GFF, Layout, recognise
 from infometh.formats.genome.annotation_records import Record, classed_places, gff_genes, row_record
 from infometh.formats.genome.contigs import match_contigs
@@ -62,7 +63,7 @@ class Genes:
     transcripts: Features
     gene_of: np.ndarray
     notes: list[str]
-    warnings: list[str]
+    warnings: list[Alert]
     counts: dict[str, Any]
 
 
@@ -72,7 +73,7 @@ class FeatureClasses:
 
     classes: dict[str, Features]
     notes: list[str]
-    warnings: list[str]
+    warnings: list[Alert]
     counts: dict[str, Any]
 
 
@@ -140,7 +141,7 @@ class _Placer:
         self._names: dict[str, int] = {}
         self._values = array("q")
         self.notes: list[str] = []
-        self.warnings: list[str] = []
+        self.warnings: list[Alert] = []
         self.counts: dict[str, Any] = {"format": layout.format}
 
     def add(self, contig: str, start: int, end: int, strand: int) -> None:
@@ -166,10 +167,11 @@ class _Placer:
             lacking = some_of(name for name, code in zip(self._names, match.codes, strict=True) if code < 0)
             self.notes.append(f"Left out {absent.sum():,} annotated features on contigs that the data lack: {lacking}.")
         if beyond.any():
-            self.warnings.append(
+            text = (
                 f"{beyond.sum():,} annotated features lie beyond the end of their contig and were left out. Check that "
                 "the annotation is of the same genome assembly."
             )
+            self.warnings.append(Alert("features-beyond-contig", text))
         dropped = {"contig_not_in_data": absent, "beyond_contig_end": beyond, "no_length": empty & ~absent & ~beyond}
         self.counts |= {"read": len(start), "dropped": {reason: int(rows.sum()) for reason, rows in dropped.items()}}
         return Features(chrom, start, end, strand.astype(np.int8), names).take(kept), kept

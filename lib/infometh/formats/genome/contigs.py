@@ -9,6 +9,7 @@ import numpy as np
 
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError, SettingError, some_of
+from infometh.core.outcome import Alert
 
 _PREFIX = re.compile(r"^(?:chromosome|chrom|chr)[_ ]?")
 _UCSC_SCAFFOLD = re.compile(r"[0-9a-z]+_([a-z]{2}\d{6})v(\d+)(?:_random|_alt|_fix)?")
@@ -35,7 +36,7 @@ class ContigMatch(NamedTuple):
 
     codes: np.ndarray
     notes: list[str]
-    warnings: list[str]
+    warnings: list[Alert]
 
 
 def plain_name(name: str) -> str:
@@ -94,4 +95,5 @@ def match_contigs(path: PathLike, names: Iterable[str], contigs: Iterable[str], 
         )
     notes = [f"Matched contig names to {other}: {some_of(renamed)}."] if renamed else []
     absent = [name for name, code in zip(names, codes, strict=True) if code < 0]
-    return ContigMatch(codes, notes, [f"Contigs that are not in {other}: {some_of(absent)}."] if absent else [])
+    unknown = Alert("unknown-contigs", f"Contigs that are not in {other}: {some_of(absent)}.")
+    return ContigMatch(codes, notes, [unknown] if absent else [])

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from infometh.commands.base.shared import PROMOTER_FLANK
 from infometh.core.columns import Columns
 from infometh.core.intervals import Intervals, Located, nearest, neighbours, overlap_pairs
-from infometh.defaults.published import PROMOTER_FLANK
 from infometh.formats.genome.annotations import Genes
 from infometh.formats.tables.arrow import MISSING_TEXT
 

@@ -42,22 +42,26 @@ class Comparisons:
     notes: list[str] = field(default_factory=list)
 
 
-def diff_table(inputs: Sequence[PathLike], tracks_beside: Sequence[PathLike] = ()) -> Table | None:
-    """The diff table, or None if the inputs are tracks."""
-    if not inputs:
-        raise SettingError("There is no input. Give the table from jsd-diff, or JSD tracks.")
-    tables = [Table(path, "diff") for path in (*inputs, *tracks_beside) if is_table(path)]
-    if tables and len(inputs) + len(tracks_beside) > 1:
+def open_differences(
+    method: str, inputs: Sequence[PathLike], null: Sequence[PathLike] = (), dmml: Sequence[PathLike] = ()
+) -> Table | Comparisons:
+    """The diff table for the default method, or comparisons for the published one, which alone takes tracks.
+
+    `inputs` is one diff table, or JSD tracks; `null` and `dmml` are tracks that go with the latter.
+    """
+    paths = [*inputs, *null, *dmml]
+    tables = [Table(path, "diff") for path in paths if is_table(path)]
+    if tables and len(paths) > 1:
         raise SettingError(f"{tables[0].path} is a diff table, which holds all comparisons. Give it alone.")
-    return tables[0] if tables else None
-
-
-def read_comparisons(
-    inputs: Sequence[PathLike], null: Sequence[PathLike] = (), dmml: Sequence[PathLike] = ()
-) -> Comparisons:
-    """`inputs` is one diff table, or JSD tracks; `null` and `dmml` are tracks that go with the latter."""
-    table = diff_table(inputs, [*null, *dmml])
-    return _from_table(table) if table else _from_tracks(inputs, null, dmml)
+    if tables:
+        return tables[0] if method == "default" else _from_table(tables[0])
+    found = _from_tracks(inputs, null, dmml)
+    if method == "default":
+        found.notes.append(
+            "JSD tracks hold no read counts, so the published method was used, which takes all samples to be equally "
+            "deep."
+        )
+    return found
 
 
 def _from_table(table: Table) -> Comparisons:

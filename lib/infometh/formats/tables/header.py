@@ -9,7 +9,11 @@ from typing import Any, NamedTuple
 
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError, some_of
+from infometh.core.outcome import Alert, Summary, alert_lists, alerts_in
+from infometh.core.samples import CONTROL, TREATMENT, Sample, Samples
 from infometh.version import __version__
+
+Details = dict[str, Any]
 
 
 class Kind(NamedTuple):
@@ -25,17 +29,17 @@ KINDS = {
     "model": Kind("ising-fit", must_be_whole=True),
     "model-check": Kind("ising-fit"),
     "gu-stats": Kind("gu-stats"),
-    "diff": Kind("jsd-diff", must_be_whole=True),
-    "dmrs": Kind("dmr-call"),
-    "gene-ranks": Kind("gene-rank"),
-    "signal": Kind("hellinger-weibull", must_be_whole=True),
-    "dimps": Kind("dimp-roc", must_be_whole=True),
-    "confirmed-sites": Kind("dimp-roc"),
-    "dmgs": Kind("dmg-glm"),
-    "site-tests": Kind("site-test"),
-    "dimp-density": Kind("dimp-profile"),
-    "gene-signal": Kind("dimp-profile"),
-    "enrichment": Kind("net-enrich"),
+    "diff": Kind("jsd-diff", version=2, must_be_whole=True),
+    "dmrs": Kind("dmr-call", version=2),
+    "gene-ranks": Kind("gene-rank", version=2),
+    "signal": Kind("hellinger-weibull", version=2, must_be_whole=True),
+    "dimps": Kind("dimp-roc", version=2, must_be_whole=True),
+    "confirmed-sites": Kind("dimp-roc", version=2),
+    "dmgs": Kind("dmg-glm", version=2),
+    "site-tests": Kind("site-test", version=2),
+    "dimp-density": Kind("dimp-profile", version=2),
+    "gene-signal": Kind("dimp-profile", version=2),
+    "enrichment": Kind("net-enrich", version=2),
     "truth": Kind("methyl-sim"),
     "figure-data": Kind("methyl-report"),
 }
@@ -45,8 +49,9 @@ KINDS = {
 class Header:
     """The description stored with a table.
 
-    contigs maps names to lengths, in genome order; 0 is an unknown length. labels names the values of the columns
-    that the library handles as integer codes. details holds whatever else the kind needs, as JSON.
+    samples names those that the columns refer to, and sheet describes all that were compared. contigs maps names to
+    lengths, in genome order; 0 is an unknown length. labels names the values of the columns that the library handles
+    as integer codes. details holds whatever else the kind needs, as JSON.
     """
 
     kind: str
@@ -55,6 +60,14 @@ class Header:
     steps: list[dict[str, Any]] = field(default_factory=list)
     labels: dict[str, list[str]] = field(default_factory=dict)
     details: dict[str, Any] = field(default_factory=dict)
+    sheet: Samples = field(default_factory=Samples)
+    warnings: list[Alert] = field(default_factory=list)
+
+    def stored(self) -> dict[str, Any]:
+        """As a file holds it."""
+        fields = vars(self) | {"sheet": self.sheet.rows(), "details": {**self.details, **alert_lists(self.warnings)}}
+        del fields["warnings"]
+        return plain(fields)
 
     def names_of(self, column: str) -> list[str] | None:
         """The names behind a coded column, or None for a plain one."""
@@ -62,7 +75,7 @@ class Header:
 
 
 def history(tool: str, settings: Mapping[str, Any], parents: Sequence[Header] = ()) -> list[dict[str, Any]]:
-    """The parents' steps, each once, and then this one. Leave paths and threads out of `settings`."""
+    """The parents' steps, each once, and then this one."""
     steps: list[dict[str, Any]] = []
     for parent in parents:
         steps += [step for step in parent.steps if step not in steps]
@@ -92,10 +105,19 @@ def plain(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
+def rounded(value: Any) -> Any:
+    """JSON values with six significant digits, which keeps headers short."""
+    return json.loads(json.dumps(plain(value)), parse_float=lambda text: float(f"{float(text):.6g}"))
+
+
+def summary_text(tool: str, summary: Summary) -> str:
+    return json.dumps({"tool": tool, "version": __version__, **plain(summary)}, indent=2) + "\n"
+
+
 def encode(header: Header, types: Mapping[str, str], n_rows: int) -> str:
     """The header as '##name=JSON' lines. JSON escapes tabs and line ends, so users' text cannot break out."""
     fields = {"infometh": {"kind": header.kind, "version": KINDS[header.kind].version, "rows": n_rows}}
-    fields |= {name: plain(value) for name, value in vars(header).items() if name != "kind" and value}
+    fields |= {name: value for name, value in header.stored().items() if name != "kind" and value}
     fields["types"] = dict(types)
     return "".join(f"##{name}={json.dumps(value, separators=(',', ':'))}\n" for name, value in fields.items())
 
@@ -115,6 +137,22 @@ def decode(path: PathLike, lines: Sequence[str], kinds: Sequence[str]) -> tuple[
             raise InputError(f"{path} has a newer {kind} format than infometh {__version__} reads. Upgrade infometh.")
         if kinds and kind not in kinds:
             raise InputError(f"{path} is a {kind} table from {KINDS[kind].made_by}. Give {wanted}.")
+        details = fields.setdefault("details", {})
+        fields["warnings"] = alerts_in(details)
+        fields["details"] = {name: value for name, value in details.items() if name not in alert_lists([])}
+        rows = _version_1_sheet(details) if identity["version"] == 1 else fields.get("sheet", [])
+        fields["sheet"] = Samples(Sample(**row) for row in rows)
         return Header(kind, **fields), types, identity["rows"]
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path} has truncated or damaged ## lines. Copy or make it again.") from error
+
+
+def _version_1_sheet(details: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Version 1 has the design among its details: Methyl-IT's as roles by name, the Ising model's as two lists."""
+    if "test" not in details:
+        return [{"name": name, "role": role} for name, role in details.get("groups", {}).items()]
+    return [
+        {"name": name, "role": role, "columns": {"pair": str(number)} if details.get("paired") else {}}
+        for role, names in ((TREATMENT, details["test"]), (CONTROL, details["reference"]))
+        for number, name in enumerate(names, 1)
+    ]

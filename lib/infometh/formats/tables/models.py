@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from infometh.commands.ising_fit import PARAMETERS
 from infometh.core.columns import Columns
-from infometh.defaults.ising import PARAMETERS
 from infometh.formats.tables.site_tables import CALL_COLUMNS
 
 MODEL_COLUMNS = (*CALL_COLUMNS, "status", *PARAMETERS, "misfit")

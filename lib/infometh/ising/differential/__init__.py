@@ -1,1 +1,1 @@
-"""Comparing groups of samples: differences per genomic unit, DMRs and tests of features."""
+"""Comparing groups of samples: differences and scores per genomic unit, and what is reported of a region."""

@@ -1,14 +1,15 @@
 """Everything that jsd-diff works out for one block of sites."""
 
+import itertools
 from collections.abc import Sequence
 from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
+from infometh.core.design import Design
 from infometh.core.missing import mean_of_known
-from infometh.ising.differential import comparison, evidence
-from infometh.ising.differential.design import Design
+from infometh.ising.differential import comparison, read_scores
 from infometh.ising.differential.excess import excess_entropy
 from infometh.ising.differential.noise import sampling_distances
 from infometh.ising.regions import fit_regions, refit_regions
@@ -28,6 +29,19 @@ class Compared(NamedTuple):
     pairs: list[Columns]
 
 
+def test_pairs(design: Design, every: bool) -> list[tuple[int, int]]:
+    """Treatment against control: every pair, or just enough pairs to use each sample."""
+    if every and not design.paired:
+        return list(itertools.product(design.treatment, design.control))
+    in_turn = zip(itertools.cycle(design.treatment), itertools.cycle(design.control))
+    return list(itertools.islice(in_turn, max(len(design.treatment), len(design.control))))
+
+
+def null_pairs(design: Design, every: bool) -> list[tuple[int, int]]:
+    """Control against control: every pair, or each with the next."""
+    return list(itertools.combinations(design.control, 2) if every else itertools.pairwise(design.control))
+
+
 def compare_block(
     samples: Sequence[Sites],
     design: Design,
@@ -38,7 +52,8 @@ def compare_block(
 ) -> Compared:
     """`pairs` starts with the test pairs. Each gets its JSD or, if `pairs_in_full`, every differential statistic."""
     edges = grid_edges(samples[0], settings.gu_size)
-    test, reference = (samples[0]._replace(counts=reduce(np.add, (samples[i].counts for i in g))) for g in design[:2])
+    sides = design.treatment, design.control
+    test, reference = (samples[0]._replace(counts=reduce(np.add, (samples[i].counts for i in side))) for side in sides)
     if settings.is_published:
         fits = [fit_regions(sites, settings) for sites in samples]
     else:
@@ -55,27 +70,28 @@ def compare_block(
         for first, second in pairs
     ]
 
-    first, second = (comparison.mean_profile([profiles[i] for i in group]) for group in design[:2])
+    first, second = (comparison.mean_profile([profiles[i] for i in side]) for side in sides)
     groups = comparison.differences(first, second, edges)
     if settings.is_published:
-        n_test_pairs = len(design.test_pairs(every=True))
+        n_test_pairs = len(test_pairs(design, every=True))
         groups["jsd"] = mean_of_known([columns["jsd"] for columns in by_pair[:n_test_pairs]])
     else:
-        is_reported = [np.isfinite(each.figures["mml"]) for each in profiles]
+        is_reported = [np.isfinite(each.statistics["mml"]) for each in profiles]
         groups["jsd_noise"] = sampling_distances(samples, is_reported, design, shared, settings, edges)
     for name in ("mml", "nme"):
-        groups[f"{name}_test"], groups[f"{name}_reference"] = first.figures[name], second.figures[name]
+        groups[f"{name}_test"], groups[f"{name}_reference"] = first.statistics[name], second.statistics[name]
     for name, sites in (("test", test), ("reference", reference)):
         with np.errstate(invalid="ignore"):
             groups[f"observed_{name}"] = sum_between(sites.methylated_calls(), edges) / sum_between(
                 sites.calls(), edges
             )
 
-    pooled = evidence.pool(test.counts, reference.counts)
+    pooled = read_scores.pool(test.counts, reference.counts)
     groups["dnme_excess"] = excess_entropy(test.counts, reference.counts, pooled.level, edges)
-    groups |= evidence.unit_scales(pooled, edges)
+    groups |= read_scores.unit_scales(pooled, edges)
     by_sample = [
-        {name: each.figures[name] for name in ("mml", "nme")} | evidence.sample_evidence(sites.counts, pooled, edges)
+        {name: each.statistics[name] for name in ("mml", "nme")}
+        | read_scores.sample_scores(sites.counts, pooled, edges)
         for sites, each in zip(samples, profiles, strict=True)
     ]
     n_calls = sum_between(test.calls() + reference.calls(), edges).astype(np.int64)

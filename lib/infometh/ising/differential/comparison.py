@@ -19,10 +19,10 @@ _DEU_CUTS = (0.05, 0.3, 0.5)
 
 
 class Profile(NamedTuple):
-    """A sample or a group on the units of a block: its PMFs end to end, and a column per figure. NaN is unreported."""
+    """A sample or a group on the units of a block: its PMFs end to end, and its statistics. NaN is unreported."""
 
     pmfs: np.ndarray
-    figures: dict[str, np.ndarray]
+    statistics: dict[str, np.ndarray]
 
 
 def profile(
@@ -31,12 +31,12 @@ def profile(
     statistics = unit_statistics(sites, regions, settings, sensitivity)
     pmfs = unit_pmfs(sites, regions, edges)
     pmfs[np.repeat(np.isnan(statistics["mml"]), np.diff(edges) + 1)] = np.nan
-    return Profile(pmfs, {name: statistics[name] for name in ("mml", "nme", *SENSITIVITY * sensitivity)})
+    return Profile(pmfs, {name: statistics[name] for name in ("mml", "nme", *(SENSITIVITY if sensitivity else ()))})
 
 
 def mean_profile(profiles: Sequence[Profile]) -> Profile:
-    figures = {name: mean_of_known([each.figures[name] for each in profiles]) for name in profiles[0].figures}
-    return Profile(mean_of_known([each.pmfs for each in profiles]), figures)
+    statistics = {name: mean_of_known([each.statistics[name] for each in profiles]) for name in profiles[0].statistics}
+    return Profile(mean_of_known([each.pmfs for each in profiles]), statistics)
 
 
 def distances(first: np.ndarray, second: np.ndarray, edges: np.ndarray) -> np.ndarray:
@@ -52,7 +52,7 @@ def differences(
 ) -> dict[str, np.ndarray]:
     """Every differential statistic, first minus second."""
     columns = {"jsd": distances(first.pmfs, second.pmfs, edges)}
-    columns |= {f"d{name}": values - second.figures[name] for name, values in first.figures.items()}
+    columns |= {f"d{name}": values - second.statistics[name] for name, values in first.statistics.items()}
     columns["dmu"] = np.empty(len(edges) - 1)
     _fill_methylation_classes(first.pmfs, second.pmfs, edges, dmu_threshold, columns["dmu"])
     return columns | {"deu": entropy_classes(columns["dnme"])}

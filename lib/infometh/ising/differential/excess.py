@@ -9,11 +9,11 @@ import math
 import numpy as np
 
 from infometh.core.kernel import kernel
-from infometh.ising.differential.evidence import independent_discord
+from infometh.ising.differential.read_scores import independent_discord
 from infometh.ising.levels import entropy, level_pmf
 from infometh.ising.sites import sum_between
 
-# A correlation is taken over this many pairs of sites: the entropy of a noisier one would depend on the depth.
+# Tuned. A correlation is taken over this many pairs of sites: the entropy of a noisier one would depend on the depth.
 _PAIRS_AVERAGED = 7
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from infometh.core.design import Design
 from infometh.core.missing import mean_of_known
 from infometh.ising.differential.comparison import distances
-from infometh.ising.differential.design import Design
 from infometh.ising.levels import unit_levels
 from infometh.ising.regions import Regions, refit_regions
 from infometh.ising.settings import FitSettings
@@ -34,7 +34,9 @@ def sampling_distances(
         pmfs = unit_pmfs(sites, refit_regions(sites, pooled, settings), edges)
         return np.where(np.repeat(is_reported[sample], np.diff(edges) + 1), pmfs, np.nan)
 
-    test, reference = (mean_of_known([redrawn_pmfs(sample) for sample in group]) for group in design[:2])
+    test, reference = (
+        mean_of_known([redrawn_pmfs(sample) for sample in group]) for group in (design.treatment, design.control)
+    )
     return distances(test, reference, edges)
 
 

@@ -8,9 +8,10 @@ import numpy as np
 from infometh.calling import layout, quality
 from infometh.calling.evidence import looks_like_taps
 from infometh.calling.layout import Figures
+from infometh.commands.call_methylation import CHEMISTRIES
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError, some_of
-from infometh.defaults.calling import CHEMISTRIES
+from infometh.core.outcome import Alert
 from infometh.steps.call_methylation.job import Job, Lane
 
 _LOW_CONVERSION = 0.98
@@ -63,7 +64,9 @@ def _losses(reasons: Sequence[str], counts: np.ndarray) -> tuple[str, str]:
 
 def quality_figures(job: Job, lanes: Sequence[Lane], figures: Figures, depth: dict[str, Any]) -> dict[str, Any]:
     groups = job.groups
-    chemistries = list(dict.fromkeys(CHEMISTRIES[lane.rules.chemistry + 1] if lane.rules else "pat" for lane in lanes))
+    chemistries = list(
+        dict.fromkeys(list(CHEMISTRIES)[lane.rules.chemistry + 1] if lane.rules else "pat" for lane in lanes)
+    )
     sample_bases = job.genome.lengths[groups.of_contig == layout.SAMPLE].sum()
     result = quality.read_figures(figures) | {
         "chemistry": ", ".join(chemistries),
@@ -110,48 +113,49 @@ def result_notes(figures: dict[str, Any]) -> list[str]:
     return notes
 
 
-def warnings(job: Job, lanes: Sequence[Lane], figures: dict[str, Any]) -> list[str]:
-    found = [text for lane in lanes for text in _lane_warnings(job, lane)]
+def warnings(job: Job, lanes: Sequence[Lane], figures: dict[str, Any]) -> list[Alert]:
+    found = [alert for lane in lanes for alert in _lane_warnings(job, lane)]
     dropped = figures["dropped"]
     n_primary = figures["records"] - sum(
         dropped.get(reason, 0) for reason in ("unmapped", "secondary", "supplementary")
     )
     for reason, n in dropped.items():
         limit = 0.5 if reason in ("low_mapq", "duplicate") else 0.05
-        if (
-            reason not in ("unmapped", "excluded_contig", "other_haplotype")
-            and reason in _WAYS_OUT
-            and n > limit * n_primary
-        ):
-            found.append(f"{n / n_primary:.0%} of the reads were dropped as {reason}. {_WAYS_OUT[reason]}")
+        is_unwanted = reason in _WAYS_OUT and reason not in ("unmapped", "excluded_contig", "other_haplotype")
+        if is_unwanted and n > limit * n_primary:
+            text = f"{n / n_primary:.0%} of the reads were dropped as {reason}. {_WAYS_OUT[reason]}"
+            found.append(Alert("reads-dropped", text))
     if (conversion := figures["conversion"]) and (rate := conversion["rate"]) < _LOW_CONVERSION:
-        found.append(
+        text = (
             f"{1 - rate:.1%} of CHH calls are methylated. Outside plants, brain and stem cells, conversion is poor."
             if conversion["source"] == "CHH"
             else f"Conversion is only {rate:.1%} on {conversion['source']}, which biases every level."
         )
-    return list(dict.fromkeys(found + _m_bias_warnings(job, figures["m_bias"])))
+        found.append(Alert("low-conversion", text))
+    return found + _m_bias_warnings(job, figures["m_bias"])
 
 
-def _lane_warnings(job: Job, lane: Lane) -> list[str]:
-    rules, found = lane.rules, []
+def _lane_warnings(job: Job, lane: Lane) -> list[Alert]:
+    rules, doubt = lane.rules, None
     if rules is None or rules.chemistry == layout.LONG_READ:
         return []
     if rules.chemistry == layout.TAPS and job.may_choose_chemistry:
-        found.append(
+        doubt = (
             "The reads look inverted, with CpGs converted and other cytosines not, so they were read as TAPS or "
             "5-base (T is methylated). If that is wrong, use --chemistry bisulfite."
         )
     elif rules.chemistry == layout.BISULFITE and looks_like_taps(lane.figures, rules):
-        found.append("The reads look inverted, as from TAPS or 5-base, but were read as bisulfite. Check --chemistry.")
+        doubt = "The reads look inverted, as from TAPS or 5-base, but were read as bisulfite. Check --chemistry."
     elif rules.chemistry == layout.TAPS and lane.figures.levels[0, 2, 1] > lane.figures.levels[0, 2, 0]:
-        found.append("Most CHH cytosines are converted, as by bisulfite, but were read as TAPS. Check --chemistry.")
+        doubt = "Most CHH cytosines are converted, as by bisulfite, but were read as TAPS. Check --chemistry."
+    found = [Alert("chemistry", doubt)] if doubt else []
     if rules.strand_rule == layout.FROM_BASES:
-        found.append("Tags and flags do not give the converted strand, so it was taken from each read's bases.")
+        text = "Tags and flags do not give the converted strand, so it was taken from each read's bases."
+        found.append(Alert("strand-from-bases", text))
     return found
 
 
-def _m_bias_warnings(job: Job, m_bias: dict[str, Any]) -> list[str]:
+def _m_bias_warnings(job: Job, m_bias: dict[str, Any]) -> list[Alert]:
     """Point out first bases whose CpG level is far from the rest of the read, by much more than chance."""
     trims = list(job.rules.trim_start)
     for mate, name in enumerate(("read1", "read2")):
@@ -164,6 +168,5 @@ def _m_bias_warnings(job: Job, m_bias: dict[str, Any]) -> list[str]:
             trims[mate] = max(trims[mate], int(biased.max(initial=-1)) + 1)
     if tuple(trims) == job.rules.trim_start:
         return []
-    return [
-        f"The CpG level at the start of reads differs from the rest (M-bias). Consider --trim {trims[0]},{trims[1]}."
-    ]
+    text = f"The CpG level at the start of reads differs from the rest (M-bias). Consider --trim {trims[0]},{trims[1]}."
+    return [Alert("m-bias", text)]

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from infometh.commands.dimp_profile import DimpProfile
 from infometh.core import intervals
 from infometh.core.columns import Columns, take
 from infometh.core.errors import some_of
 from infometh.core.intervals import Intervals
-from infometh.defaults import counts as defaults
 from infometh.formats.genome.annotations import Features, Genes
 from infometh.formats.tables.header import Header
 from infometh.methylit import profiles
@@ -19,12 +19,12 @@ _MOST_NAMED_GENES = 50
 class AlongGenes:
     def __init__(self, source: Header, genes: Features, upstream: int) -> None:
         self._source, self._genes, self._upstream = source, genes, upstream
-        self._flank = max(upstream, defaults.UPSTREAM)
+        self._flank = max(upstream, DimpProfile.upstream)
         self._flanked = genes.flanked(self._flank, self._flank)
         shape = (len(source.labels["context"]), len(source.samples))
         self._signal = np.zeros((*shape, len(genes)))
         self._metagene = np.zeros((*shape, 2, profiles.N_BINS), np.int64)
-        self._groups = np.array([source.details["groups"][name] for name in source.samples])
+        self._groups = np.array([source.sheet.roles[name] for name in source.samples])
 
     def add(self, rows: Columns) -> None:
         genes = self._genes

@@ -9,6 +9,8 @@ from infometh.core.arguments import PathLike
 from infometh.core.columns import Columns, take
 from infometh.core.errors import InputError, some_of
 from infometh.core.intervals import Intervals
+from infometh.core.outcome import Alert
+from infometh.core.samples import Sample
 from infometh.formats.genome.annotations import read_feature_classes
 from infometh.formats.genome.contigs import match_contigs
 from infometh.formats.genome.sequence import Genome
@@ -20,7 +22,7 @@ _GENOME_BLOCK = 1 << 21
 
 def read_classes(
     paths: Sequence[PathLike], names: Sequence[str], contigs: dict[str, int]
-) -> tuple[dict[str, Intervals], list[str], list[str]]:
+) -> tuple[dict[str, Intervals], list[str], list[Alert]]:
     """Each class as disjoint intervals, after the whole genome."""
     ends = np.array([length or 1 << 39 for length in contigs.values()])
     classes = {WHOLE_GENOME: Intervals(np.arange(len(ends)), np.zeros_like(ends), ends)}
@@ -30,7 +32,7 @@ def read_classes(
         notes += found.notes
         warnings += found.warnings
         for kind, members in found.classes.items():
-            options = [name] * (kind == "feature") + [kind, f"{name}:{kind}", f"{name}:{kind}:{index + 1}"]
+            options = [name if kind == "feature" else kind, kind, f"{name}:{kind}", f"{name}:{kind}:{index + 1}"]
             classes[next(option for option in options if option not in classes)] = intervals.merge(members)
     return classes, list(dict.fromkeys(notes)), list(dict.fromkeys(warnings))
 
@@ -57,7 +59,7 @@ class Density:
         overall = density.reshape(counts.shape[:3])[context, 0, sample]
         enrichment = np.divide(density, overall, out=np.full(len(sizes), np.nan), where=overall > 0)
         source = self._source
-        groups = np.array([source.labels["group"].index(source.details["groups"][name]) for name in source.samples])
+        groups = np.array([source.labels["group"].index(source.sheet.roles[name]) for name in source.samples])
         columns = {
             "feature": np.array(list(self._classes), object)[kind],
             "context": np.array(self._codes, np.int32)[context],
@@ -135,10 +137,10 @@ def _genome_cytosines(
 def _covered_sites(
     path: PathLike, contigs: dict[str, int], contexts: list[str], merged: bool
 ) -> Iterator[tuple[int, np.ndarray]]:
-    from infometh.formats.counts import Sample, open_counts
+    from infometh.formats.counts.reader import open_counts
 
     asked = [name for name in contexts if name != "C"]
-    with open_counts([Sample("sites", "sites", [path])], context=asked, merge_strands=merged) as counts:
+    with open_counts([Sample("sites", files=(path,))], context=asked, merge_strands=merged) as counts:
         codes = match_contigs(path, counts.contigs, contigs, "the DIMPs").codes
         for index, name in enumerate(contexts):
             for sites in counts.chunks(None if name == "C" else name):

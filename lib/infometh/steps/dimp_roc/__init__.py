@@ -1,28 +1,23 @@
 """From potential signal to DIMPs, by a cutpoint that separates treatment from control."""
 
-from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
-from typing import Any
 
 import numpy as np
 
-from infometh.core.arguments import PathLike
+from infometh.commands.dimp_roc import DimpRoc
 from infometh.core.columns import Columns, concatenate, take
-from infometh.core.errors import SettingError, require_choice, require_range
-from infometh.core.outcome import Summary
-from infometh.core.progress import Progress, no_progress
-from infometh.defaults import common
-from infometh.defaults import counts as classifier_defaults
-from infometh.defaults import signal as defaults
+from infometh.core.errors import SettingError
+from infometh.core.outcome import Outcome
+from infometh.core.progress import Progress
+from infometh.core.samples import Samples
 from infometh.formats.outputs import Outputs
-from infometh.formats.tables.header import Header, history
+from infometh.formats.tables.header import Details, Header, history, rounded
 from infometh.formats.tables.table import Table, TableWriter
 from infometh.methylit.comparison import SEPARATE
 from infometh.methylit.confirmed import confirmation_threshold
-from infometh.methylit.cutpoints import Roc
-from infometh.steps.dimp_roc.classifier import ClassifierRun, ClassifierSettings
-from infometh.steps.shared.signal_details import Details, common_threshold, group_means, rounded
+from infometh.methylit.cutpoints import Roc, common_threshold
+from infometh.steps.dimp_roc.classifier import ClassifierRun
 
 _PLACE = ("chrom", "start", "end", "strand")
 _DIMP_COLUMNS = (
@@ -35,75 +30,36 @@ _SUMMARY_KEYS = (
 )  # fmt: skip
 
 
-def dimp_roc(
-    signal: PathLike,
-    output: PathLike,
-    *,
-    method: str = common.METHOD,
-    cutpoint: str | None = None,
-    confirmed: PathLike | None = None,
-    fdr: float = common.FDR,
-    classifier: str | None = None,
-    features: Sequence[str] = classifier_defaults.FEATURES,
-    components: int = classifier_defaults.N_COMPONENTS,
-    svm_kernel: str = classifier_defaults.SVM_KERNEL,
-    splits: int = classifier_defaults.N_SPLITS,
-    candidates: Sequence[float] | None = None,
-    best_by: str = classifier_defaults.CUTPOINT_FIGURE,
-    seed: int = common.SEED,
-    progress: Progress = no_progress,
-) -> Summary:
-    """Write the DIMPs: each sample's potential signals above a cutpoint chosen, per context, from the ROC curve.
-
-    Controls have DIMPs too. `confirmed` names a file for sites with a false discovery rate, which needs separate
-    reference samples. `classifier` also evaluates a classifier on the DIMPs, and applies it to external samples.
-    """
-    require_choice("--method", method, common.METHODS)
-    rule = cutpoint or defaults.CUTPOINT_RULE[method]
-    require_choice("--cutpoint", rule, defaults.CUTPOINT_RULES)
-    require_choice("--classifier", classifier, (None, *classifier_defaults.CLASSIFIERS))
-    require_range("--fdr", fdr, 0, 1)
-    require_range("--components", components, 1, 4)
-    require_range("--splits", splits, 1)
-    require_range("--seed", seed, 0)
-    if candidates and rule != "classifier":
-        raise SettingError("--candidates are judged by a classifier. Add --cutpoint classifier, or leave them out.")
-    how = ClassifierSettings(classifier, features, components, svm_kernel, splits, candidates or (), best_by, seed)
-    table = Table(signal, "signal")
+def run(settings: DimpRoc) -> Outcome:
+    settings = settings.under(settings.method)
+    table, confirmed, fdr = Table(settings.signal, "signal"), settings.confirmed, settings.fdr
     if confirmed is not None:
         _require_confirmable(table)
-    settings: dict[str, Any] = {"method": method, "cutpoint": rule}
-    if classifier or rule == "classifier":
-        settings |= asdict(how)
-    header = replace(table.header, kind="dimps", steps=history("dimp-roc", settings, [table.header]))
+    uses_classifier = settings.classifier or settings.cutpoint == "classifier"
+    recorded = settings.recorded() if uses_classifier else {"method": settings.method, "cutpoint": settings.cutpoint}
+    header = replace(table.header, kind="dimps", steps=history("dimp-roc", recorded, [table.header]))
     header.labels = header.labels | {"predicted": ["control", "treatment"]}
     contexts: dict[str, Details] = header.details["contexts"]
-    warnings: list[str] = []
-    run = ClassifierRun(table, how, warnings)
-    with Outputs([signal]) as outputs, ExitStack() as stack:
-        writer = stack.enter_context(TableWriter(outputs, output, header))
+    classifier = ClassifierRun(table, settings)
+    with Outputs(settings.inputs) as outputs, ExitStack() as stack:
+        writer = stack.enter_context(TableWriter(outputs, settings.output, header))
         if confirmed is not None:
             site_writer = stack.enter_context(TableWriter(outputs, confirmed, _confirmed_header(header, fdr)))
-        progress("choosing cutpoints", 0)
+        settings.progress("choosing cutpoints", 0)
         for context, values in _potential_values(table).items():
-            contexts[context] |= _choose_cutpoint(context, values, header, rule, method, run)
-            if classifier and contexts[context]["cutpoint"] is not None:
-                contexts[context]["classifier"] = run.evaluate(context, contexts[context]["cutpoint"])
-        _write_dimps(table, writer, run, progress)
+            contexts[context] |= _choose_cutpoint(context, values, header, settings, classifier)
+            if settings.classifier and contexts[context]["cutpoint"] is not None:
+                contexts[context]["classifier"] = classifier.evaluate(context, contexts[context]["cutpoint"])
+        _write_dimps(table, writer, classifier, settings.progress)
         if confirmed is not None:
             _write_confirmed(table, site_writer, fdr)
-        header.details["warnings"] = header.details["warnings"] + warnings
+        header.warnings = header.warnings + classifier.warnings
     results = {
         name: {key: value for key, value in result.items() if key in _SUMMARY_KEYS} for name, result in contexts.items()
     }
-    notes = [note for name, result in contexts.items() for note in _notes(name, result, header.details["groups"])]
-    return {
-        "rows_read": table.n_rows,
-        "dimps": writer.n_rows,
-        "contexts": results,
-        "notes": notes + run.notes,
-        "warnings": warnings,
-    }
+    notes = [note for name, result in contexts.items() for note in _notes(name, result, header.sheet)]
+    facts = {"rows_read": table.n_rows, "dimps": writer.n_rows, "contexts": results}
+    return Outcome(facts, notes + classifier.notes, classifier.warnings)
 
 
 def _require_confirmable(table: Table) -> None:
@@ -142,21 +98,18 @@ def _potential_values(table: Table) -> dict[str, list[np.ndarray]]:
 
 
 def _choose_cutpoint(
-    context: str, values: list[np.ndarray], header: Header, rule: str, method: str, run: ClassifierRun
+    context: str, values: list[np.ndarray], header: Header, settings: DimpRoc, run: ClassifierRun
 ) -> Details:
+    rule, method, roles = settings.cutpoint, settings.method, header.sheet.roles
     controls, treatments = (
-        {
-            name: each
-            for name, each in zip(header.samples, values, strict=True)
-            if len(each) and header.details["groups"][name] == group
-        }
+        {name: each for name, each in zip(header.samples, values, strict=True) if len(each) and roles[name] == group}
         for group in ("control", "treatment")
     )
     result: Details = {"rule": rule, "roc": None} | dict.fromkeys(
         ("cutpoint", "auc", "accuracy", "sensitivity", "specificity")
     )
     # Above this, a DIMP means the same in every sample, and counts can be compared.
-    floor = common_threshold(header.details["contexts"][context], header.details["groups"])
+    floor = common_threshold(header.details["contexts"][context], roles)
     if not (controls and treatments):
         least = min((float(each.min()) for each in values if len(each)), default=None)
         return result | {"cutpoint": least if method == "published" or least is None else floor}
@@ -205,7 +158,7 @@ def _write_dimps(table: Table, writer: TableWriter, run: ClassifierRun, progress
 def _confirmed_header(dimps: Header, fdr: float) -> Header:
     steps = [*dimps.steps[:-1], *history("dimp-roc", {"fdr": fdr})]
     labels = {name: dimps.labels[name] for name in ("strand", "context")} | {"direction": ["hyper", "hypo"]}
-    return Header("confirmed-sites", dimps.samples, dimps.contigs, steps, labels, {"contexts": {}})
+    return Header("confirmed-sites", dimps.samples, dimps.contigs, steps, labels, {"contexts": {}}, dimps.sheet)
 
 
 def _write_confirmed(table: Table, writer: TableWriter, fdr: float) -> None:
@@ -229,10 +182,10 @@ def _write_confirmed(table: Table, writer: TableWriter, fdr: float) -> None:
     writer.write(sites | {"tv": tv, "direction": (tv < 0).astype(np.int8)})
 
 
-def _notes(context: str, result: Details, groups: dict[str, str]) -> list[str]:
+def _notes(context: str, result: Details, samples: Samples) -> list[str]:
     if result["cutpoint"] is None:
         return [f"{context}: no DIMPs, since no sample has a potential signal."]
-    means = group_means({name: dimps["total"] for name, dimps in result["dimps"].items()}, groups)
+    means = samples.mean_by_role({name: dimps["total"] for name, dimps in result["dimps"].items()})
     if result["auc"] is None:
         basis = f"cutpoint {result['cutpoint']:.3g}; no ROC curve, as only one group has potential signals"
     else:

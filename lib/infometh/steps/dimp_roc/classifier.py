@@ -1,30 +1,17 @@
 """dimp-roc's use of a classifier: for a cutpoint, for its own evaluation, and to predict external samples."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from infometh.commands.dimp_roc import DimpRoc
 from infometh.core.columns import Columns, concatenate, take
-from infometh.defaults import signal as defaults
+from infometh.core.outcome import Alert
+from infometh.formats.tables.header import Details, rounded
 from infometh.formats.tables.table import Table
 from infometh.methylit.comparison import EXTERNAL, TREATMENT
-from infometh.steps.shared.signal_details import Details, rounded
 
 _FEATURES = ("hd", "tv", "tv_bayes", "p_value", "chrom", "start", "sample", "group")
-
-
-@dataclass(frozen=True)
-class ClassifierSettings:
-    classifier: str | None
-    features: Sequence[str]
-    components: int
-    svm_kernel: str
-    splits: int
-    candidates: Sequence[float]
-    best_by: str
-    seed: int
 
 
 class ClassifierRun:
@@ -33,11 +20,12 @@ class ClassifierRun:
     scikit-learn takes a second to import, so the classifiers are loaded only when a method needs them.
     """
 
-    def __init__(self, table: Table, settings: ClassifierSettings, warnings: list[str]) -> None:
+    def __init__(self, table: Table, settings: DimpRoc) -> None:
         self.notes: list[str] = []
-        self._table, self._settings, self._warnings = table, settings, warnings
+        self.warnings: list[Alert] = []
+        self._table, self._settings = table, settings
         self._recipe: dict[str, Any] = {
-            "name": settings.classifier or defaults.CUTPOINT_CLASSIFIER,
+            "name": settings.classifier or "logistic",
             "n_components": settings.components,
             "features": settings.features,
             "svm_kernel": settings.svm_kernel,
@@ -52,12 +40,13 @@ class ClassifierRun:
         from infometh.methylit import classifiers
 
         try:
-            candidates, figure = self._settings.candidates, self._settings.best_by
+            candidates, figure = self._settings.candidates or (), self._settings.best_by
             return classifiers.cutpoint(
                 self._points(context, 0.0), candidates=candidates, figure=figure, **self._recipe
             )
         except classifiers.TooFewPoints as error:
-            self._warnings.append(f"{context}: the pooled cutpoint was used, not the classifier's. {error}")
+            text = f"{context}: the pooled cutpoint was used, not the classifier's. {error}"
+            self.warnings.append(Alert("no-classifier", text))
             return None
 
     def evaluate(self, context: str, cutpoint: float) -> Details | None:
@@ -69,10 +58,10 @@ class ClassifierRun:
             evaluation = classifiers.evaluate(
                 points, sample_names=header.samples, n_splits=self._settings.splits, **self._recipe
             )
-            if "external" in header.details["groups"].values():
+            if header.sheet.having("external"):
                 self._models[context] = classifiers.train(points, **self._recipe)
         except classifiers.TooFewPoints as error:
-            self._warnings.append(f"{context}: no classifier was trained. {error}")
+            self.warnings.append(Alert("no-classifier", f"{context}: no classifier was trained. {error}"))
             return None
         self.notes.append(f"{context}: {classifiers.describe(evaluation)}")
         return rounded(evaluation)

@@ -1,59 +1,42 @@
 """dmr-call --method published: DMRs in the smoothed JSD of each pair of samples."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from infometh.commands.dmr_call import DmrCall
 from infometh.core.arguments import PathLike
 from infometh.core.columns import Columns, concatenate, take
 from infometh.core.intervals import position_keys
+from infometh.core.outcome import Alert, Outcome
 from infometh.core.parallel import ordered_map
-from infometh.core.progress import Progress
 from infometh.formats.outputs import Outputs
 from infometh.formats.tables.comparisons import Comparison, Comparisons
 from infometh.formats.tables.table import CHUNK_ROWS
 from infometh.formats.tracks import TrackWriter
 from infometh.inference.multiple_testing import QCurve, q_curve
+from infometh.ising.differential.description import kind_and_direction
 from infometh.ising.published import nulls
 from infometh.ising.published.closing import Dmrs, close, quality_score
 from infometh.ising.published.smoothing import SIGMA_PER_BANDWIDTH, Smoother
-from infometh.steps.shared.findings import Findings
 
-_KINDS, _DIRECTIONS = ["shape", "mean", "entropy", "both"], ["none", "hyper", "hypo"]
 # The paper names no kinds. A mean change of level or entropy counts from this size on.
 _CLEAR_CHANGE = 0.1
 
 
-@dataclass(frozen=True)
-class DmrSettings:
-    bandwidth: Sequence[int]
-    fdr: float
-    correction: str
-    min_covered: float
-
-
-class TrackOutput(NamedTuple):
-    outputs: Outputs
-    folder: PathLike
-    track_format: str
-
-
-def published_dmrs(
-    data: Comparisons, settings: DmrSettings, tracks: TrackOutput | None, threads: int, progress: Progress
-) -> Findings:
+def published_dmrs(data: Comparisons, settings: DmrCall, outputs: Outputs) -> tuple[Columns, Outcome]:
     """A row per DMR, comparison and bandwidth, in genome order."""
     pieces, searches = [], []
     for done, bandwidth in enumerate(settings.bandwidth):
-        search = _Search(data, settings, bandwidth, threads)
+        search = _Search(data, settings, bandwidth)
         for code, (smoothed, curve) in enumerate(search.tested()):
-            progress("Calling DMRs", (done + code / len(data.tests)) / len(settings.bandwidth))
+            settings.progress("Calling DMRs", (done + code / len(data.tests)) / len(settings.bandwidth))
             dmrs = search.close(smoothed, curve)
             pieces.append(_describe(data, code, bandwidth, dmrs))
-            if tracks:
-                search.write_tracks(tracks, data.tests[code].name, smoothed, curve, dmrs)
+            if settings.tracks:
+                search.write_tracks(outputs, settings.tracks, data.tests[code].name, smoothed, curve, dmrs)
         searches.append(search)
     columns = concatenate(pieces)
     columns = take(columns, np.lexsort((columns["start"], columns["chrom"])))
@@ -61,19 +44,17 @@ def published_dmrs(
     details = {
         "variation_measured": bool(data.nulls),
         "dmrs_per_comparison": dict(zip(names, np.bincount(columns["comparison"], minlength=len(names)), strict=True)),
-        "counts": {kind: int((columns["kind"] == code).sum()) for code, kind in enumerate(_KINDS)},
         "mixtures": [fit for search in searches for fit in search.mixtures],
         "self_check": _self_check([dmrs for search in searches for dmrs in search.null_dmrs]),
     }
-    labels = {"kind": _KINDS, "direction": _DIRECTIONS, "comparison": names}
-    return Findings(columns, labels, details, *_remarks(details))
+    return columns, _outcome(data, details)
 
 
 class _Search:
     """The search at one bandwidth."""
 
-    def __init__(self, data: Comparisons, settings: DmrSettings, bandwidth: int, threads: int) -> None:
-        self._data, self._settings, self._bandwidth, self._threads = data, settings, bandwidth, threads
+    def __init__(self, data: Comparisons, settings: DmrCall, bandwidth: int) -> None:
+        self._data, self._settings, self._bandwidth, self._threads = data, settings, bandwidth, settings.threads
         self.mixtures: list[dict[str, Any]] = []
         self.null_dmrs: list[Dmrs] = []
 
@@ -119,7 +100,9 @@ class _Search:
         gap, min_bases = 2 * round(self._bandwidth / 2), self._settings.min_covered * self._bandwidth
         return close(self._data.units, self._data.unit_size, smoothed, curve, self._settings.fdr, gap, min_bases)
 
-    def write_tracks(self, tracks: TrackOutput, name: str, smoothed: np.ndarray, curve: QCurve, dmrs: Dmrs) -> None:
+    def write_tracks(
+        self, outputs: Outputs, folder: PathLike, name: str, smoothed: np.ndarray, curve: QCurve, dmrs: Dmrs
+    ) -> None:
         settings, units = self._settings, self._data.units
         name += f"-b{self._bandwidth}" if len(settings.bandwidth) > 1 else ""
         # bigWig needs lengths, which bedGraph inputs do not give.
@@ -133,7 +116,7 @@ class _Search:
             ("DMR", f"{settings.correction}-{settings.fdr:g}-JSD-{name}", dmrs.regions, dmrs.score),
         ):
             columns = {**intervals._asdict(), track.lower(): values}
-            with TrackWriter(tracks.outputs, tracks.folder, label, contigs, [track], tracks.track_format) as writer:
+            with TrackWriter(outputs, folder, label, contigs, [track], settings.track_format) as writer:
                 for first in range(0, len(values), CHUNK_ROWS):
                     writer.write(take(columns, slice(first, first + CHUNK_ROWS)))
 
@@ -143,14 +126,13 @@ def _describe(data: Comparisons, code: int, bandwidth: int, dmrs: Dmrs) -> Colum
     absent = np.full(n_dmrs, np.nan)
     jsd, dmml, dnme = (dmrs.mean(read()) if read and n_dmrs else absent for read in (test.jsd, test.dmml, test.dnme))
     in_mean, in_entropy = np.abs(dmml) >= _CLEAR_CHANGE, np.abs(dnme) >= _CLEAR_CHANGE
-    change = np.select([in_mean, in_entropy], [dmml, dnme], 0)
+    named = kind_and_direction(in_mean, in_entropy, np.select([in_mean, in_entropy], [dmml, dnme], 0))
     return {
         **dmrs.regions._asdict(),
         "score": np.round(dmrs.score, 4),
         "q_value": dmrs.q_value,
         **{name: np.round(mean, 4).astype(np.float32) for name, mean in (("jsd", jsd), ("dmml", dmml), ("dnme", dnme))},
-        "kind": np.where(np.isnan(dmml), -1, in_mean + 2 * in_entropy),
-        "direction": np.where(np.isnan(dmml), -1, (change > 0) + 2 * (change < 0)),
+        **{name: np.where(np.isnan(dmml), -1, codes) for name, codes in named.items()},
         "n_cpgs": dmrs.total(data.n_cpgs()).astype(np.float64) if data.n_cpgs else absent,
         "comparison": np.full(n_dmrs, code),
         "bandwidth": np.full(n_dmrs, bandwidth),
@@ -167,19 +149,22 @@ def _self_check(found: list[Dmrs]) -> dict[str, Any] | None:
     }
 
 
-def _remarks(details: dict[str, Any]) -> tuple[list[str], list[str]]:
-    notes, warnings = [], []
-    if not details["variation_measured"]:
-        notes.append("There is no reference pair, so variation between individuals was not measured.")
+def _outcome(data: Comparisons, details: dict[str, Any]) -> Outcome:
+    found = Outcome(details)
+    if not data.nulls:
+        found.notes.append("There is no reference pair, so variation between individuals was not measured.")
     for fit in details["mixtures"]:
         where = f"{fit['comparison']} at bandwidth {fit['bandwidth']:,}"
         if fit["n_components"] == 1:
-            notes.append(f"The smoothed JSD of {where} has no separate unchanged part, so all of it is the null.")
+            found.notes.append(f"The smoothed JSD of {where} has no separate unchanged part, so all of it is the null.")
         elif fit["iterations"] >= nulls.MAX_ITERATIONS:
-            warnings.append(f"The mixture for {where} did not converge, so its q-values are rough.")
+            text = f"The mixture for {where} did not converge, so its q-values are rough."
+            found.warnings.append(Alert("no-convergence", text))
     if details["self_check"] and details["self_check"]["n_dmrs"]:
-        warnings.append(
+        text = (
             f"The reference pairs yield {details['self_check']['n_dmrs']:,} DMRs when tested against each other, so "
             "expect false ones. Check the samples' depths and labels."
         )
-    return notes, warnings
+        found.warnings.append(Alert("self-check", text))
+    found.notes += data.notes
+    return found

@@ -1,31 +1,22 @@
 """gene-rank --method published: the rankings of the 2018 and 2019 papers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from infometh.commands.gene_rank import MIN_UNITS_TO_SCORE, MIN_UNITS_TO_TEST, GeneRank
 from infometh.core.columns import Columns, take
 from infometh.core.errors import InputError, SettingError
 from infometh.core.missing import mean_of_known
+from infometh.core.outcome import Alert, Outcome
 from infometh.core.progress import Progress
-from infometh.defaults import published
 from infometh.formats.genome.annotations import Features, Genes
 from infometh.formats.tables.comparisons import Comparisons
 from infometh.inference.multiple_testing import adjust_log
 from infometh.ising.published import ranking
 from infometh.ising.published.nulls import pooled
 from infometh.ising.published.ranking import Coverage
-from infometh.steps.shared.findings import Findings
-
-
-@dataclass(frozen=True)
-class RankSettings:
-    """None is the best ranking that the data allow, and that ranking's own least number of GUs."""
-
-    ranking: str | None
-    promoter_flank: int
-    min_units: int | None
 
 
 class _TooFewFeatures(InputError):
@@ -36,10 +27,9 @@ class _TooFewFeatures(InputError):
         )
 
 
-def published_ranks(
-    data: Comparisons, annotation: Genes, settings: RankSettings, are_regions: bool, progress: Progress
-) -> Findings:
-    """A row per gene, best first. With `are_regions`, each is scored as a whole instead of by promoter and body."""
+def published_ranks(data: Comparisons, annotation: Genes, settings: GeneRank) -> tuple[Columns, Outcome]:
+    """A row per gene, best first. Each of --regions is scored as a whole instead of by promoter and body."""
+    are_regions, progress = bool(settings.regions), settings.progress
     chosen = settings.ranking or ("promoter-body" if data.nulls else "mean-jsd")
     if chosen in ("promoter-body", "fisher") and not data.nulls:
         raise SettingError(
@@ -49,17 +39,18 @@ def published_ranks(
     details: dict[str, Any] = {"ranking": chosen, "variation_measured": chosen in ("promoter-body", "fisher")}
     if chosen == "promoter-body":
         parts = {"promoter": genes.promoters(flank, flank), "body": genes.flanked(-flank, 0)}
-        min_units = settings.min_units or published.MIN_UNITS_TO_TEST
+        min_units = settings.min_units or MIN_UNITS_TO_TEST
         try:
             columns = _test_parts(data, {"region": genes} if are_regions else parts, min_units, progress)
         except _TooFewFeatures:
             if settings.ranking:
                 raise
-            found = published_ranks(data, annotation, replace(settings, ranking="fisher"), are_regions, progress)
-            return found._replace(warnings=["Too few features have data to fit a null, so there are no p-values."])
+            columns, found = published_ranks(data, annotation, replace(settings, ranking="fisher"))
+            text = "Too few features have data to fit a null, so there are no p-values."
+            return columns, replace(found, warnings=[Alert("few-features", text)])
     else:
         features = annotation.transcripts if are_regions else annotation.transcripts.promoters(flank, flank)
-        min_units = settings.min_units or published.MIN_UNITS_TO_SCORE
+        min_units = settings.min_units or MIN_UNITS_TO_SCORE
         columns = _score_promoters(data, annotation, features, chosen, min_units, progress)
     place = {"gene_id": annotation.gene_ids, "chrom": genes.chrom, "start": genes.start, "end": genes.end}
     leading: Columns = {name: columns.pop(name) for name in ("rank", "score", "p_value", "q_value") if name in columns}
@@ -67,11 +58,12 @@ def published_ranks(
     samples = [sample for test in data.tests for sample in test.name.split("-VS-")]
     warnings = []
     if chosen == "promoter-body" and len(set(samples)) < len(samples):
-        warnings.append(
+        text = (
             "The published test takes comparisons for independent, but these share samples, so its p-values are too "
             "small. Use jsd-diff --paired, or the default method."
         )
-    return Findings(take(columns, np.argsort(columns["rank"], kind="stable")), {}, details, [], warnings)
+        warnings.append(Alert("shared-samples", text))
+    return take(columns, np.argsort(columns["rank"], kind="stable")), Outcome(details, data.notes, warnings)
 
 
 def _score_promoters(

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from infometh.commands.base.shared import PROMOTER_FLANK
 from infometh.core.arguments import PathLike
 from infometh.core.columns import Columns, concatenate, take
 from infometh.core.errors import InputError, SettingError, some_of
 from infometh.core.progress import Progress
-from infometh.defaults.published import PROMOTER_FLANK
 from infometh.formats.files import open_bytes
 from infometh.formats.genome.annotations import Features, read_feature_classes, read_genes
 from infometh.formats.results import ResultFiles
@@ -57,12 +57,10 @@ def load_results(
 
 
 def _groups(files: ResultFiles, others: Sequence[str]) -> dict[str, str]:
-    """Each sample's group. What jsd-diff calls test and reference are treatment and control here."""
+    """Each sample's role."""
     groups = dict.fromkeys(others, NO_GROUP)
     for table in files.all_tables():
-        details, own = table.header.details, table.header.details.get("groups", {})
-        if "test" in details and isinstance(details.get("reference"), list):
-            own = dict.fromkeys(details["reference"], "control") | dict.fromkeys(details["test"], "treatment")
+        own = table.header.sheet.roles
         if odd := [
             name for name in own if groups.get(name) and (groups[name] == "treatment") != (own[name] == "treatment")
         ]:

@@ -1,21 +1,24 @@
 """site-test: compare two groups at each cytosine."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import IO, Any
 
 import numpy as np
 
-from infometh.core.arguments import PathLike
+from infometh.commands.site_test import SiteTest
+from infometh.core.codes import CONTEXT_LABELS, STRAND_LABELS
 from infometh.core.columns import Columns
-from infometh.core.errors import InputError, SettingError, require_choice, require_range
-from infometh.core.outcome import Summary
+from infometh.core.counts import CountBlock
+from infometh.core.errors import InputError, SettingError
+from infometh.core.outcome import Alert, Outcome
 from infometh.core.parallel import ordered_map
-from infometh.core.progress import Progress, no_progress
-from infometh.defaults import common
-from infometh.defaults import counts as defaults
-from infometh.formats.counts import CONTEXTS, STRANDS, Counts, Sites, group_samples, open_counts
+from infometh.core.progress import Progress
+from infometh.core.samples import CONTROL, TREATMENT
+from infometh.formats.counts.reader import JoinedCounts, open_compared
+from infometh.formats.counts.samples import group_samples
 from infometh.formats.outputs import Outputs, scratch_file
+from infometh.formats.sample_sheet import with_columns
 from infometh.formats.tables.header import Header, history
 from infometh.formats.tables.table import TableWriter
 from infometh.inference.multiple_testing import QCurve, q_curve
@@ -25,82 +28,38 @@ from infometh.steps.site_test.tester import Tester, pooled_levels
 _LEAST_ENOUGH, _ENOUGH_IN_ALL = 10, 3_000_000
 
 
-def site_test(
-    control: PathLike | Sequence[PathLike],
-    treatment: PathLike | Sequence[PathLike],
-    output: PathLike,
-    *,
-    control_names: Sequence[str] | None = None,
-    treatment_names: Sequence[str] | None = None,
-    genome: PathLike | None = None,
-    context: str | Sequence[str] | None = None,
-    merge_strands: bool = False,
-    format: str | None = None,
-    columns: str | None = None,
-    test: str = defaults.SITE_TEST,
-    method: str = common.METHOD,
-    min_coverage: int = defaults.MIN_COVERAGE,
-    min_samples: int = defaults.MIN_SAMPLES,
-    min_tv: float = defaults.MIN_TV,
-    draws: int = defaults.DRAWS,
-    fdr: float = common.FDR,
-    significant_only: bool = False,
-    seed: int = common.SEED,
-    threads: int = common.THREADS,
-    progress: Progress = no_progress,
-) -> Summary:
-    """Test each cytosine for a difference in methylation between control and treatment count tables.
-
-    `test` is "fisher", "rmst" or "hct", applied to each group's pooled reads. With replicates, the default method
-    then allows for variation between individuals; method="published" does not. Contexts are corrected apart.
-    """
-    require_choice("--test", test, defaults.SITE_TESTS)
-    require_choice("--method", method, common.METHODS)
-    for option, count in (("--min-coverage", min_coverage), ("--min-samples", min_samples), ("--draws", draws)):
-        require_range(option, count, 1)
-    require_range("--min-tv", min_tv, 0, 1)
-    require_range("--fdr", fdr, 0, 1)
-    require_range("--seed", seed, 0)
-    samples = group_samples({"control": (control, control_names), "treatment": (treatment, treatment_names)})
-    n_control = sum(sample.group == "control" for sample in samples)
-    if min_samples > (smaller := min(n_control, len(samples) - n_control)):
-        raise SettingError(f"A group has {smaller} sample(s), fewer than --min-samples {min_samples}.")
-    settings = {
-        "context": context, "merge_strands": merge_strands, "test": test, "method": method,
-        "min_coverage": min_coverage, "min_samples": min_samples, "min_tv": min_tv, "draws": draws, "fdr": fdr,
-        "significant_only": significant_only, "seed": seed,
-    }  # fmt: skip
-    header = Header(
-        "site-tests",
-        [sample.name for sample in samples],
-        steps=history("site-test", settings),
-        labels={"strand": list(STRANDS), "context": list(CONTEXTS)},
-    )
+def run(settings: SiteTest) -> Outcome:
+    files = {
+        CONTROL: (settings.control, settings.control_names),
+        TREATMENT: (settings.treatment, settings.treatment_names),
+    }
+    samples = with_columns(group_samples(files), settings.samples)
+    n_control, fdr, threads, progress = len(samples.having(CONTROL)), settings.fdr, settings.threads, settings.progress
+    if settings.min_samples > (smaller := min(n_control, len(samples) - n_control)):
+        raise SettingError(f"A group has {smaller} sample(s), fewer than --min-samples {settings.min_samples}.")
+    labels = {"strand": list(STRAND_LABELS), "context": list(CONTEXT_LABELS)}
+    steps = history("site-test", settings.recorded())
+    header = Header("site-tests", samples.names, steps=steps, labels=labels, sheet=samples)
     with (
-        Outputs([genome, *(path for sample in samples for path in sample.paths)]) as outputs,
-        TableWriter(outputs, output, header, threads) as writer,
-        open_counts(
-            samples, genome=genome, context=context, merge_strands=merge_strands, format=format, columns=columns,
-            threads=threads, progress=progress,
-        ) as counts,
+        Outputs(settings.inputs) as outputs,
+        TableWriter(outputs, settings.output, header, threads) as writer,
+        open_compared(samples, settings) as counts,
         scratch_file() as scratch,
-    ):  # fmt: skip
+    ):
         header.contigs = counts.contigs
-        enough = max(_LEAST_ENOUGH, _ENOUGH_IN_ALL // sum(counts.n_sites.values()))
-        tester = Tester(n_control, test, method == "published", min_coverage, min_samples, min_tv, draws, enough, seed)
-        if len(samples) > 2 and method != "published":
-            tester.dispersions = {CONTEXTS.index(name): tester.fit(counts, name) for name in counts.contexts}
+        tester = Tester(n_control, settings, enough=max(_LEAST_ENOUGH, _ENOUGH_IN_ALL // sum(counts.n_sites.values())))
+        if len(samples) > 2 and not tester.published:
+            tester.dispersions = {CONTEXT_LABELS.index(name): tester.fit(counts, name) for name in counts.contexts}
         curves = _test_all(counts, tester, scratch, threads, progress)
         results = {name: _Result() for name in counts.contexts}
         for rows in _rows(counts, tester, scratch, curves, fdr, threads, progress):
             for name, result in results.items():
-                result.add(rows, rows["context"] == CONTEXTS.index(name))
-            wanted = np.flatnonzero(rows["significant"]) if significant_only else slice(None)
+                result.add(rows, rows["context"] == CONTEXT_LABELS.index(name))
+            wanted = np.flatnonzero(rows["significant"]) if settings.significant_only else slice(None)
             writer.write({name: values[wanted] for name, values in rows.items()})
         contexts = {name: _details(counts, tester, name, result) for name, result in results.items()}
-        warnings = counts.warnings + _design_warnings(len(samples), method)
-        groups = {sample.name: sample.group for sample in samples}
-        header.details = {"groups": groups, "counts": counts.summary, "contexts": contexts, "warnings": warnings}
+        header.details = {"counts": counts.summary, "contexts": contexts}
+        header.warnings = counts.warnings + _design_warnings(len(samples), settings.method)
     notes = [
         f"{name}: {each['n_significant']:,} of {each['n_tested']:,} tested sites differ at FDR {fdr:g} "
         f"({each['n_hyper']:,} higher and {each['n_hypo']:,} lower in treatment)."
@@ -108,14 +67,14 @@ def site_test(
     ]
     if tester.dispersions and not any(each["n_significant"] for each in contexts.values()):
         notes.append("A single site needs many reads or replicates to stand out; dmg-glm tests whole genes instead.")
-    return header.details | {"notes": counts.notes + notes}
+    return Outcome({"groups": samples.roles, **header.details}, counts.notes + notes, header.warnings)
 
 
 def _test_all(
-    counts: Counts, tester: Tester, scratch: IO[bytes], threads: int, progress: Progress
+    counts: JoinedCounts, tester: Tester, scratch: IO[bytes], threads: int, progress: Progress
 ) -> dict[int, QCurve]:
     """Put each chunk's results in `scratch`, and return each context's q as a function of -ln p."""
-    evidence = {CONTEXTS.index(name): np.empty(n_sites) for name, n_sites in counts.n_sites.items()}
+    evidence = {CONTEXT_LABELS.index(name): np.empty(n_sites) for name, n_sites in counts.n_sites.items()}
     n_tested = dict.fromkeys(evidence, 0)
     for context, results in ordered_map(tester.run, _with_progress(counts, "testing sites", progress), threads):
         np.save(scratch, results)
@@ -123,17 +82,17 @@ def _test_all(
             p = results[0, context == code]
             values[n_tested[code] :][: len(p)] = -np.log(p)
             n_tested[code] += len(p)
-    if not any(n_tested.values()) and not (tester.published and tester.min_tv):
+    if not any(n_tested.values()) and not (tester.published and tester.settings.min_tv):
         raise InputError(
-            f"No site has {tester.min_coverage} reads from {tester.min_samples} sample(s) in both groups. "
-            "Lower --min-coverage or --min-samples, or check the tables."
+            f"No site has {tester.settings.min_coverage} reads from {tester.settings.min_samples} sample(s) in both "
+            "groups. Lower --min-coverage or --min-samples, or check the tables."
         )
     for code, values in evidence.items():
         values[: n_tested[code]].sort()
     return {code: q_curve(values[: n_tested[code]], np.negative, "BH") for code, values in evidence.items()}
 
 
-def _with_progress(counts: Counts, task: str, progress: Progress) -> Iterator[Sites]:
+def _with_progress(counts: JoinedCounts, task: str, progress: Progress) -> Iterator[CountBlock]:
     n_seen = 0
     for sites in counts.chunks():
         yield sites
@@ -142,7 +101,7 @@ def _with_progress(counts: Counts, task: str, progress: Progress) -> Iterator[Si
 
 
 def _rows(
-    counts: Counts,
+    counts: JoinedCounts,
     tester: Tester,
     scratch: IO[bytes],
     curves: dict[int, QCurve],
@@ -150,7 +109,7 @@ def _rows(
     threads: int,
     progress: Progress,
 ) -> Iterator[Columns]:
-    def columns_of(chunk: tuple[Sites, np.ndarray]) -> Columns:
+    def columns_of(chunk: tuple[CountBlock, np.ndarray]) -> Columns:
         (sites, tables), (p, pooled_p, effect, statistic) = tester.select(chunk[0]), chunk[1]
         q = np.empty(len(p))
         for code, curve in curves.items():
@@ -170,7 +129,7 @@ def _rows(
             "level_control": _short(control),
             "level_treatment": _short(treatment),
             "tv": _short(treatment - control),
-            **({} if tester.test == "fisher" else {"statistic": _short(statistic)}),
+            **({} if tester.settings.test == "fisher" else {"statistic": _short(statistic)}),
             "design_effect": _short(effect),
             "p_pooled": pooled_p,
             "p_value": p,
@@ -200,8 +159,8 @@ class _Result:
         self.p_histogram += np.bincount((rows["p_value"][mask] * 20).astype(np.int64).clip(0, 19), minlength=20)
 
 
-def _details(counts: Counts, tester: Tester, context: str, result: _Result) -> dict[str, Any]:
-    dispersion = tester.dispersions.get(CONTEXTS.index(context))
+def _details(counts: JoinedCounts, tester: Tester, context: str, result: _Result) -> dict[str, Any]:
+    dispersion = tester.dispersions.get(CONTEXT_LABELS.index(context))
     return {
         "n_sites": counts.n_sites[context],
         "n_tested": int(result.p_histogram.sum()),
@@ -214,12 +173,12 @@ def _details(counts: Counts, tester: Tester, context: str, result: _Result) -> d
     }
 
 
-def _design_warnings(n_samples: int, method: str) -> list[str]:
+def _design_warnings(n_samples: int, method: str) -> list[Alert]:
     if n_samples == 2:
-        return [
+        text = (
             "With one sample in each group, the p-values say where these two samples differ. They cannot tell the "
             "treatment's effect from variation between individuals."
-        ]
-    if method == "published":
-        return ["Pooling replicates ignores variation between individuals, so the p-values are too small."]
-    return []
+        )
+        return [Alert("no-replicates", text)]
+    text = "Pooling replicates ignores variation between individuals, so the p-values are too small."
+    return [Alert("replicates-pooled", text)] if method == "published" else []

@@ -1,0 +1,1 @@
+"""How a tool and its options are declared."""

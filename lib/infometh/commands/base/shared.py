@@ -1,0 +1,145 @@
+"""Options that several tools share, so that one idea has one name and one default."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY
+from typing import Any
+
+from infometh.commands.base.command import Command
+from infometh.commands.base.option import FRACTION, NON_NEGATIVE, option
+from infometh.core.arguments import PathLike, Paths
+from infometh.core.codes import CONTEXTS
+from infometh.core.errors import require_choice
+from infometh.core.samples import Samples
+
+TASKS = STUDIES, READS, ISING, METHYL_IT, RESULTS = (
+    "A whole study",
+    "From reads to calls and counts",
+    "Entropy, DMRs and gene ranks (informME)",
+    "Sites and genes from counts (Methyl-IT)",
+    "Making sense of results",
+)
+ADVANCED, READING = "Advanced options", "Reading the tables"
+
+METHODS = {"default": "Default (recommended)", "published": "As published"}
+ANNOTATIONS = "GTF, GFF3, BED or refFlat"
+FDR = 0.05
+PROMOTER_FLANK = 2000
+TRACK_FORMATS = {"bedgraph": "bedGraph", "bigwig": "bigWig", "both": "Both"}
+COUNT_FORMATS = (
+    "bismark-cov", "bismark-zero-cov", "bismark-merged-cov", "cytosine-report", "methyldackel", "methylkit", "allc",
+    "cgmap", "methratio", "dss", "modkit", "modbam2bed", "encode", "biscuit", "biscuit-extended",
+)
+COUNT_ROLES = (
+    "chrom", "pos", "start", "end", "strand", "context", "methylated", "unmethylated", "total", "percent", "fraction",
+    "skip",
+)
+
+
+def genome_option(why: str) -> Any:
+    return option("Genome", why, "FASTA", default=None, reads="fasta")
+
+
+def genes_option(why: str) -> Any:
+    return option("Gene annotation", f"{why} ({ANNOTATIONS})", "ANNOTATION", default=None, reads="annotation")
+
+
+def method_option(published: str) -> Any:
+    return option("Method", f"the published method is the paper's: {published}", default="default", choices=METHODS)
+
+
+def fdr_option(of: str = "results", default: Any = FDR) -> Any:
+    help = f"false discovery rate of the {of}"
+    return option("False discovery rate", help, "Q", default=default, limits=FRACTION)
+
+
+def seed_option(section: str = ADVANCED) -> Any:
+    help = "seed of the random draws; the same seed gives the same result"
+    return option("Seed of the random draws", help, "N", default=0, limits=NON_NEGATIVE, section=section)
+
+
+def threads_option(help: str = "threads to use; the output does not depend on it", default: int | None = 1) -> Any:
+    return option("Threads", help, "N", default=default, limits=(1, 1024), is_recorded=False)
+
+
+def tracks_option() -> Any:
+    return option("Genome-browser tracks", "also write genome-browser tracks", "DIR", default=None, writes="tracks/")
+
+
+def track_format_option() -> Any:
+    help = "file format of the tracks"
+    return option("Format of the tracks", help, default="bedgraph", choices=TRACK_FORMATS, is_recorded=False)
+
+
+def sample_option(default: str) -> Any:
+    return option("Sample name", f"name of the sample (default: {default})", "NAME", default=None, is_recorded=False)
+
+
+def samples_option() -> Any:
+    help = "a sheet with a row per sample name; its further columns, such as batch or age, are kept with the results"
+    return option("Sample sheet", help, "SHEET", default=None, reads="sheet", section=ADVANCED, accepts=(Samples,))
+
+
+def names_option(role: str) -> Any:
+    help = f"a name for each {role} file, in place of the file's own; files with one name are added up as lanes"
+    return option(f"Names of the {role} samples", help, "NAME", default=None, section=READING, is_recorded=False)
+
+
+def count_roles(flag: str, columns: str | Sequence[str]) -> list[str]:
+    roles = (columns if isinstance(columns, str) else ",".join(columns)).lower().replace(",", " ").split()
+    for role in roles:
+        require_choice(f"A name in {flag}", role, COUNT_ROLES)
+    return roles
+
+
+class DiffReading(Command):
+    """The differences between two groups, as jsd-diff or informME wrote them."""
+
+    diff: Paths = option(
+        "Differences",
+        "the table from jsd-diff, or informME's JSD tracks of test against reference (bedGraph or bigWig)",
+        "DIFF", reads="diff", is_positional=True,
+    )
+    _: KW_ONLY
+    null: Paths | None = option(
+        "JSD tracks of reference pairs", "with JSD tracks: those of reference against reference", "TRACK",
+        default=None, reads="track",
+    )
+
+
+class CountComparison(Command):
+    """Two groups of count tables, and how they are read."""
+
+    control: Paths = option(
+        "Count tables of the control samples",
+        "count tables of the control samples: Bismark, MethylDackel, methylKit, modkit and others",
+        "COUNTS", reads="counts",
+    )
+    treatment: Paths = option(
+        "Count tables of the treatment samples", "count tables of the treatment samples", "COUNTS", reads="counts"
+    )
+    _: KW_ONLY
+    control_names: Sequence[str] | None = names_option("control")
+    treatment_names: Sequence[str] | None = names_option("treatment")
+    samples: PathLike | Samples | None = samples_option()
+    genome: PathLike | None = genome_option(
+        "the genome; checks the positions, and gives strand and context where a table has none"
+    )
+    context: str | Sequence[str] | None = option(
+        "Contexts", "the contexts to analyse, each on its own; without it, all that every sample has",
+        default=None, choices=CONTEXTS, is_recorded=False,
+    )
+    merge_strands: bool = option(
+        "Merge the strands", "add up the two strands of each CpG; needs a strand column or --genome",
+        default=False, section=READING,
+    )
+    format: str | None = option(
+        "Kind of count table", "the kind of count table; needed only where content cannot tell",
+        default=None, choices=COUNT_FORMATS, section=READING, is_recorded=False,
+    )
+    columns: str | Sequence[str] | None = option(
+        "Columns of any other table",
+        f"the columns of any other table, such as chrom,pos,total,methylated. Choose from {', '.join(COUNT_ROLES)}; "
+        "pos is 1-based and start is 0-based",
+        "LIST", default=None, parse=count_roles, section=READING, is_recorded=False,
+    )
+    threads: int = threads_option()

@@ -1,0 +1,111 @@
+import re
+from collections.abc import Sequence
+from dataclasses import KW_ONLY
+from typing import Any
+
+from infometh.commands.base import shared
+from infometh.commands.base.command import Command, public_function
+from infometh.commands.base.option import FRACTION, option
+from infometh.core.arguments import PathLike, Paths
+from infometh.core.codes import CONTEXTS
+from infometh.core.errors import SettingError
+
+CHEMISTRIES = {
+    "auto": "Detect", "bisulfite": "Bisulfite or EM-seq", "taps": "TAPS or 5-base",
+    "long-read": "Nanopore or PacBio, with MM/ML tags",
+}
+LARGEST_CALL_ERROR = 0.25
+_FILTERS, _LONG_READS = "Filters", "Long reads"
+
+
+def per_mate(flag: str, value: int | str | Sequence[int]) -> tuple[int, int]:
+    """One number for both mates, or one for each."""
+    text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    if not (match := re.fullmatch(r"\s*([0-9]{1,9})\s*(?:,\s*([0-9]{1,9})\s*)?", text)):
+        raise SettingError(f"{flag} cannot be {text!r}. Give a number of bases, or one per mate as in 5,10.")
+    return int(match[1]), int(match[2] or match[1])
+
+
+def _trim_option(end: str) -> Any:
+    help = f"bases to ignore at the {end} of a read as sequenced: one number, or one for each mate as in 5,10"
+    return option(f"Bases to ignore at the {end}", help, "N[,N]", default="0", parse=per_mate, section=_FILTERS)
+
+
+class CallMethylation(Command):
+    """Call the methylation of one sample from its aligned reads.
+
+    Takes bisulfite, EM-seq, TAPS and 5-base reads from any aligner, and nanopore or PacBio reads with MM/ML tags, in
+    any order and without an index. Strand and chemistry are detected. Mates count as one molecule.
+    """
+
+    purpose = "call methylation from aligned reads"
+    example = "call-methylation lung.bam --genome genome.fa -o lung.calls.parquet --counts lung.CX_report.txt.gz"
+    place = shared.READS, 2
+
+    reads: Paths = option(
+        "Aligned reads", "BAM, CRAM, SAM or PAT; several are lanes of one sample", "READS",
+        reads="reads", is_positional=True,
+    )
+    output: PathLike = option("Calls", "the calls, for ising-fit (.parquet or .tsv)", writes="calls.parquet")
+    _: KW_ONLY
+    genome: PathLike = option("Genome", "the genome that the reads were aligned to", "FASTA", reads="fasta")
+    cpg_index: PathLike | None = option(
+        "CpG index", "use only the CpGs in this index from cpg-scan", default=None, reads="cpg-index"
+    )
+    counts: PathLike | None = option(
+        "Counts per cytosine", "also write counts per cytosine, as a Bismark cytosine report",
+        default=None, writes="CX_report.txt.gz",
+    )
+    context: str | Sequence[str] = option(
+        "Contexts in the counts", "contexts to put in --counts; CG is enough for mammals",
+        default=CONTEXTS, choices=CONTEXTS, is_recorded=False,
+    )
+    patterns: PathLike | None = option(
+        "Read patterns", "also write the pattern of each fragment, as PAT", default=None, writes="pat.gz"
+    )
+    sample: str | None = shared.sample_option("from the read groups, else the file name")
+    chemistry: str = option(
+        "Chemistry", "how methylation shows in the reads; bisulfite includes EM-seq, and taps includes 5-base",
+        default="auto", choices=CHEMISTRIES,
+    )
+    min_mapq: int = option(
+        "Least mapping quality", "skip reads with a lower mapping quality",
+        default=10, limits=(0, 255), section=_FILTERS,
+    )
+    min_base_quality: int = option(
+        "Least base quality", "skip bases with a lower quality; not used for long reads",
+        default=20, limits=(0, 93), section=_FILTERS,
+    )
+    trim: int | str | Sequence[int] = _trim_option("start")
+    trim_3prime: int | str | Sequence[int] = _trim_option("end")
+    controls: str | Sequence[str] | None = option(
+        "Unmethylated spike-ins",
+        "contigs that give the conversion rate and are kept out of the results; lambda, pUC19 and the chloroplast are "
+        "known by name, and 'none' treats them as sample",
+        "CONTIG", default=None, section=_FILTERS, is_recorded=False,
+    )
+    skip_unknown_contigs: bool = option(
+        "Skip unknown contigs", "skip reads on contigs that the genome lacks, which usually mean the wrong genome",
+        default=False, section=_FILTERS, is_recorded=False,
+    )
+    haplotype: int | None = option(
+        "Haplotype", "use only reads whose HP tag has this value", default=None, limits=(1, 255), section=_FILTERS
+    )
+    modification: str = option(
+        "Modification", "what counts as methylated; 5mC+5hmC is what bisulfite sees",
+        default="5mC+5hmC", choices=("5mC+5hmC", "5mC", "5hmC"), section=_LONG_READS,
+    )
+    min_confidence: float = option(
+        "Least confidence of a call", "skip calls that are less certain", "P",
+        default=0.8, limits=FRACTION, section=_LONG_READS,
+    )
+    call_error: float | None = option(
+        "Share of wrong calls",
+        "wrong calls would pass for entropy and are corrected for; 0 for no correction (default: estimated from the "
+        "ML tags)",
+        "P", default=None, limits=(0, LARGEST_CALL_ERROR), section=_LONG_READS,
+    )
+    threads: int = shared.threads_option()
+
+
+call_methylation = public_function(CallMethylation)

@@ -1,0 +1,75 @@
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY
+from typing import Any
+
+from infometh.commands import command_of
+from infometh.commands.base import shared
+from infometh.commands.base.command import Command, public_function
+from infometh.commands.base.option import option
+from infometh.core.arguments import PathLike
+from infometh.core.codes import CONTEXTS
+from infometh.core.samples import CONTROL, TREATMENT
+
+# From Python, --set is settings={"call-methylation": {"min_mapq": 20}}.
+ToolSettings = Mapping[str, Mapping[str, Any]] | Iterable[tuple[str, Mapping[str, Any]]]
+
+
+def by_tool(flag: str, settings: ToolSettings) -> dict[str, dict[str, Any]]:
+    merged: dict[str, dict[str, Any]] = {}
+    for tool, values in settings.items() if isinstance(settings, Mapping) else settings:
+        merged.setdefault(tool, {}).update(command_of(tool).checked_values(values))
+    return merged
+
+
+class MethylRun(Command):
+    """Run a whole study: from a sample sheet to DMRs, ranked genes, differentially methylated genes and a report.
+
+    The sheet is a CSV with the columns sample, group, file and, for paired designs, pair. A file holds aligned reads or
+    counts per cytosine; its path is relative to the sheet. A repeated sample name means lanes to merge. Run the same
+    command again to continue, or to redo only what a changed file or setting touches.
+    """
+
+    purpose = "from a sample sheet to DMRs, genes and a report"
+    example = "methyl-run samples.csv --genome hg38.fa --genes genes.gtf --control normal --treatment tumour -o out"
+    place = shared.STUDIES, 1
+
+    sheet: PathLike = option("Sample sheet", "the sample sheet", "SAMPLES.csv", reads="sheet", is_positional=True)
+    output: PathLike = option("Results", "folder for the results", writes="results/")
+    _: KW_ONLY
+    genome: PathLike | None = shared.genome_option(
+        "the genome that the reads were aligned to; count tables can do without"
+    )
+    genes: PathLike | None = shared.genes_option("genes to rank, test and name beside DMRs")
+    control: str = option("Control group", "the sheet's label for the control group", "NAME", default=CONTROL)
+    treatment: str = option("Treatment group", "the sheet's label for the treatment group", "NAME", default=TREATMENT)
+    branch: str = option(
+        "Branch", "run only the Ising model of reads (informME), or only Methyl-IT",
+        default="both", choices=("both", "ising", "methyl-it"),
+    )
+    context: str | Sequence[str] | None = option(
+        "Contexts",
+        "contexts for Methyl-IT (default: all that count tables have; from reads CG, and CHG and CHH too if they are "
+        "methylated)",
+        default=None, choices=CONTEXTS,
+    )
+    method: str = shared.method_option("passed to every tool")
+    fdr: float | None = shared.fdr_option("results of every tool; without it, each has its own", default=None)
+    tracks: bool = option("Tracks", "also write genome browser tracks and an IGV session", default=False)
+    settings: ToolSettings | None = option(
+        "Options of single tools",
+        "options of a single tool, as in --set 'call-methylation --min-mapq 20 --trim 5'; may be repeated. "
+        "In a file name, {sample} stands for each sample",
+        "'TOOL OPTIONS'", default=None, parse=by_tool,
+    )
+    stop_after: str | None = option(
+        "Stop early", "only read the sheet, or check the files too, and write the design to DIR/design.json",
+        default=None, choices=("sheet", "checks"),
+    )
+    threads: int | None = shared.threads_option("cores to use (default: all that are allowed)", default=None)
+
+    def of(self, tool: str) -> dict[str, Any]:
+        """What --set gives a tool."""
+        return dict(dict(self.settings or {}).get(tool, {}))
+
+
+methyl_run = public_function(MethylRun)

@@ -1,5 +1,0 @@
-"""Defaults of methyl-run."""
-
-BRANCHES = ("both", "ising", "methyl-it")
-BRANCH = "both"
-STOPS = ("sheet", "checks")

@@ -1,0 +1,50 @@
+"""Reading a diff table in blocks, as the scores that the default tests take."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from infometh.core.columns import Columns, concatenate, n_rows, take
+from infometh.core.errors import InputError
+from infometh.core.intervals import position_keys
+from infometh.core.scores import COMETHYLATION, LEVEL, Channel, UnitScores
+from infometh.formats.tables.table import Table
+
+COLUMN_OF = {LEVEL: "level", COMETHYLATION: "linkage"}
+_BLOCK_UNITS = 1 << 16
+
+
+def diff_blocks(table: Table, more: Sequence[str] = ()) -> Iterator[Columns]:
+    """The columns for unit_scores, and those of `more` that the table has.
+
+    Each block ends at the widest gap within reach, so the rows alone decide where.
+    """
+    numbers = range(1, len(table.header.samples) + 1)
+    required = ["chrom", "start", "end", "n_cpgs", "n_calls", "spread"]
+    for name in COLUMN_OF.values():
+        required += [f"{name}_skew", *(f"{name}{part}_{i}" for part in ("", "_weight") for i in numbers)]
+    rest: Columns = {}
+    for chunk in table.chunks([*required, *(name for name in more if name in table.column_names)]):
+        if not n_rows(chunk) or any(np.isnan(chunk[name].sum()) for name in required):
+            raise InputError(f"{table.path} has empty cells: it was edited or is damaged. Make it again with jsd-diff.")
+        rest = concatenate([rest, chunk]) if rest else chunk
+        gaps = np.diff(position_keys(rest["chrom"], rest["start"]))
+        if (gaps <= 0).any():
+            raise InputError(f"{table.path} is not in genome order: it was edited. Make it again with jsd-diff.")
+        while len(gaps) >= 2 * _BLOCK_UNITS:
+            cut = _BLOCK_UNITS + int(np.argmax(gaps[_BLOCK_UNITS : 2 * _BLOCK_UNITS])) + 1
+            yield take(rest, slice(cut))
+            rest, gaps = take(rest, slice(cut, None)), gaps[cut:]
+    yield rest
+
+
+def unit_scores(columns: Columns, n_samples: int) -> UnitScores:
+    def by_sample(name: str) -> np.ndarray:
+        return np.array([columns[f"{name}_{i + 1}"] for i in range(n_samples)]).T
+
+    channels = {
+        channel: Channel(by_sample(name), by_sample(f"{name}_weight"), columns[f"{name}_skew"][:, None])
+        for channel, name in COLUMN_OF.items()
+    }
+    start, spread = columns["start"].astype(np.int64), columns["spread"].astype(np.float64)
+    return UnitScores(columns["chrom"], start, columns["end"], columns["n_cpgs"], spread, channels)

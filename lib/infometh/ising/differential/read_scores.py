@@ -1,0 +1,145 @@
+"""What each sample's reads say about each genomic unit, beside the reads of all samples together.
+
+An Ising model has two kinds of parameter, fields and couplings, and each gives a channel of scores:
+
+- level: the sample's methylation minus the pooled one, on roughly the scale of log odds;
+- comethylation: the same for the correlation of neighbouring sites on a read, given the sample's own levels.
+  It is multiplied by 4, which makes it roughly a log odds ratio.
+
+Both are unbiased at any depth when reads are exchangeable between samples. They come from the counts and not from a
+fit, so neither a prior nor a region's border leaks into a test.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from infometh.core.kernel import kernel
+from infometh.core.scores import COMETHYLATION, LEVEL
+from infometh.ising.sites import sum_between
+
+# Chosen: how the allowance for false results is shared out. Most changes move the level.
+CHANNEL_SHARES = {LEVEL: 0.75, COMETHYLATION: 0.25}
+
+# Tuned. Near a level of 0 or 1, conversion failures would be large on the scale of log odds, and single reads would be
+# many standard errors. The first floor caps the scale and the second the precision.
+_SPREAD_FLOOR = 0.03
+_VARIANCE_FLOOR = 0.005
+
+
+class Pool(NamedTuple):
+    """What the pooled reads say of each site. Variances are per read, with what neighbouring sites share."""
+
+    is_shared: np.ndarray
+    level: np.ndarray
+    spread: np.ndarray
+    level_variance: np.ndarray
+    spare_pairs: np.ndarray
+    discord_ratio: np.ndarray
+    discord_spread: np.ndarray
+    comethylation_variance: np.ndarray
+
+
+def pool(test: np.ndarray, reference: np.ndarray) -> Pool:
+    """From each group's summed counts, shape (sites, 6). A site counts only where both groups have calls."""
+    is_shared = (test @ np.ones(6) > 0) & (reference @ np.ones(6) > 0)
+    start0, start1, n00, n01, n10, n11 = np.ascontiguousarray((test + reference).T)
+    pairs = n00 + n01 + n10 + n11
+    calls = np.maximum(start0 + start1 + pairs, 2)
+    level = (start1 + n01 + n11) / calls
+    spread = level * (1 - level) * calls / (calls - 1)
+    many = np.maximum(pairs, 2)
+    covariance = (n00 * n11 - n01 * n10) / (many * (many - 1))
+    shared_variance = _covariance_along_reads(covariance, spread, pairs, calls)
+
+    independent = independent_discord(n00, n01, n10, n11)
+    ratio = np.divide(n01 + n10, independent, out=np.zeros(len(pairs)), where=independent > 0)
+    before, here = (n10 + n11) / many, (n01 + n11) / many
+    cells = np.stack([n00, n01, n10, n11]) / many
+    influence = ratio * np.stack([before + here, 1 + here - before, 1 + before - here, 2 - before - here])
+    influence[1:3] -= 1
+    variance = (cells * influence**2).sum(axis=0) - (cells * influence).sum(axis=0) ** 2
+    # Where one state is rare, a single read that has it throughout moves many pairs at once.
+    clustering = 1 + (1 - 2 * level) ** 2 * shared_variance / (spread + _VARIANCE_FLOOR)
+    return Pool(
+        is_shared,
+        level,
+        spread + _SPREAD_FLOOR,
+        spread + shared_variance + _VARIANCE_FLOOR,
+        np.maximum(pairs - 1, 0),
+        ratio,
+        (independent / many + 2 * _SPREAD_FLOOR) / 4,
+        variance * clustering + 2 * _VARIANCE_FLOOR,
+    )
+
+
+def independent_discord(n00: np.ndarray, n01: np.ndarray, n10: np.ndarray, n11: np.ndarray) -> np.ndarray:
+    """How many pairs would differ if the two states came from different reads. Unbiased from two reads on."""
+    across = (n00 + n01) * (n01 + n11) + (n10 + n11) * (n00 + n10) - n01 - n10
+    return across / np.maximum(n00 + n01 + n10 + n11 - 1, 1)
+
+
+@kernel
+def _covariance_along_reads(
+    covariance: np.ndarray, spread: np.ndarray, pairs: np.ndarray, calls: np.ndarray
+) -> np.ndarray:
+    """The summed covariance of a call at each site with the other calls of its read.
+
+    The counts show only that of neighbours. Beyond them it is taken to fade half as fast as in a Markov chain, since
+    in a mixture of cell types it does not fade at all.
+    """
+    n = len(calls)
+    total, kept = np.zeros(n), np.zeros(n)
+    carried = 0.0
+    for i in range(1, n):
+        correlation = 2.0 * covariance[i] / (spread[i - 1] + spread[i] + _VARIANCE_FLOOR)
+        kept[i] = 0.5 + 0.5 * min(max(correlation, -1.0), 1.0)
+        carried = total[i] = pairs[i] / calls[i] * (covariance[i] + kept[i] * carried)
+    carried = 0.0
+    for i in range(n - 1, 0, -1):
+        carried = pairs[i] / calls[i - 1] * (covariance[i] + kept[i] * carried)
+        total[i - 1] += carried
+    for i in range(n):
+        total[i] = max(total[i], 0.0)
+    return total
+
+
+def unit_scales(pooled: Pool, edges: np.ndarray) -> dict[str, np.ndarray]:
+    """What all samples share in each unit, as columns of a diff table. UnitScores says what they mean."""
+    level_weight = pooled.spread**2 / pooled.level_variance
+    level_skew = np.abs(1 - 2 * pooled.level) * pooled.spread / (pooled.spread - _SPREAD_FLOOR + _VARIANCE_FLOOR)
+    pair_weight = pooled.spare_pairs * pooled.discord_spread**2 / pooled.comethylation_variance + 1e-9
+    pair_skew = pooled.discord_spread / pooled.comethylation_variance
+
+    def mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return sum_between(values * weights, edges) / sum_between(weights, edges)
+
+    is_read = pooled.is_shared + 1e-9
+    return {
+        "spread": mean(pooled.spread, is_read),
+        "level_skew": mean(level_skew, level_weight * is_read),
+        "linkage_skew": mean(pair_skew, pair_weight),
+    }
+
+
+def sample_scores(counts: np.ndarray, pooled: Pool, edges: np.ndarray) -> dict[str, np.ndarray]:
+    """Each channel's value and weight per unit, as columns of a diff table."""
+    start0, start1, n00, n01, n10, n11 = np.ascontiguousarray(counts.T) * pooled.is_shared
+    pairs = n00 + n01 + n10 + n11
+    calls = start0 + start1 + pairs
+    spare = np.maximum(pairs - 1, 0)  # one read goes into the sample's own levels
+    concord = pooled.discord_ratio * independent_discord(n00, n01, n10, n11) - n01 - n10
+    terms = {
+        "level": (start1 + n01 + n11 - calls * pooled.level, calls * pooled.spread, calls * pooled.level_variance),
+        "linkage": (
+            concord * spare / (spare + 1),
+            spare * pooled.discord_spread,
+            spare * pooled.comethylation_variance,
+        ),
+    }
+    columns = {}
+    for channel, by_site in terms.items():
+        excess, exposure, variance = (sum_between(values, edges) for values in by_site)
+        columns[channel] = excess / np.maximum(exposure, 1e-9)
+        columns[f"{channel}_weight"] = exposure**2 / np.maximum(variance, 1e-9)
+    return columns

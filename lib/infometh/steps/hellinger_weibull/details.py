@@ -1,0 +1,129 @@
+"""What hellinger-weibull records about its fits and samples, and what it tells the user."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from infometh.core.counts import CountBlock
+from infometh.core.errors import some_of
+from infometh.core.outcome import Alert
+from infometh.core.samples import Sample
+from infometh.formats.counts.reader import JoinedCounts
+from infometh.formats.tables.header import Details, rounded
+from infometh.methylit import noise, sample_checks
+from infometh.methylit.comparison import LEAVE_ONE_OUT, SINGLE_CONTROL, Comparison
+from infometh.methylit.potential import ContextModel
+
+_FEWEST_SHARED_SITES = 200
+
+
+def describe_context(
+    context: str,
+    counts: JoinedCounts,
+    model: ContextModel,
+    spaced: CountBlock,
+    totals: np.ndarray,
+) -> Details:
+    samples, min_coverage = model.comparison.samples, model.comparison.settings.min_coverage
+    names = samples.names
+    by_sample = {}
+    for index, name in enumerate(names):
+        read = counts.summary["samples"][name]["contexts"][context]
+        by_sample[name] = {"n_covered": read["sites"], "mean_depth": read["depth"], "level": read["level"]}
+        if len(model.fits) > index >= (model.comparison.reference == SINGLE_CONTROL):
+            by_sample[name] |= _describe_fit(model, index, *totals[:, index])
+    squared, errors = sample_checks.squared_distances(spaced, min_coverage)
+    suspects = sample_checks.suspects(squared, errors, [sample.role for sample in samples])
+    too_few = (
+        f"no sample has {noise.MIN_VALUES} sites with varied counts and {min_coverage} reads on both "
+        "sides, which a noise model needs"
+    )
+    check = model.replicates
+    return rounded(
+        {
+            "n_sites": counts.n_sites[context],
+            "reason": None if any(model.fits) else too_few,
+            "samples": by_sample,
+            "shared_sites": _shared_sites(names, spaced),
+            "distances": {"samples": names, "matrix": np.sqrt(squared)},
+            "suspects": [_describe_suspect(samples[index], like) for index, like in suspects],
+            "replicate_check": check and {"hd": sample_checks.HD_GRID, **vars(check)},
+        }
+    )
+
+
+def _shared_sites(names: Sequence[str], spaced: CountBlock) -> Details | None:
+    """Mean levels over the sites that every sample covers, and those sites' share of the best-covered sample's."""
+    coverage = spaced.methylated + spaced.unmethylated
+    shared = (coverage > 0).all(axis=0)
+    if shared.sum() < _FEWEST_SHARED_SITES:
+        return None
+    levels = (spaced.methylated[:, shared] / coverage[:, shared]).mean(axis=1)
+    return {"share": shared.sum() / (coverage > 0).sum(axis=1).max(), "levels": dict(zip(names, levels, strict=True))}
+
+
+def _describe_fit(model: ContextModel, index: int, n_compared: int, n_hyper: int, n_hypo: int) -> Details:
+    fit = model.fits[index]
+    return {
+        "n_compared": n_compared,
+        "n_potential": n_hyper + n_hypo,
+        "n_hyper": n_hyper,
+        "n_hypo": n_hypo,
+        "threshold": model.thresholds[index],
+        "fitted_threshold": model.fitted_thresholds[index],
+        "prior": model.priors[index],
+        "reference_prior": model.ref_priors[index],
+        "fit": fit and fit.describe(),
+        "candidates": {each.law.model: each.aic for each in model.candidates[index]},
+        "best_cross_validated": max(
+            ((each.cross_validation_r, each.law.model) for each in model.candidates[index]), default=(0, None)
+        )[1],
+    }
+
+
+def _describe_suspect(sample: Sample, like: str | None) -> Details:
+    if like:
+        message = f"{sample.name} is given as {sample.role} but resembles the {like} samples. Check for a swap."
+    else:
+        message = f"{sample.name} stands apart from the other {sample.role} samples. Check its quality and label."
+    return {"sample": sample.name, "kind": "swapped" if like else "outlier", "message": message}
+
+
+def warnings(comparison: Comparison, contexts: Mapping[str, Details]) -> list[Alert]:
+    found = []
+    if comparison.reference == SINGLE_CONTROL:
+        text = (
+            "With one control and no reference samples, nothing shows how untreated samples vary. Divergences and "
+            "potential signal are given, but no site or gene can be given an error rate."
+        )
+        found.append(Alert("no-replicates", text))
+    for context, details in contexts.items():
+        compared = {name: sample for name, sample in details["samples"].items() if "fit" in sample}
+        unfitted = [name for name, sample in compared.items() if not sample["fit"]]
+        if details["reason"]:
+            found.append(Alert("no-noise-model", f"{context} has no potential signal: {details['reason']}."))
+        elif unfitted:
+            text = f"{context}: too few covered sites for a noise model of {some_of(unfitted)}, which is left out."
+            found.append(Alert("no-noise-model", text))
+        disputed = [
+            name for name, own in compared.items() if own["fit"] and own["fit"]["model"] != own["best_cross_validated"]
+        ]
+        if disputed and comparison.settings.model == "best":
+            text = f"{context}: cross-validation prefers another model than AIC does for {some_of(disputed)}."
+            found.append(Alert("disputed-model", text))
+        found += [Alert(f"{suspect['kind']}-sample", suspect["message"]) for suspect in details["suspects"]]
+    return found
+
+
+def notes(comparison: Comparison, contexts: Mapping[str, Details]) -> list[str]:
+    found = []
+    if comparison.reference == LEAVE_ONE_OUT:
+        found.append("Without reference samples, each control was measured against the other controls.")
+    for context, result in contexts.items():
+        if not result["reason"]:
+            per_sample = {
+                name: sample["n_potential"] for name, sample in result["samples"].items() if sample.get("fit")
+            }
+            means = comparison.samples.mean_by_role(per_sample)
+            found.append(f"{context}: {result['n_sites']:,} sites; potential signals per sample: {means}.")
+    return found

@@ -1,0 +1,78 @@
+"""methyl-run: from a sample sheet to the report, through the same steps as the single tools."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from infometh.commands.methyl_run import MethylRun
+from infometh.core.errors import some_of
+from infometh.core.outcome import Alert, Outcome
+from infometh.core.samples import CONTROL, REFERENCE, TREATMENT, Samples
+from infometh.formats.outputs import Outputs
+from infometh.formats.results import DESIGN
+from infometh.formats.sample_sheet import read_sheet
+from infometh.pipeline import folder as output_folder
+from infometh.pipeline.checks import check_inputs
+from infometh.pipeline.jobs import out_of_date, run_jobs
+from infometh.pipeline.plan import Plan
+
+
+def run(settings: MethylRun) -> Outcome:
+    folder, sheet = Path(settings.output), read_sheet(settings.sheet, settings.control, settings.treatment)
+    record = sheet.record()
+    outcome = Outcome(record, [_describe(sheet.samples, settings)])
+    if sheet.left_out:
+        text = f"Left out, being in other groups: {some_of(sheet.left_out, 10)}."
+        outcome.warnings.append(Alert("samples-left-out", text))
+    if settings.stop_after == "sheet":
+        _write_design(folder, record)
+        return outcome
+
+    settings.progress("checking the files", 0.0)
+    inputs = check_inputs(sheet.located(Path(settings.sheet).parent), settings)
+    plan = Plan(inputs, sheet.ids, settings)
+    jobs = plan.jobs
+    output_folder.require_usable(folder, jobs, [*settings.inputs, *map(Path, inputs.samples.files)])
+    for sample in record["samples"]:
+        sample["kind"] = inputs.kinds[sample["name"]]
+    record |= plan.record()
+    outcome.notes += [*inputs.left_out, *plan.limits()]
+    if settings.stop_after == "checks":
+        outcome.notes.append(f"The sheet and files are in order. A run would call {', '.join(plan.tools)}.")
+        _write_design(folder, record)
+        return outcome
+
+    with output_folder.claimed(folder):
+        due = out_of_date(jobs)
+        current = [job for job in jobs if job not in due]
+        previous = output_folder.set_aside(folder, current)
+        run_jobs(due, settings.threads or _available_cores(), settings.progress)
+        _write_design(folder, record)
+    if current:
+        outcome.notes.append(f"{len(current)} of {len(jobs)} steps were up to date.")
+    if previous:
+        outcome.notes.append(f"Earlier results were moved to {previous}.")
+    report = jobs[-1].summary()
+    record |= {"ran": [job.label for job in due], "up_to_date": [job.label for job in current]}
+    outcome.notes += [*report["findings"], f"The report is {folder / 'report.html'}"]
+    outcome.warnings += map(Alert, report["worry_codes"], report["worries"])
+    return outcome
+
+
+def _describe(samples: Samples, settings: MethylRun) -> str:
+    groups = [
+        f"{len(samples.having(role))} {label}" + ("" if label == role else f" ({role})")
+        for role, label in ((TREATMENT, settings.treatment), (CONTROL, settings.control))
+    ]
+    references = f", with {n} reference" if (n := len(samples.having(REFERENCE))) else ""
+    return f"Design: {' against '.join(groups)}{', paired' if samples.is_paired else ''}{references}."
+
+
+def _write_design(folder: Path, record: dict[str, Any]) -> None:
+    with Outputs() as outputs:
+        outputs.stage(folder / DESIGN).write_text(json.dumps(record, indent=2) + "\n")
+
+
+def _available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
