@@ -3,7 +3,8 @@ PYTHON ?= python3
 VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: demo test lint docs bench test-wheel containers test-containers lint-nextflow test-nextflow test-galaxy
+.PHONY: demo test test-collection lint docs bench test-wheel containers test-containers
+.PHONY: lint-nextflow test-nextflow test-galaxy
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -16,6 +17,9 @@ demo: $(VENV)/installed
 
 test: $(VENV)/installed
 	$(VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+test-collection: $(VENV)/installed
+	tests/check_collection.sh
 
 lint: $(VENV)/installed
 	$(VENV)/bin/ruff check .

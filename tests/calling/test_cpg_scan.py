@@ -63,7 +63,7 @@ def test_a_fasta_as_people_save_it_needs_no_index_and_gets_none(tmp_path, study,
         (b">\nACGT\n", "without a name"),
         (b">a\n>b\n", "no bases"),
         (b">a\nATGT\n", "no CpG"),
-        (gzip.compress(b">a\n" + b"ACGT" * 99)[:-9], "truncated"),
+        pytest.param(gzip.compress(b">a\n" + b"ACGT" * 99)[:-9], "truncated", id="cut gzip"),
     ],
 )
 def test_bad_fastas(tmp_path, refusal, content, cause):
