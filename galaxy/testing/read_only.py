@@ -1,4 +1,7 @@
-"""infometh as many servers have it: neither the installation nor the home folder can be written."""
+"""infometh as many servers have it: neither the installation nor the home folder can be written.
+
+Jobs share their kernels through NUMBA_CACHE_DIR.
+"""
 
 import json
 import os
@@ -22,7 +25,7 @@ class ReadOnlyInstallation:
         # Galaxy empties a job's environment. These settings decide the last digits of results, and the start-up time.
         kept = ("OPENBLAS_", "NPY_", "NUMBA_", "PYTHONPYCACHEPREFIX")
         settings = [f"{name}={value}" for name, value in os.environ.items() if name.startswith(kept)]
-        settings += [f"HOME={home}", "OPENBLAS_NUM_THREADS=1"]
+        settings += [f"HOME={home}", f"NUMBA_CACHE_DIR={folder / 'kernels'}", "OPENBLAS_NUM_THREADS=1"]
         self.python = [*limits, "env", *settings, *map(str, (environment / "bin/python", WATCH, self._records))]
         for program in (environment / "bin").iterdir():
             if not program.is_symlink() and b"infometh_tools" in program.read_bytes():

@@ -17,6 +17,8 @@ from platforms.support import PROJECT, SMALL_STUDY, assert_same_tables, require,
 BASE = "localhost/base:bookworm"
 IMAGES = Images("buildah", "registry.invalid/team", "test")
 ARBITRARY_USER = "54321:54321"
+# Whatever is compiled in a container goes here.
+KERNEL_CACHE = ["--env", "NUMBA_CACHE_DIR=/data/cache"]
 
 SAMPLES = ["control1", "control2", "treatment1", "treatment2"]
 GENOME, GENES = "--genome study/genome.fa", "--genes study/genes.gtf"
@@ -127,8 +129,8 @@ def test_each_tool_in_its_own_image_gives_the_tables_of_methyl_run(scratch, run_
         with shell_in(image, data, temp) as shell:
             assert shell(*record["config"]["Cmd"]).startswith(f"usage: {tool} ")
             for command in commands:
-                shell(tool, *shlex.split(command))
-        assert [path.name for path in temp.rglob("*.kernel")] == [], "add a command for these to precompile.py"
+                shell(tool, *shlex.split(command), options=KERNEL_CACHE)
+        assert [path.name for path in data.rglob("*.kernel")] == [], "add a command for these to precompile.py"
         sizes.append(run("buildah", "images", "--format", "{{.Name}} {{.Size}}", image).strip())
         run("buildah", "rmi", image)  # vfs keeps a whole copy for each image
 
@@ -146,16 +148,17 @@ def test_each_tool_in_its_own_image_gives_the_tables_of_methyl_run(scratch, run_
 
 def test_jobs_share_kernels_that_the_installation_lacks(scratch):
     """As in Galaxy: the installation is read-only, and each job has a new HOME and TMPDIR."""
-    temp = scratch / "job-temp"
+    data, temp = scratch / "job-data", scratch / "job-temp"
     (scratch / "empty").mkdir()
-    with shell_in(IMAGES.name(), scratch / "job-data", temp) as shell:
+    with shell_in(IMAGES.name(), data, temp) as shell:
         assert "ps" in shell("ps", "-e")
         hidden = ["-v", f"{scratch / 'empty'}:/opt/infometh/lib/python3.11/site-packages/infometh/__pycache__/kernels"]
         written = []
         for job in ("first", "second"):
-            folders = ["--env", f"HOME=/data/{job}", "--env", f"TMPDIR=/data/{job}"]
+            folders = ["--env", f"HOME=/data/{job}", "--env", f"TMPDIR=/data/{job}", *KERNEL_CACHE]
             shell("mkdir", job)
             shell("methyl-sim", "-o", f"{job}/study", *SMALL_STUDY, "--write", "calls", options=hidden + folders)
-            written.append({path: path.stat().st_mtime_ns for path in temp.rglob("*.kernel")})
+            written.append({path: path.stat().st_mtime_ns for path in data.rglob("*.kernel")})
     assert written[0]
     assert written[0] == written[1]
+    assert list(temp.rglob("*.kernel")) == []

@@ -1,35 +1,31 @@
 """The one decorator that compiles a kernel, and the cache that keeps its machine code between runs.
 
-numba's own cache does not do here: it reads only folders that it can write, fails when there is none, and misses a
-change in a kernel or constant that comes from another file.
+numba's own cache does not do here: it runs damaged code, reads only folders that it can write, and misses a change in a
+kernel or constant that comes from another file.
 """
 
+import copy
 import hashlib
 import os
 import pickle
 import sys
 import uuid
+import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
-from numba.core.runtime import rtsys
-from numba.core.serialize import dumps
 
 from infometh.version import __version__
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 PACKAGE = Path(__file__).parents[1]
-# Not TMPDIR: Galaxy and many schedulers give each job a new one.
-MACHINE_TEMP = Path("/tmp")
 # The processor name and features of code compiled under NUMBA_CPU_NAME=generic.
 ANY_PROCESSOR = ("generic", "")
 
@@ -41,68 +37,71 @@ def kernel(function: Function) -> Function:
     meaning here.
     """
     dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
-    dispatcher._cache = _KernelCache(function)
+    # numba has no public way to plug in a cache.
+    with suppress(AttributeError):
+        hooks = dispatcher._cache = copy.copy(dispatcher._cache)
+        hooks.load_overload = partial(_try_hook, _load, function)
+        hooks.save_overload = partial(_try_hook, _save, function)
     return cast(Function, dispatcher)
 
 
-class _KernelCache(NullCache):
-    """One file per kernel, signature and processor, named by all that went into it, so that jobs cannot clash."""
+def _load(function: Callable[..., Any], signature: Any, context: Any) -> Any:
+    from numba.core.compiler import CompileResult
+    from numba.core.runtime import rtsys
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
+    system, *processor = context.codegen().magic_tuple()
+    for target in ((system, *processor), (system, *ANY_PROCESSOR)):
+        if code := _read(_file_name(function, signature, target)):
+            # Only the runtime is needed. Loading the whole compiler would double the time of a short run.
+            rtsys.initialize(context)
+            return CompileResult._rebuild(context, *pickle.loads(code))
+    return None
 
-    def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
-        system, *processor = context.codegen().magic_tuple()
-        for target in ((system, *processor), (system, *ANY_PROCESSOR)):
-            name = self._file_name(signature, target)
-            for folder in (*_main_folders(), *_spare_folders()):
-                with suppress(OSError, EOFError, ImportError, pickle.UnpicklingError):
-                    parts = pickle.loads(_read(folder, name))
-                    # Only the runtime is needed. Loading the whole compiler would double the time of a short run.
-                    rtsys.initialize(context)
-                    return CompileResult._rebuild(context, *parts)
+
+def _save(function: Callable[..., Any], signature: Any, result: Any) -> None:
+    if not result.library.has_dynamic_globals:  # Such code holds addresses of this process.
+        _write(_file_name(function, signature, result.codegen.magic_tuple()), pickle.dumps(result._reduce()))
+
+
+def _try_hook(hook: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    """The hooks use numba's internals. If those change, kernels must still run, without the cache."""
+    try:
+        return hook(*arguments, **keywords)
+    except Exception as error:
+        _warn_once(f"The kernel cache fails with numba {numba.__version__} ({error!r}). For speed, use an older numba.")
         return None
 
-    def save_overload(self, signature: Any, result: Any) -> None:
-        if result.library.has_dynamic_globals:  # The code holds addresses of this process.
-            return
-        name = self._file_name(signature, result.codegen.magic_tuple())
-        content = dumps(result._reduce())
-        if not any(_write(folder, name, content) for folder in _main_folders()):
-            # Both, since the home folder may last for one job only and /tmp is seen by one machine only.
-            for folder in _spare_folders():
-                _write(folder, name, content)
 
-    def _file_name(self, signature: Any, target: tuple[str, ...]) -> str:
-        versions = __version__, numba.__version__, np.__version__, sys.implementation.cache_tag
-        checks_bounds = os.environ.get("NUMBA_BOUNDSCHECK")
-        digest = hashlib.sha256(
-            repr((versions, target, checks_bounds, str(signature))).encode() + _file_digest(__file__)
-        )
-        for ingredient in _ingredients(self.function, set()):
-            digest.update(ingredient)
-        return f"{self.function.__name__}-{digest.hexdigest()[:32]}.kernel"
+# numba resets Python's own record of the warnings that were shown.
+_warn_once = cache(warnings.warn)
 
 
-def _ingredients(value: Any, seen: set[Any]) -> Iterator[bytes]:
+def _file_name(function: Callable[..., Any], signature: Any, target: tuple[str, ...]) -> str:
+    """Named by all that goes into the code, so that no file is ever stale and jobs cannot clash."""
+    versions = __version__, numba.__version__, np.__version__, sys.implementation.cache_tag, _file_digest(__file__)
+    settings = target, str(signature), os.environ.get("NUMBA_BOUNDSCHECK")
+    digest = hashlib.sha256(repr((versions, settings, list(_ingredients(function, set())))).encode())
+    return f"{function.__name__}-{digest.hexdigest()[:32]}.kernel"
+
+
+def _ingredients(value: Any, seen: set[Any]) -> Iterator[object]:
     """What compiling freezes into a kernel: its source, the constants it names and the kernels it calls."""
-    value = getattr(value, "py_func", value)
+    value = getattr(value, "__wrapped__", value)
     if isinstance(value, np.ndarray):
-        yield repr((value.dtype, value.shape)).encode() + value.tobytes()
+        yield value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()
     elif isinstance(value, tuple):
         for item in value:
             yield from _ingredients(item, seen)
     elif isinstance(value, int | float | str | bytes | np.generic):
-        yield repr(value).encode()
-    elif isinstance(value, type):
-        yield repr((getattr(value, "_fields", None), getattr(value, "__members__", None))).encode()
+        yield value
+    elif isinstance(value, type):  # A named tuple or an enumeration.
+        yield getattr(value, "_fields", None), getattr(value, "__members__", None)
     elif hasattr(value, "__code__") and value not in seen:
         seen.add(value)
-        yield (
-            _file_digest(value.__code__.co_filename) + f"{value.__qualname__}:{value.__code__.co_firstlineno}".encode()
-        )
+        code = value.__code__
+        yield value.__module__, value.__qualname__, code.co_firstlineno, _file_digest(code.co_filename)
         closure = tuple(cell.cell_contents for cell in value.__closure__ or ())
-        named = tuple(_look_up(list(_names(value.__code__)), value.__globals__))
+        named = tuple(_look_up(list(_names(code)), value.__globals__))
         yield from _ingredients((value.__defaults__, closure, named), seen)
 
 
@@ -127,59 +126,48 @@ def _file_digest(path: str) -> bytes:
     return hashlib.sha256(Path(path).read_bytes()).digest()
 
 
-def _main_folders() -> list[Path]:
-    installed = PACKAGE / "__pycache__" / "kernels"
-    chosen = os.environ.get("NUMBA_CACHE_DIR")
-    return [Path(chosen, "infometh-kernels"), installed] if chosen else [installed]
-
-
-def _spare_folders() -> list[Path]:
-    """Where a user who cannot write to the installation keeps kernels."""
+def _folders() -> Iterator[Path]:
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        yield Path(chosen, "infometh-kernels")
+    yield PACKAGE / "__pycache__" / "kernels"
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
-    in_home = [user_cache / "infometh-kernels"] if user_cache.is_absolute() else []
-    return [*in_home, MACHINE_TEMP / f"infometh-kernels-{os.geteuid()}"]
+    if user_cache.is_absolute():
+        yield user_cache / "infometh-kernels"
 
 
-@contextmanager
-def _open_trusted(path: Path | str, flags: int, folder: int | None = None) -> Iterator[int]:
-    """Open what only this user, root or the owner of the installation can have written.
+def _checksum(name: str, code: bytes) -> bytes:
+    return hashlib.sha256(name.encode() + code).hexdigest().encode()
 
-    The check is made on the open descriptor, so nothing can be swapped in after it.
-    """
-    descriptor = os.open(path, flags | os.O_NOFOLLOW, 0o644, dir_fd=folder)
-    try:
-        status = os.fstat(descriptor)
-        if status.st_uid not in (os.geteuid(), 0, PACKAGE.stat().st_uid) or status.st_mode & 0o022:
-            raise PermissionError(f"others can write to {path}")
-        yield descriptor
-    finally:
+
+def _open_trusted(path: str, flags: int) -> int:
+    """Open a file that only this user, root or the owner of the installation can have written."""
+    descriptor = os.open(path, flags | os.O_NOFOLLOW, 0o644)
+    status = os.fstat(descriptor)
+    if status.st_uid not in (os.geteuid(), 0, PACKAGE.stat().st_uid) or status.st_mode & 0o022:
         os.close(descriptor)
+        raise PermissionError(f"others can write to {path}")
+    return descriptor
 
 
-def _read(folder: Path, name: str) -> bytes:
-    with (
-        _open_trusted(folder, os.O_DIRECTORY) as directory,
-        _open_trusted(name, os.O_RDONLY, directory) as descriptor,
-        open(descriptor, "rb", closefd=False) as file,
-    ):
-        return file.read()
+def _read(name: str) -> bytes | None:
+    for folder in _folders():
+        with suppress(OSError), open(folder / name, "rb", opener=_open_trusted) as file:
+            checksum, _, code = file.read().partition(b"\n")
+            if checksum == _checksum(name, code):
+                return code
+    return None
 
 
-def _write(folder: Path, name: str, content: bytes) -> bool:
-    """Whether the file could be kept. Failing costs only a compilation in the next run."""
-    partial = f"{uuid.uuid4().hex}.partial"
-    with suppress(OSError):
-        folder.mkdir(0o755, parents=True, exist_ok=True)
-        with _open_trusted(folder, os.O_DIRECTORY) as directory:
+def _write(name: str, code: bytes) -> None:
+    """Into the first folder that takes it. If none does, the next run compiles again."""
+    for folder in _folders():
+        unfinished = folder / f"{uuid.uuid4().hex}.partial"
+        with suppress(OSError):
+            folder.mkdir(0o755, parents=True, exist_ok=True)
             try:
-                with (
-                    _open_trusted(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, directory) as descriptor,
-                    open(descriptor, "wb", closefd=False) as file,
-                ):
-                    file.write(content)
-                os.replace(partial, name, src_dir_fd=directory, dst_dir_fd=directory)
-                return True
-            except BaseException:
-                os.unlink(partial, dir_fd=directory)
-                raise
-    return False
+                with open(unfinished, "xb", opener=_open_trusted) as file:
+                    file.write(_checksum(name, code) + b"\n" + code)
+                unfinished.replace(folder / name)
+                return
+            finally:
+                unfinished.unlink(missing_ok=True)
