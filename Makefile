@@ -1,9 +1,11 @@
 # `make demo` and `make test` need only Python 3.11 or newer. They install everything into $(VENV).
 PYTHON ?= python3
 VENV ?= .venv
+# The oldest numba that pyproject.toml allows, and one between that and the newest.
+NUMBA ?= 0.60.0 0.64.0
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: demo test test-collection lint docs bench test-wheel containers test-containers
+.PHONY: demo test test-collection test-numba lint docs bench test-wheel containers test-containers
 .PHONY: lint-nextflow test-nextflow test-galaxy
 
 $(VENV)/installed: pyproject.toml
@@ -20,6 +22,9 @@ test: $(VENV)/installed
 
 test-collection: $(VENV)/installed
 	tests/check_collection.sh
+
+test-numba:
+	PYTHON=$(PYTHON) tests/check_numba_versions.sh $(NUMBA)
 
 lint: $(VENV)/installed
 	$(VENV)/bin/ruff check .
