@@ -1,9 +1,12 @@
 # `make demo` and `make test` need only Python 3.11 or newer. They install everything into $(VENV).
 PYTHON ?= python3
 VENV ?= .venv
+# The oldest numba that pyproject.toml allows, and one between that and the newest.
+NUMBA ?= 0.60.0 0.64.0
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: demo test lint docs bench test-wheel containers test-containers lint-nextflow test-nextflow test-galaxy
+.PHONY: demo test test-collection test-numba lint docs bench test-wheel containers test-containers
+.PHONY: lint-nextflow test-nextflow test-galaxy
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -16,6 +19,12 @@ demo: $(VENV)/installed
 
 test: $(VENV)/installed
 	$(VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+test-collection: $(VENV)/installed
+	tests/check_collection.sh
+
+test-numba:
+	PYTHON=$(PYTHON) tests/check_numba_versions.sh $(NUMBA)
 
 lint: $(VENV)/installed
 	$(VENV)/bin/ruff check .
