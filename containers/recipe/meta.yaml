@@ -42,7 +42,7 @@ requirements:
     - python-isal >=1.6
     - jinja2 >=3.1
     - matplotlib-base >=3.8
-    - numba <0.69,>=0.68
+    - numba >=0.60
     - numpy >=2.0
     - pandas >=2.2
     - pyarrow >=18
