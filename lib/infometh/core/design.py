@@ -1,68 +1,128 @@
-"""Which samples are compared with which, and how their labels may be permuted."""
+"""One test of a study as a linear model, and the permutations of what it tests."""
 
-from typing import NamedTuple, Self
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from infometh.core.samples import CONTROL, TREATMENT, Samples
+from infometh.core.samples import Sides
 
+ANY = "any"
 UNREPLICATED_NOTE = (
-    "With one sample in each group, variation between individuals was not measured: the results say where these two "
+    "With one sample in each group, variation between individuals was not measured: the results say where these "
     "samples differ, not where their groups do."
 )
 # A compromise: each permutation costs as much as the search itself. Three against three have just nine.
 _MOST_PERMUTATIONS = 9
+# Chosen. A permutation that shares more of its variance with the true contrast would carry true differences along.
+_MOST_SHARED = 0.3
 
 
-class Design(NamedTuple):
-    """Positions in the list of samples. If paired, treatment[i] and control[i] come from one individual."""
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The rows of the model are its members: samples, or those of one individual that the model does not tell apart.
 
-    treatment: tuple[int, ...]
-    control: tuple[int, ...]
-    paired: bool = False
+    Each block, such as a pair, has an intercept of its own. A slope is fitted to the variable scaled to a range of 1,
+    so that an effect is always a difference of levels; `span` is the range that it had.
+    """
+
+    name: str
+    member_of: np.ndarray  # for each sample; -1 if it takes no part
+    blocks: np.ndarray  # (members,), numbered from 0
+    covariates: np.ndarray  # (members, columns)
+    tested: np.ndarray  # (members, columns)
+    span: float = 1.0
+    sides: Sides | None = None  # if two levels are compared
+    groups: Mapping[str, tuple[int, ...]] = field(default_factory=dict)  # the samples at each level of a factor
 
     @classmethod
-    def of(cls, samples: Samples) -> Self:
-        treatment, control = (
-            tuple(i for i, sample in enumerate(samples) if sample.role == role) for role in (TREATMENT, CONTROL)
-        )
-        if samples.is_paired:
-            control_of = {samples[i].pair: i for i in control}
-            control = tuple(control_of[samples[i].pair] for i in treatment)
-        return cls(treatment, control, samples.is_paired)
+    def of_sides(cls, sides: Sides, n_samples: int) -> Self:
+        compared = [*sides.treatment, *sides.control]
+        member_of = np.full(n_samples, -1)
+        member_of[compared] = np.arange(len(compared))
+        tested = np.repeat([[1.0], [0.0]], [len(sides.treatment), len(sides.control)], axis=0)
+        blocks = np.tile(np.arange(len(sides.control)), 2) if sides.paired else np.zeros(len(compared), np.int64)
+        return cls("treatment-control", member_of, blocks, np.empty((len(compared), 0)), tested, sides=sides)
 
     @property
-    def samples(self) -> tuple[int, ...]:
-        return self.treatment + self.control
+    def n_members(self) -> int:
+        return len(self.blocks)
+
+    @property
+    def n_tested(self) -> int:
+        return self.tested.shape[1]
+
+    @property
+    def nuisance(self) -> np.ndarray:
+        """The model matrix without the tested columns."""
+        return np.hstack([np.eye(self.blocks.max() + 1)[self.blocks], self.covariates])
+
+    @property
+    def residual_df(self) -> int:
+        return self.n_members - rank(np.hstack([self.nuisance, self.tested]))
 
     @property
     def has_replicates(self) -> bool:
-        return len(self.samples) > 2
+        return self.residual_df > 0
+
+    def adjusted(self, columns: np.ndarray) -> np.ndarray:
+        """What is left of these columns beside the blocks and covariates."""
+        return columns - self._nuisance_basis @ (self._nuisance_basis.T @ columns)
+
+    def testing(self, tested: np.ndarray) -> Self:
+        return replace(self, tested=tested)
+
+    def of_members(self, by_sample: np.ndarray) -> np.ndarray:
+        """Add up the first axis, from samples to members."""
+        if np.array_equal(self.member_of, np.arange(len(self.member_of))):
+            return by_sample
+        return np.array([by_sample[self.member_of == member].sum(axis=0) for member in range(self.n_members)])
 
     def self_check(self) -> "Design | None":
         """One half of the controls against the other; of the treatment samples, if only they are replicated."""
-        group = self.control if len(self.control) > 1 else self.treatment
+        if self.sides is None or self.covariates.size or self.n_members < np.count_nonzero(self.member_of >= 0):
+            return None
+        group = self.sides.control if len(self.sides.control) > 1 else self.sides.treatment
         half = len(group) // 2
-        return Design(group[:half], group[half:]) if half else None
+        return Design.of_sides(Sides(group[:half], group[half:]), len(self.member_of)) if half else None
 
+    @cached_property
     def permutations(self) -> np.ndarray:
-        """Rows of +1 (treatment) and -1, with a column per sample or pair. The first row has the true labels.
+        """The tested columns and then distinct permutations of them, shaped (permutations, members, columns).
 
-        The others are distinct ways to mix the groups, or to swap samples within pairs.
+        What is permuted, within blocks, is the part that the covariates do not explain (Smith's procedure, in Winkler
+        and others 2014, NeuroImage 92:381). A permuted test thus leans on few samples as much as the true one does.
         """
-        true = np.array([1] * len(self.treatment) + ([] if self.paired else [-1] * len(self.control)))
-        rng = np.random.default_rng(0)
-        found = {tuple(true): None}
-        for _ in range(50 * _MOST_PERMUTATIONS):
-            drawn = rng.choice([1, -1], len(true)) if self.paired else rng.permutation(true)
-            # A permutation close to the true labels would carry true differences into the null.
-            if tuple(-drawn) not in found and abs(np.mean(drawn * true)) <= self._closest_mix():
-                found[tuple(drawn)] = None
-        return np.array(list(found)[: _MOST_PERMUTATIONS + 1], np.float64)
+        true, rng = self.adjusted(self.tested), np.random.default_rng(0)
+        found, bases, in_blocks = [self.tested], [_basis(true)], np.argsort(self.blocks, kind="stable")
+        # With several columns and few members, even a random permutation shares much.
+        by_chance = self.n_tested / (self.residual_df + self.n_tested)
+        most_shared = max(_MOST_SHARED, min(by_chance, 0.5)) if self.n_tested > 1 else _MOST_SHARED
+        for _ in range(30 * _MOST_PERMUTATIONS):
+            drawn = np.empty_like(true)
+            drawn[in_blocks] = true[np.lexsort((rng.random(self.n_members), self.blocks))]
+            basis = _basis(self.adjusted(drawn))
+            if basis.shape != bases[0].shape:
+                continue
+            shared = [np.sum((basis.T @ other) ** 2) / self.n_tested for other in bases]
+            if shared[0] <= most_shared and max(shared) < 0.999:
+                found.append(drawn)
+                bases.append(basis)
+            if len(found) > _MOST_PERMUTATIONS:
+                break
+        return np.array(found)
 
-    def _closest_mix(self) -> float:
-        """Halfway between the agreement of the true labels with themselves and that with a random permutation."""
-        if self.paired:
-            return 0.5
-        imbalance = (len(self.treatment) - len(self.control)) / len(self.samples)
-        return (1 + imbalance**2) / 2
+    @cached_property
+    def _nuisance_basis(self) -> np.ndarray:
+        return _basis(self.nuisance)
+
+
+def rank(columns: np.ndarray) -> int:
+    return _basis(columns).shape[1]
+
+
+def _basis(columns: np.ndarray) -> np.ndarray:
+    vectors, sizes, _ = np.linalg.svd(columns, full_matrices=False)
+    return vectors[:, sizes > 1e-8]

@@ -2,12 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from infometh.core.arguments import PathLike
 
 # Methyl-IT measures both groups against reference samples, and classifies external ones.
 CONTROL, TREATMENT, REFERENCE, EXTERNAL = "control", "treatment", "reference", "external"
+GROUP = "group"
+
+
+class Sides(NamedTuple):
+    """Positions in the list of samples. If paired, treatment[i] and control[i] come from one individual."""
+
+    treatment: tuple[int, ...]
+    control: tuple[int, ...]
+    paired: bool = False
+
+    @property
+    def has_replicates(self) -> bool:
+        return len(self.treatment) + len(self.control) > 2
 
 
 @dataclass(frozen=True)
@@ -21,7 +34,11 @@ class Sample:
 
     @property
     def pair(self) -> str:
-        return self.columns.get("pair", "")
+        return self.cell("pair").casefold()
+
+    def cell(self, title: str) -> str:
+        """Without a sheet, a sample's group is its role."""
+        return self.columns.get(title, self.role if title == GROUP else "")
 
 
 class Samples(tuple[Sample, ...]):
@@ -38,9 +55,24 @@ class Samples(tuple[Sample, ...]):
         return [path for sample in self for path in sample.files]
 
     @property
+    def titles(self) -> list[str]:
+        titles = dict.fromkeys([GROUP, *(title for sample in self for title in sample.columns)])
+        return [title for title in titles if any(sample.cell(title) for sample in self)]
+
+    @property
     def is_paired(self) -> bool:
-        """A single pair is just one sample against another."""
-        return len({sample.pair for sample in self.having(CONTROL, TREATMENT)}) > 1
+        """Whether each control has one partner. A single pair is just one sample against another."""
+        controls, treatments = (sorted(sample.pair for sample in self.having(role)) for role in (CONTROL, TREATMENT))
+        return controls == treatments and len(set(controls)) == len(controls) > 1
+
+    def by_role(self) -> Sides:
+        treatment, control = (
+            tuple(i for i, sample in enumerate(self) if sample.role == role) for role in (TREATMENT, CONTROL)
+        )
+        if self.is_paired:
+            control_of = {self[i].pair: i for i in control}
+            control = tuple(control_of[self[i].pair] for i in treatment)
+        return Sides(treatment, control, self.is_paired)
 
     def having(self, *roles: str) -> "Samples":
         return Samples(sample for sample in self if sample.role in roles)

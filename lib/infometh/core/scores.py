@@ -7,23 +7,25 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from infometh.core.codes import CG
 from infometh.core.design import Design
+from infometh.core.intervals import position_keys
 from infometh.core.kernel import kernel
 
 LEVEL, COMETHYLATION = "level", "comethylation"
-# Summed over units: weights, weighted values, the variances of those, and weighted skews.
-N_SUMS = 4
-
-_NONE_SKIPPED = np.zeros(0, bool)
+# Chosen. No window or DMR crosses a gap in the data that is longer than this.
+LONGEST_GAP = 20_000
+# Tuned. Added to p(1 - p) in a spread, since near 0 and 1 conversion failures would be large as log odds.
+SPREAD_FLOOR = 0.03
 # Tuned. A unit's own variation, which depth does not remove. It keeps one deep unit from outweighing a window.
 _UNIT_VARIANCE = 0.1
+# The sums of each member: weights, weighted values, the variances of those, and weighted skews.
+_N_SUMS = 4
 
 
 class Channel(NamedTuple):
     """One measure, shaped (units, samples). A weight is 1 / sampling variance; it and the value are 0 without data.
 
-    skew, which may be a single column, is the third moment of a value over its squared variance, or a bound on that.
+    A unit's skew is the third moment of a value over its squared variance, or a bound on that.
     """
 
     value: np.ndarray
@@ -32,24 +34,31 @@ class Channel(NamedTuple):
 
 
 class Means(NamedTuple):
-    """Shape (intervals, samples or pairs): the mean score and its sampling variance, infinite without data."""
+    """The mean score and its sampling variance, infinite without data, shaped (members, intervals)."""
 
     value: np.ndarray
     variance: np.ndarray
+    spread: np.ndarray  # (intervals,)
 
     @classmethod
-    def from_sums(cls, sums: np.ndarray) -> Self:
-        means = cls(*np.empty((2, len(sums), sums.shape[1] // N_SUMS)))
-        _divide(sums, means.value, means.variance)
-        return means
+    def from_sums(cls, sums: np.ndarray) -> "Means":
+        rows = np.arange(1, len(sums) + 1)
+        return Totals(np.vstack([np.zeros(sums.shape[1]), sums])).means(np.zeros_like(rows), rows)
+
+    @classmethod
+    def joined(cls, parts: "list[Means]") -> Self:
+        return cls(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
 
     def take(self, rows: np.ndarray | slice) -> "Means":
-        return Means(self.value[rows], self.variance[rows])
+        return Means(*(values[..., rows] for values in self))
 
 
 @dataclass(frozen=True)
 class UnitScores:
-    """A block of units in genome order. spread is the change of methylation for a change of 1 in the level channel."""
+    """A block of units in genome order, which holds `share` of its study's.
+
+    The level channel is on roughly the scale of log odds: spread is the change of methylation for a change of 1 in it.
+    """
 
     chrom: np.ndarray
     start: np.ndarray
@@ -57,72 +66,100 @@ class UnitScores:
     n_sites: np.ndarray
     spread: np.ndarray
     channels: Mapping[str, Channel]
-    context: int = CG
+    share: float = 1.0
 
     def __len__(self) -> int:
         return len(self.start)
 
-    def arranged(self, design: Design) -> Self:
-        """With a column per sample of the design or, if it is paired, per difference within a pair."""
-        return replace(self, channels={name: _arranged(channel, design) for name, channel in self.channels.items()})
-
-    def sum_over(
-        self, channel: str, first: np.ndarray, last: np.ndarray, skipped: np.ndarray = _NONE_SKIPPED
-    ) -> np.ndarray:
-        """The sums for Means.from_sums over the rows first[i]:last[i]. Those of an interval's pieces add up."""
-        sums = np.zeros((len(first), self.terms[channel].shape[1]))
-        _add_up(self.terms[channel], first, last, skipped, sums)
-        return sums
-
-    def means(self, channel: str, first: np.ndarray, last: np.ndarray, skipped: np.ndarray = _NONE_SKIPPED) -> Means:
-        return Means.from_sums(self.sum_over(channel, first, last, skipped))
+    def take(self, rows: np.ndarray) -> Self:
+        channels = {name: Channel(*(values[rows] for values in own)) for name, own in self.channels.items()}
+        places = {name: getattr(self, name)[rows] for name in ("chrom", "start", "end", "n_sites", "spread")}
+        return replace(self, **places, channels=channels)
 
     @cached_property
-    def terms(self) -> dict[str, np.ndarray]:
-        """What each unit adds to the sums, shaped (units, N_SUMS × samples)."""
-        return {name: _terms(channel) for name, channel in self.channels.items()}
+    def axis(self) -> np.ndarray:
+        return position_keys(self.chrom, self.start)
+
+    @cached_property
+    def stretch(self) -> np.ndarray:
+        """A number for each run of units without a long gap."""
+        return np.cumsum(np.diff(self.axis, prepend=self.axis[:1]) > LONGEST_GAP)
 
     @cached_property
     def sites_before(self) -> np.ndarray:
         return np.concatenate([[0], np.cumsum(self.n_sites)])
 
-
-def _arranged(channel: Channel, design: Design) -> Channel:
-    value, weight, skew = channel
-    if not design.paired:
-        return Channel(value[:, design.samples], weight[:, design.samples], skew)
-    treatment, control = weight[:, design.treatment], weight[:, design.control]
-    total = np.maximum(treatment + control, 1e-9)
-    difference = value[:, design.treatment] - value[:, design.control]
-    return Channel(difference, treatment * control / total, skew * np.maximum(treatment, control) / total)
+    def totals(self, channel: str, design: Design) -> "Totals":
+        before = np.empty((len(self) + 1, sums_width(design)))
+        _accumulate(*self.channels[channel], self.spread, design.member_of, before)
+        return Totals(before)
 
 
-def _terms(channel: Channel) -> np.ndarray:
-    damping = 1 / (1 + channel.weight * _UNIT_VARIANCE)
-    weight = (channel.weight * damping).astype(np.float32)
-    terms = [weight, weight * channel.value, weight * damping, weight * channel.skew]
-    return np.ascontiguousarray(np.hstack(terms, dtype=np.float32))
+def sums_width(design: Design) -> int:
+    return _N_SUMS * design.n_members + 1
+
+
+class Totals(NamedTuple):
+    """Running sums of one channel over the units of a block. They serve windows, promoters and regions alike."""
+
+    before: np.ndarray
+
+    def sum_over(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+        """For Means.from_sums. The sums of an interval's pieces add up."""
+        return self.before[last] - self.before[first]
+
+    def means(self, first: np.ndarray, last: np.ndarray) -> Means:
+        value, variance = np.empty((2, self.before.shape[1] // _N_SUMS, len(first)))
+        means = Means(value, variance, np.empty(len(first)))
+        _fill_means(self.before, first, last, *means)
+        return means
+
+    def by_unit(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each member's value and weight in these units, shaped (members, units)."""
+        n = self.before.shape[1] // _N_SUMS
+        weight, moment = np.vsplit((self.before[rows + 1, : 2 * n] - self.before[rows, : 2 * n]).T, 2)
+        return moment / np.maximum(weight, 1e-12), weight
 
 
 @kernel
-def _add_up(terms: np.ndarray, first: np.ndarray, last: np.ndarray, skipped: np.ndarray, sums: np.ndarray) -> None:
+def _accumulate(
+    value: np.ndarray, weight: np.ndarray, skew: np.ndarray, spread: np.ndarray, member_of: np.ndarray, sums: np.ndarray
+) -> None:
+    n = sums.shape[1] // _N_SUMS
+    sums[0] = 0.0
+    for unit in range(len(value)):
+        row = unit + 1
+        for column in range(sums.shape[1]):
+            sums[row, column] = sums[unit, column]
+        for sample in range(len(member_of)):
+            member = member_of[sample]
+            if member >= 0:
+                damping = 1.0 / (1.0 + weight[unit, sample] * _UNIT_VARIANCE)
+                mass = weight[unit, sample] * damping
+                sums[row, member] += mass
+                sums[row, n + member] += mass * value[unit, sample]
+                sums[row, 2 * n + member] += mass * damping
+                sums[row, 3 * n + member] += mass * skew[unit]
+                sums[row, _N_SUMS * n] += mass * spread[unit]
+
+
+@kernel
+def _fill_means(
+    sums: np.ndarray, first: np.ndarray, last: np.ndarray, value: np.ndarray, variance: np.ndarray, spread: np.ndarray
+) -> None:
+    n = len(value)
     for interval in range(len(first)):
-        for row in range(first[interval], last[interval]):
-            if len(skipped) == 0 or not skipped[row]:
-                for i in range(terms.shape[1]):
-                    sums[interval, i] += terms[row, i]
-
-
-@kernel
-def _divide(sums: np.ndarray, value: np.ndarray, variance: np.ndarray) -> None:
-    n = value.shape[1]
-    for interval in range(len(sums)):
+        a, b, all_mass = first[interval], last[interval], 1e-12
         for i in range(n):
-            mass = sums[interval, i]
-            if mass > 0.0:
-                value[interval, i] = sums[interval, n + i] / mass
+            mass = sums[b, i] - sums[a, i]
+            if mass > 1e-6:
+                all_mass += mass
+                inverse = 1.0 / mass
+                mean = value[i, interval] = (sums[b, n + i] - sums[a, n + i]) * inverse
+                skew = (sums[b, 3 * n + i] - sums[a, 3 * n + i]) * inverse
                 # As in Bernstein's inequality: a few reads give far values more often than a normal law would.
-                widening = 1.0 + abs(value[interval, i]) * sums[interval, 3 * n + i] / (3.0 * mass)
-                variance[interval, i] = widening * sums[interval, 2 * n + i] / mass**2
+                widening = 1.0 + abs(mean) * skew / 3.0
+                variance[i, interval] = widening * (sums[b, 2 * n + i] - sums[a, 2 * n + i]) * inverse * inverse
             else:
-                value[interval, i], variance[interval, i] = 0.0, np.inf
+                value[i, interval], variance[i, interval] = 0.0, np.inf
+        spread[interval] = (sums[b, _N_SUMS * n] - sums[a, _N_SUMS * n]) / all_mass

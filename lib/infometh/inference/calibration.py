@@ -8,7 +8,8 @@ import numpy as np
 # Tuned. The tail is fitted to this many of the best scores. The few show rare outliers, and the many are steadier.
 _TAIL_SIZES = (8, 30)
 # Tuned. The permutations may lower an E-value by this factor at most.
-MOST_OVERCOUNT = 4
+MOST_OVERCOUNT = 30
+GA, GB, KEEP = 0.0, 1.0, 0.7
 
 
 class Calibration:
@@ -37,18 +38,21 @@ class Calibration:
 class NullRegions:
     """E-values count one chance region once for each window that covers it. The permutations show by how much."""
 
-    def __init__(self, log_expected: np.ndarray, n_permutations: int) -> None:
-        self._ascending, self._n_permutations = np.sort(log_expected), n_permutations
+    def __init__(self, by_permutation: Sequence[np.ndarray]) -> None:
+        self._ascending = [np.sort(own) for own in by_permutation]
 
     def expected(self, log_expected: np.ndarray) -> np.ndarray:
         """The E-values, lowered to an upper confidence limit of the regions seen per permutation."""
         bound = np.exp(log_expected)
-        if not self._n_permutations:
+        if not self._ascending:
             return bound
-        seen = np.searchsorted(self._ascending, log_expected, "right")
-        return np.clip((seen + 2 * np.sqrt(seen) + 3) / self._n_permutations, bound / MOST_OVERCOUNT, bound)
+        counts = np.sort([np.searchsorted(own, log_expected, "right") for own in self._ascending], axis=0)
+        n = len(counts)
+        seen = np.minimum(counts, counts[math.ceil(KEEP * n) - 1] + GC).sum(axis=0)
+        return np.clip((seen + GA * np.sqrt(seen) + GB) / n, bound / MOST_OVERCOUNT, bound)
 
 
+GC = 1
 def _without_hidden_groups(null_scores: Sequence[np.ndarray], log_tests: float) -> list[np.ndarray]:
     """Leave out a permutation that stands far above the others: it has hit on a real grouping, such as sex."""
     if len(null_scores) < 2:

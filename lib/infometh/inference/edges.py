@@ -3,7 +3,7 @@
 import numpy as np
 
 from infometh.core.kernel import kernel
-from infometh.inference.windows import LONGEST_GAP
+from infometh.core.scores import LONGEST_GAP
 
 _ROUNDS = 6  # a safety stop
 _LEAST_REACH = 450  # chosen: three units
@@ -25,16 +25,15 @@ def find_edges(
     and h are fitted in turn. Rows that are `taken` count for nothing. `least_variance` is what no length
     averages away; without it, a long faint drift would outweigh a short clear change.
     """
-    height, _ = _height(difference, weight, taken, first, last)
+    height, _ = step_height(difference, weight, taken, first, last, least_variance)
     window_first, window_last, best = first, last, 0.0
     for attempt in range(4):  # the change may fill the window or a small part of it
         start, end = _best_run(difference, weight, taken, window_first, window_last, height * 2.0 ** (attempt - 1))
-        step, mass = _height(difference, weight, taken, start, end)
-        square = step * step * mass / (1.0 + mass * least_variance)
+        _, square = step_height(difference, weight, taken, start, end, least_variance)
         if square > best:
             first, last, best = start, end, square
     for _ in range(_ROUNDS):
-        bar = _height(difference, weight, taken, first, last)[0] / 2
+        bar = step_height(difference, weight, taken, first, last, least_variance)[0] / 2
         start = _reach(difference, weight, axis, taken, first, last - 1, -1, bar)
         end = _reach(difference, weight, axis, taken, last - 1, start, 1, bar) + 1
         start, end = _best_run(difference, weight, taken, start, end, bar)
@@ -45,15 +44,17 @@ def find_edges(
 
 
 @kernel
-def _height(
-    difference: np.ndarray, weight: np.ndarray, taken: np.ndarray, first: int, last: int
+def step_height(
+    difference: np.ndarray, weight: np.ndarray, taken: np.ndarray, first: int, last: int, least_variance: float
 ) -> tuple[float, float]:
+    """The mean difference over the rows that are not taken, and its χ²."""
     total = mass = 0.0
     for row in range(first, last):
         if not taken[row]:
             total += weight[row] * difference[row]
             mass += weight[row]
-    return (total / mass if mass > 0.0 else 0.0), mass
+    height = total / mass if mass > 0.0 else 0.0
+    return height, height * height * mass / (1.0 + mass * least_variance)
 
 
 @kernel

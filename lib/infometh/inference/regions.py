@@ -2,15 +2,16 @@
 
 import heapq
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from infometh.core.intervals import position_keys
-from infometh.core.scores import UnitScores
-from infometh.inference.edges import find_edges
-from infometh.inference.windows import FEWEST_SITES, WindowTest, group_contrast, stretches
+from infometh.core.design import Design
+from infometh.core.scores import Means, Totals, UnitScores
+from infometh.inference.edges import find_edges, step_height
+from infometh.inference.least_squares import least_squares
+from infometh.inference.windows import FEWEST_SITES, WindowTest
 
 RISE, FALL = range(2)
 # Chosen. What is left of a region beside another must stand on its own, though not against the whole genome.
@@ -18,16 +19,20 @@ _REMAINDER_SCORE = -math.log(1e-3)
 
 
 class Windows(NamedTuple):
-    """Ranges of a block's rows, with the test that found each and the ln of its E-value."""
+    """Ranges of a block's rows, with the ln of each one's E-value, the test that found it and its score there."""
 
     log_expected: np.ndarray
     test: np.ndarray
     first: np.ndarray
     last: np.ndarray
+    score: np.ndarray
 
 
 class Regions(NamedTuple):
-    """Ranges of a block's rows. channel counts the block's channels; is_new marks those that touch no better one."""
+    """Ranges of a block's rows. channel counts the block's channels; is_new marks those that touch no better one.
+
+    A test of several columns has no direction, and its regions all count as RISE.
+    """
 
     first: np.ndarray
     last: np.ndarray
@@ -36,65 +41,84 @@ class Regions(NamedTuple):
     log_expected: np.ndarray
     is_new: np.ndarray
 
+    @classmethod
+    def of(cls, rows: Sequence[tuple[int, int, int, int, float, bool]] = ()) -> "Regions":
+        columns = np.array(rows).reshape(-1, len(cls._fields)).T
+        first, last, channel, direction = columns[:4].astype(np.int64)
+        return cls(first, last, channel, direction, columns[4], columns[5] > 0)
+
     def take(self, rows: np.ndarray) -> "Regions":
         return Regions(*(values[rows] for values in self))
 
 
-def grow_regions(
-    units: UnitScores,
-    tests: Sequence[WindowTest],
-    candidates: Windows,
-    log_expected_of: Callable[[int, np.ndarray], np.ndarray],
-    limit: float,
-    min_difference: float,
-) -> Regions:
-    """Take the windows best first. Test each again without the units that better ones have taken, and find its edges.
+class _Change(NamedTuple):
+    """One contrast in each unit, as a rise and as a fall, with its weight and the weight's limit at any depth."""
 
-    log_expected_of turns a test's scores into ln E, which must stay within `limit`.
+    signed: tuple[np.ndarray, np.ndarray]
+    weight: np.ndarray
+    information: float
+
+
+def _changes(totals: Totals, design: Design) -> list[_Change]:
+    """The ways in which a region may differ: the tested column or, of several, each one and the baseline."""
+    tested = design.tested
+    columns = tested.T if design.n_tested == 1 else np.vstack([tested.T, tested.sum(axis=1)])
+    fit = least_squares(*totals.by_unit(np.arange(len(totals.before) - 1)), design, columns[:, :, None])
+    informations = (design.adjusted(columns.T) ** 2).sum(axis=0)
+    return [
+        _Change((effect[0], -effect[0]), weight[0], information)
+        for effect, weight, information in zip(fit.effect, fit.information, informations, strict=True)
+    ]
+
+
+def grow_regions(units: UnitScores, tests: Sequence[WindowTest], candidates: Windows, limit: float) -> Regions:
+    """Take the windows best first, and find the edges of each. Its ln E must stay within `limit`.
+
+    A window loses as much of its score as the units that better ones have taken gave to it.
     """
-    queue = list(zip(*(column.tolist() for column in candidates), strict=True))
+    if not len(candidates.first):
+        return Regions.of()
+    design, channels = tests[0].design, list(units.channels)
+    changes = [_changes(units.totals(name, design), design) for name in channels]
+    variances = [test.variation.typical()[1] for test in tests]
+    all_taken, none_taken = np.zeros((len(channels), 2, len(units)), bool), np.zeros(len(units), bool)
+    queue = [(window[0], *window) for window in zip(*(column.tolist() for column in candidates), strict=True)]
     heapq.heapify(queue)
-    channels, axis = list(units.channels), position_keys(units.chrom, units.start)
-    contrasts = [_unit_contrast(units, name, tests[0]) for name in channels]
-    signed = [(difference, -difference) for difference, _ in contrasts]
-    all_taken = np.zeros((len(channels), 2, len(units)), bool)
-    least_variances = [test.least_variance() for test in tests]
     found = []
     while queue:
-        log_expected, test, first, last = heapq.heappop(queue)
-        channel, rows = channels.index(tests[test].channel), slice(first, last)
-        weight = contrasts[channel][1]
-        direction = FALL if weight[rows] @ signed[channel][RISE][rows] < 0 else RISE
-        change, taken = signed[channel][direction], all_taken[channel, direction]
-        if taken[rows].all():
+        log_expected, *window = heapq.heappop(queue)
+        at_first, test, first, last, score = window
+        channel = channels.index(tests[test].channel)
+
+        def step(change: _Change, taken: np.ndarray) -> tuple[float, float]:
+            least_variance = variances[test] / change.information  # noqa: B023
+            return step_height(change.signed[RISE], change.weight, taken, first, last, least_variance)  # noqa: B023
+
+        (height, square), change = max(((step(each, none_taken), each) for each in changes[channel]), key=lambda x: x[0][1])
+        sign = RISE if height > 0 else FALL
+        direction = sign if design.n_tested == 1 else RISE
+        taken = all_taken[channel, direction]
+        free_height, free_square = step(change, taken)
+        if free_height * height <= 0:
             continue
-        if taken[rows].any():
-            means = units.means(channels[channel], np.array([first]), np.array([last]), taken)
-            now = float(log_expected_of(test, tests[test].scores(means))[0])
-            if now > log_expected:
-                if now <= limit:
-                    heapq.heappush(queue, (now, test, first, last))
-                continue
-        free_weight = weight[rows] * ~taken[rows]
-        if not free_weight @ (change[rows] * units.spread[rows]) > min_difference * free_weight.sum():
+        now = at_first + score * max(1 - free_square / square, 0)
+        if now > log_expected:
+            if now <= limit:
+                heapq.heappush(queue, (now, *window))
             continue
-        start, end = find_edges(change, weight, axis, taken, first, last, least_variances[test])
+        free_weight = change.weight[first:last] * ~taken[first:last]
+        difference = free_weight @ (change.signed[sign][first:last] * units.spread[first:last]) / free_weight.sum()
+        if difference <= tests[test].min_difference:
+            continue
+        least_variance = variances[test] / change.information
+        start, end = find_edges(change.signed[sign], change.weight, units.axis, taken, first, last, least_variance)
         if units.sites_before[end] - units.sites_before[start] >= FEWEST_SITES:
             is_new = not all_taken[..., max(start - 1, 0) : end + 1].any()
             found.append((start, end, channel, direction, log_expected, is_new))
             if not taken[max(start, first) : min(end, last)].all():  # the window may hold a second change
-                heapq.heappush(queue, (log_expected, test, first, last))
+                heapq.heappush(queue, (log_expected, *window))
             taken[start:end] = True
-    columns = np.array(found).reshape(-1, len(Regions._fields)).T
-    starts, ends, in_channel, directions = columns[:4].astype(np.int64)
-    return Regions(starts, ends, in_channel, directions, columns[4], columns[5] > 0)
-
-
-def _unit_contrast(units: UnitScores, channel: str, test: WindowTest) -> tuple[np.ndarray, np.ndarray]:
-    """Treatment minus control in each unit, and its weight."""
-    mass, moment, *_ = np.hsplit(units.terms[channel], 4)
-    difference, weight, _ = group_contrast(mass, moment, test.permutations[:1].astype(np.float32), test.paired)
-    return difference[:, 0].astype(np.float64), weight[:, 0].astype(np.float64)
+    return Regions.of(found)
 
 
 def disjoint_regions(units: UnitScores, tests: Sequence[WindowTest], regions: Regions) -> Regions:
@@ -103,7 +127,8 @@ def disjoint_regions(units: UnitScores, tests: Sequence[WindowTest], regions: Re
     Those of one channel and direction that touch are joined. Of others that overlap, the earlier channel wins and then
     the shorter region, so that an island that gains methylation inside a block that loses it is a DMR of its own.
     """
-    stretch = stretches(units)
+    if not len(regions.first):
+        return regions
     best = np.full((len(units.channels), 2, len(units)), np.inf)
     for first, last, channel, direction, log_expected, _ in zip(*regions, strict=True):
         own = best[channel, direction, first:last]
@@ -111,7 +136,7 @@ def disjoint_regions(units: UnitScores, tests: Sequence[WindowTest], regions: Re
     joined = [
         (first, last, channel, direction)
         for channel, direction in np.ndindex(best.shape[:2])
-        for first, last in zip(*_runs(np.isfinite(best[channel, direction]), stretch), strict=True)
+        for first, last in zip(*_runs(np.isfinite(best[channel, direction]), units.stretch), strict=True)
     ]
     first, last, channel, direction = np.array(joined, np.int64).reshape(-1, 4).T
     owner = np.zeros(len(units), np.int64)
@@ -119,27 +144,28 @@ def disjoint_regions(units: UnitScores, tests: Sequence[WindowTest], regions: Re
     for i in np.lexsort((longest_first, later_channel_first)):  # each is painted over those before it
         owner[first[i] : last[i]] = i + 1
 
-    start, end = _runs(owner, stretch)
+    start, end = _runs(owner, units.stretch)
     source = owner[start] - 1
     channel, direction = channel[source], direction[source]
     least = np.array([best[c, d, a:b].min() for c, d, a, b in zip(channel, direction, start, end, strict=True)])
-    scores = region_scores(units, tests, start, end)[channel, np.arange(len(start))]
-    is_whole = (start == first[source]) & (end == last[source])
-    has_sites = units.sites_before[end] - units.sites_before[start] >= FEWEST_SITES
-    pieces = Regions(start, end, channel, direction, least, np.ones(len(start), bool))
-    return pieces.take(is_whole | (has_sites & (scores > _REMAINDER_SCORE)))
+    is_kept = (start == first[source]) & (end == last[source])
+    cut = np.flatnonzero(~is_kept & (units.sites_before[end] - units.sites_before[start] >= FEWEST_SITES))
+    if len(cut):
+        scores = region_scores(units, tests, start[cut], end[cut])
+        is_kept[cut] = scores[channel[cut], np.arange(len(cut))] > _REMAINDER_SCORE
+    return Regions(start, end, channel, direction, least, np.ones(len(start), bool)).take(is_kept)
 
 
 def region_scores(units: UnitScores, tests: Sequence[WindowTest], first: np.ndarray, last: np.ndarray) -> np.ndarray:
     """-ln p of any ranges of rows, (channels, ranges), with the variation learnt at the nearest width."""
-    widths = np.unique([test.width for test in tests])
-    lengths = units.start[last - 1] - units.start[first] + 1
-    nearest = widths[np.abs(np.log(lengths[:, None] / widths)).argmin(axis=1)]
-    scores = np.empty((len(units.channels), len(first)))
+    sizes = np.unique([test.width.size for test in tests])
+    nearest = sizes[np.abs(np.log(tests[0].width.of(units, first, last)[:, None] / sizes)).argmin(axis=1)]
+    channels = list(units.channels)
+    means: list[Means] = [units.totals(name, tests[0].design).means(first, last) for name in channels]
+    scores = np.empty((len(channels), len(first)))
     for test in tests:
-        rows = nearest == test.width
-        channel = list(units.channels).index(test.channel)
-        scores[channel, rows] = test.scores(units.means(test.channel, first[rows], last[rows]))
+        rows, channel = nearest == test.width.size, channels.index(test.channel)
+        scores[channel, rows] = test.scores(means[channel].take(rows))
     return scores
 
 

@@ -1,7 +1,8 @@
 """The search for regions that differ: windows of every width in every channel, with a q-value per region.
 
-A window's E-value is the number of regions as convincing that the whole search would find by chance. A region's q-value
-is its E-value over the number of separate regions so far, as in Benjamini and Hochberg's procedure.
+A window's E-value is the number of windows as convincing that the whole search would find by chance. The permutations
+turn that into a number of regions, and a region's q-value is that over the number of separate regions so far, as in
+Benjamini and Hochberg's procedure.
 
 The genome goes by in blocks three times: to learn the variation, to scan, and to grow regions.
 """
@@ -14,23 +15,29 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from infometh.core.design import Design
+from infometh.core.kernel import kernel
 from infometh.core.parallel import ordered_map
 from infometh.core.scores import Means, UnitScores
-from infometh.inference.calibration import MOST_OVERCOUNT, Calibration, NullRegions
+from infometh.inference.calibration import Calibration, NullRegions
 from infometh.inference.regions import Regions, Windows, disjoint_regions, grow_regions
-from infometh.inference.windows import Scan, WindowTest, example_windows, stretches
+from infometh.inference.variation import Inflation, fit_variation
+from infometh.inference.windows import Scan, Width, WindowTest, example_windows, windows
 
 Result = TypeVar("Result")
-N_PASSES = 3
+# Calling it starts a pass over the genome. Each item makes a block's scores, so that threads can share that work.
+Blocks = Callable[[], Iterable[Callable[[], UnitScores]]]
+POWER = 0.5
 
 
 class SearchSettings(NamedTuple):
     """channel_shares says which channels to search, and how the allowance for false regions is shared among them."""
 
     channel_shares: Mapping[str, float]
-    widths: Sequence[int]
+    widths: Sequence[Width]
+    inflation: Inflation
     fdr: float
     min_difference: float
+    threads: int = 1
 
 
 class _EValues:
@@ -38,7 +45,7 @@ class _EValues:
 
     def __init__(self, tests: Sequence[WindowTest], scans: Sequence[list[Scan]], settings: SearchSettings) -> None:
         self._scans = scans
-        permuted, blocks = range(1, len(tests[0].permutations)), range(len(scans))
+        permuted, blocks = range(1, len(tests[0].design.permutations)), range(len(scans))
         by_test = list(zip(*scans, strict=True))
         self.n_tests = np.array([sum(scan.n_tests for scan in own) for own in by_test])
         self._calibrations = [
@@ -46,99 +53,102 @@ class _EValues:
             for n_tests, own in zip(self.n_tests, by_test, strict=True)
         ]
         # Between equal shares per window, which would starve blocks, and equal shares per width.
-        shares = np.sqrt(self.n_tests + 1) * [settings.channel_shares[test.channel] for test in tests]
+        shares = (self.n_tests + 1.0) ** POWER * [settings.channel_shares[test.channel] for test in tests]
         self._log_shares = np.log(shares / shares.sum())
+        by_chance = [[_separate(self.windows(block, i)) for block in blocks] for i in permuted]
+        self.null_regions = NullRegions([np.concatenate(own) for own in by_chance])
         # There can be no more regions than windows, which bounds the E-value of any that will be reported.
-        ascending = np.sort(np.concatenate([self.windows(block, 0, math.inf).log_expected for block in blocks]))
-        passing = np.exp(ascending) <= MOST_OVERCOUNT * settings.fdr * np.arange(1, len(ascending) + 1)
+        ascending = np.sort(np.concatenate([self.windows(block, 0).log_expected for block in blocks]))
+        passing = self.null_regions.expected(ascending) <= settings.fdr * np.arange(1, len(ascending) + 1)
         self.limit = ascending[passing].max(initial=-math.inf)
-        by_chance = [_best_of_clusters(self.windows(block, i, self.limit)) for block in blocks for i in permuted]
-        self.null_regions = NullRegions(np.concatenate([np.empty(0), *by_chance]), len(permuted))
 
-    def log_expected(self, test: int, scores: np.ndarray) -> np.ndarray:
-        return self._calibrations[test].log_expected(scores) - self._log_shares[test]
-
-    def windows(self, block: int, permutation: int, limit: float) -> Windows:
+    def windows(self, block: int, permutation: int, limit: float = math.inf) -> Windows:
         """The peaks whose ln E is within the limit."""
         found = []
         for test, scan in enumerate(self._scans[block]):
             first, last, scores = scan.peaks[permutation]
-            expected = self.log_expected(test, scores)
+            expected = self._calibrations[test].log_expected(scores) - self._log_shares[test]
             rows = np.flatnonzero(expected <= limit)
-            found.append((expected[rows], np.full(len(rows), test), first[rows], last[rows]))
+            found.append((expected[rows], np.full(len(rows), test), first[rows], last[rows], scores[rows]))
         return Windows(*(np.concatenate(column) for column in zip(*found, strict=True)))
 
 
 class Search:
-    """A finished search of one design."""
+    """A finished search. `accepted` has the regions of each block, which may still overlap."""
 
-    def __init__(
-        self, design: Design, tests: list[WindowTest], e_values: _EValues, regions: list[Regions], fdr: float
-    ) -> None:
-        self.design, self.tests, self.n_tests = design, tests, e_values.n_tests
+    def __init__(self, tests: list[WindowTest], e_values: _EValues, regions: list[Regions], fdr: float) -> None:
+        self.design, self.tests, self.n_tests = tests[0].design, tests, e_values.n_tests
+        self.e = e_values
         log_expected = np.concatenate([own.log_expected for own in regions])
         order = np.argsort(log_expected, kind="stable")
         self._ascending = log_expected[order]
         n_separate = np.cumsum(np.concatenate([own.is_new for own in regions])[order]).clip(1)
         false_shares = e_values.null_regions.expected(self._ascending) / n_separate
         self._q_values = np.minimum.accumulate(false_shares[::-1])[::-1].clip(max=1)
-        self._accepted = [own.take(self.q_values(own.log_expected) <= fdr) for own in regions]
+        self.accepted = [own.take(self.q_values(own.log_expected) <= fdr) for own in regions]
 
     def q_values(self, log_expected: np.ndarray) -> np.ndarray:
         return self._q_values[np.searchsorted(self._ascending, log_expected)]
 
-    def regions(self, block: int, arranged: UnitScores) -> Regions:
+    def regions(self, block: int, units: UnitScores) -> Regions:
         """The accepted regions of a block, disjoint and in order."""
-        return disjoint_regions(arranged, self.tests, self._accepted[block])
+        return disjoint_regions(units, self.tests, self.accepted[block])
 
 
 def search_regions(
-    blocks: Callable[[], Iterable[UnitScores]],
-    n_units: int,
-    designs: Sequence[Design],
+    blocks: Blocks,
+    design: Design,
     settings: SearchSettings,
-    threads: int = 1,
-) -> list[Search]:
-    """Search each design. They share each pass over the blocks."""
+    is_wanted: Callable[[int, UnitScores, Regions], np.ndarray] | None = None,
+) -> Search:
+    """`is_wanted` may turn down some of a block's regions before they count as found."""
     kinds = list(itertools.product(settings.channel_shares, settings.widths))
 
-    def one_pass(work: Callable[[int, int, UnitScores], Result]) -> list[list[Result]]:
-        """work(design's number, block's number, units), by design and then by block."""
+    def one_pass(work: Callable[[int, UnitScores], Result]) -> list[Result]:
+        return list(ordered_map(lambda each: work(each[0], each[1]()), enumerate(blocks()), settings.threads))
 
-        def run(numbered: tuple[int, UnitScores]) -> list[Result]:
-            block, units = numbered
-            return [work(i, block, units.arranged(design)) for i, design in enumerate(designs)]
+    def sample(_: int, units: UnitScores) -> list[tuple[Means, np.ndarray]]:
+        totals = {name: units.totals(name, design) for name in settings.channel_shares}
+        ranges = {width: example_windows(units, width) for width in settings.widths}
+        lengths = {width: Width(0).of(units, *own) for width, own in ranges.items()}
+        return [(totals[channel].means(*ranges[width]), lengths[width]) for channel, width in kinds]
 
-        return [list(results) for results in zip(*ordered_map(run, enumerate(blocks()), threads), strict=True)]
+    def learn(kind_and_examples: tuple) -> WindowTest:
+        (channel, width), *examples = kind_and_examples
+        means, lengths = zip(*examples, strict=True)
+        length = float(np.median(np.concatenate([[width.size], *lengths]))) if width.in_units else width.size
+        variation = fit_variation(Means.joined(list(means)), design, length, settings.inflation)
+        return WindowTest(channel, width, design, variation, settings.min_difference)
 
-    def sample(i: int, block: int, units: UnitScores) -> list[Means]:
-        stretch = stretches(units)
-        return [example_windows(units, stretch, channel, width, n_units) for channel, width in kinds]
+    tests = list(ordered_map(learn, zip(kinds, *one_pass(sample), strict=True), settings.threads))
 
-    tests = [
-        [
-            WindowTest.learnt(channel, width, design, own)
-            for (channel, width), *own in zip(kinds, *examples, strict=True)
-        ]
-        for design, examples in zip(designs, one_pass(sample), strict=True)
-    ]
+    def scan(_: int, units: UnitScores) -> list[Scan]:
+        totals = {name: units.totals(name, design) for name in settings.channel_shares}
+        return [test.scan(totals[test.channel], *windows(units, test.width)) for test in tests]
 
-    def scan(i: int, block: int, units: UnitScores) -> list[Scan]:
-        stretch = stretches(units)
-        return [test.scan(units, stretch) for test in tests[i]]
+    e_values = _EValues(tests, one_pass(scan), settings)
 
-    e_values = [_EValues(own, scans, settings) for own, scans in zip(tests, one_pass(scan), strict=True)]
+    def grow(block: int, units: UnitScores) -> Regions:
+        found = grow_regions(units, tests, e_values.windows(block, 0, e_values.limit), e_values.limit)
+        return found.take(is_wanted(block, units, found)) if is_wanted else found
 
-    def grow(i: int, block: int, units: UnitScores) -> Regions:
-        own = e_values[i]
-        candidates = own.windows(block, 0, own.limit)
-        return grow_regions(units, tests[i], candidates, own.log_expected, own.limit, settings.min_difference)
-
-    return [Search(*parts, fdr=settings.fdr) for parts in zip(designs, tests, e_values, one_pass(grow), strict=True)]
+    return Search(tests, e_values, one_pass(grow), settings.fdr)
 
 
-def _best_of_clusters(found: Windows) -> np.ndarray:
-    """The least ln E of each set of windows that overlap."""
-    order = np.argsort(found.first, kind="stable")
-    opens = found.first[order] >= np.append(0, np.maximum.accumulate(found.last[order]))[:-1]
-    return np.minimum.reduceat(found.log_expected[order], np.flatnonzero(opens))
+def _separate(found: Windows) -> np.ndarray:
+    """The ln E of the windows that are left if each, best first, displaces those that it overlaps."""
+    order = np.argsort(found.log_expected, kind="stable")
+    return found.log_expected[order][_is_clear(found.first[order], found.last[order])]
+
+
+@kernel
+def _is_clear(first: np.ndarray, last: np.ndarray) -> np.ndarray:
+    is_clear, is_taken = np.ones(len(first), np.bool_), np.zeros(last.max() if len(last) else 0, np.bool_)
+    for i in range(len(first)):
+        for row in range(first[i], last[i]):
+            if is_taken[row]:
+                is_clear[i] = False
+                break
+        if is_clear[i]:
+            is_taken[first[i] : last[i]] = True
+    return is_clear

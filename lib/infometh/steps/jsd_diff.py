@@ -13,11 +13,10 @@ from infometh.commands.ising_fit import BOUNDS
 from infometh.commands.jsd_diff import JsdDiff
 from infometh.core.arguments import as_list
 from infometh.core.columns import Columns, n_rows, take
-from infometh.core.design import Design
 from infometh.core.errors import InputError, SettingError, some_of
 from infometh.core.outcome import Alert, Outcome
 from infometh.core.parallel import ordered_map
-from infometh.core.samples import CONTROL, TREATMENT, Sample, Samples
+from infometh.core.samples import CONTROL, TREATMENT, Sample, Samples, Sides
 from infometh.formats.files import same_file_twice
 from infometh.formats.outputs import Outputs
 from infometh.formats.sample_sheet import with_columns
@@ -41,20 +40,20 @@ _AVERAGED = ("jsd", "jsd_noise", "dmml", "dnme", "mml_test", "mml_reference", "n
 
 def run(settings: JsdDiff) -> Outcome:
     tables, samples = _open_models(settings)
-    design, names, fit = Design.of(samples), samples.names, _common_settings(tables, settings.method)
-    tested = test_pairs(design, every=fit.is_published)
-    pairs = tested + null_pairs(design, every=fit.is_published)
-    labels = [_GROUP_LABEL] if design.has_replicates else []
-    if fit.is_published or not design.has_replicates:
+    sides, names, fit = samples.by_role(), samples.names, _common_settings(tables, settings.method)
+    tested = test_pairs(sides, every=fit.is_published)
+    pairs = tested + null_pairs(sides, every=fit.is_published)
+    labels = [_GROUP_LABEL] if sides.has_replicates else []
+    if fit.is_published or not sides.has_replicates:
         labels += [f"{names[first]}-VS-{names[second]}" for first, second in pairs]
     comparisons = [
         {"column": f"jsd_{i + 1}", "first": names[first], "second": names[second], "null": i >= len(tested)}
         for i, (first, second) in enumerate(pairs)
     ]
-    steps = history("jsd-diff", settings.recorded() | {"paired": design.paired}, [table.header for table in tables])
+    steps = history("jsd-diff", settings.recorded() | {"paired": sides.paired}, [table.header for table in tables])
     header = Header("diff", names, tables[0].header.contigs, steps, sheet=samples)
     lengths = np.array(list(header.contigs.values()))
-    job = _Job(design, pairs, fit, settings.sensitivity, lengths, n_tracked=len(labels) if settings.tracks else 0)
+    job = _Job(sides, pairs, fit, settings.sensitivity, lengths, n_tracked=len(labels) if settings.tracks else 0)
 
     totals: Counter[str] = Counter()
     with Outputs(settings.inputs) as outputs, ExitStack() as files:
@@ -78,7 +77,7 @@ def run(settings: JsdDiff) -> Outcome:
     means = facts["means"]
     noise = f" (sampling alone would give {means['jsd_noise']:.3f})" if "jsd_noise" in means else ""
     note = (
-        f"Compared {len(design.treatment)} test with {len(design.control)} reference samples in "
+        f"Compared {len(sides.treatment)} test with {len(sides.control)} reference samples in "
         f"{totals['compared']:,} GUs: mean JSD {means['jsd']:.3f}{noise}, mean dMML {means['dmml']:+.3f}."
     )
     return Outcome(samples.sides() | facts, [note], header.warnings)
@@ -94,7 +93,7 @@ def _open_models(settings: JsdDiff) -> tuple[list[Table], Samples]:
     samples = with_columns(Samples(map(Sample, names, roles)), settings.samples)
     if settings.paired and not samples.is_paired:
         return tables, samples.paired_in_order()
-    if settings.paired and Design.of(samples) != Design.of(samples.paired_in_order()):
+    if settings.paired and samples.by_role() != samples.paired_in_order().by_role():
         raise SettingError(
             "The sheet's pairs are not those of the models' order. Leave out --paired to use the sheet's."
         )
@@ -151,7 +150,7 @@ class _Block(NamedTuple):
 
 @dataclass(frozen=True)
 class _Job:
-    design: Design
+    sides: Sides
     pairs: list[tuple[int, int]]
     settings: FitSettings
     sensitivity: bool
@@ -161,7 +160,7 @@ class _Job:
     def run(self, parts: list[Columns]) -> _Block:
         samples = [Sites.from_columns(part) for part in parts]
         pairs_in_full = self.n_tracked > 1
-        found = compare_block(samples, self.design, self.pairs, self.settings, self.sensitivity, pairs_in_full)
+        found = compare_block(samples, self.sides, self.pairs, self.settings, self.sensitivity, pairs_in_full)
         places = samples[0].cells(found.edges[:-1], self.settings.gu_size, self.contig_lengths)
         statistics = {name: found.groups[name] for name in ("jsd", "dmml", "dnme", "dmu", "deu")} | found.groups
         for name in found.samples[0]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infometh.core.design import Design
+from infometh.core.samples import Sides
 from infometh.core.missing import mean_of_known
 from infometh.ising.differential import comparison, read_scores
 from infometh.ising.differential.excess import excess_entropy
@@ -29,22 +29,22 @@ class Compared(NamedTuple):
     pairs: list[Columns]
 
 
-def test_pairs(design: Design, every: bool) -> list[tuple[int, int]]:
+def test_pairs(sides: Sides, every: bool) -> list[tuple[int, int]]:
     """Treatment against control: every pair, or just enough pairs to use each sample."""
-    if every and not design.paired:
-        return list(itertools.product(design.treatment, design.control))
-    in_turn = zip(itertools.cycle(design.treatment), itertools.cycle(design.control))
-    return list(itertools.islice(in_turn, max(len(design.treatment), len(design.control))))
+    if every and not sides.paired:
+        return list(itertools.product(sides.treatment, sides.control))
+    in_turn = zip(itertools.cycle(sides.treatment), itertools.cycle(sides.control))
+    return list(itertools.islice(in_turn, max(len(sides.treatment), len(sides.control))))
 
 
-def null_pairs(design: Design, every: bool) -> list[tuple[int, int]]:
+def null_pairs(sides: Sides, every: bool) -> list[tuple[int, int]]:
     """Control against control: every pair, or each with the next."""
-    return list(itertools.combinations(design.control, 2) if every else itertools.pairwise(design.control))
+    return list(itertools.combinations(sides.control, 2) if every else itertools.pairwise(sides.control))
 
 
 def compare_block(
     samples: Sequence[Sites],
-    design: Design,
+    sides: Sides,
     pairs: Sequence[tuple[int, int]],
     settings: FitSettings,
     sensitivity: bool,
@@ -52,8 +52,8 @@ def compare_block(
 ) -> Compared:
     """`pairs` starts with the test pairs. Each gets its JSD or, if `pairs_in_full`, every differential statistic."""
     edges = grid_edges(samples[0], settings.gu_size)
-    sides = design.treatment, design.control
-    test, reference = (samples[0]._replace(counts=reduce(np.add, (samples[i].counts for i in side))) for side in sides)
+    both = sides.treatment, sides.control
+    test, reference = (samples[0]._replace(counts=reduce(np.add, (samples[i].counts for i in side))) for side in both)
     if settings.is_published:
         fits = [fit_regions(sites, settings) for sites in samples]
     else:
@@ -70,14 +70,14 @@ def compare_block(
         for first, second in pairs
     ]
 
-    first, second = (comparison.mean_profile([profiles[i] for i in side]) for side in sides)
+    first, second = (comparison.mean_profile([profiles[i] for i in side]) for side in both)
     groups = comparison.differences(first, second, edges)
     if settings.is_published:
-        n_test_pairs = len(test_pairs(design, every=True))
+        n_test_pairs = len(test_pairs(sides, every=True))
         groups["jsd"] = mean_of_known([columns["jsd"] for columns in by_pair[:n_test_pairs]])
     else:
         is_reported = [np.isfinite(each.statistics["mml"]) for each in profiles]
-        groups["jsd_noise"] = sampling_distances(samples, is_reported, design, shared, settings, edges)
+        groups["jsd_noise"] = sampling_distances(samples, is_reported, sides, shared, settings, edges)
     for name in ("mml", "nme"):
         groups[f"{name}_test"], groups[f"{name}_reference"] = first.statistics[name], second.statistics[name]
     for name, sites in (("test", test), ("reference", reference)):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from infometh.core.design import Design
+from infometh.core.samples import Sides
 from infometh.core.missing import mean_of_known
 from infometh.ising.differential.comparison import distances
 from infometh.ising.levels import unit_levels
@@ -17,7 +17,7 @@ from infometh.ising.units import unit_pmfs
 def sampling_distances(
     samples: Sequence[Sites],
     is_reported: Sequence[np.ndarray],
-    design: Design,
+    sides: Sides,
     pooled: Regions,
     settings: FitSettings,
     edges: np.ndarray,
@@ -35,7 +35,7 @@ def sampling_distances(
         return np.where(np.repeat(is_reported[sample], np.diff(edges) + 1), pmfs, np.nan)
 
     test, reference = (
-        mean_of_known([redrawn_pmfs(sample) for sample in group]) for group in (design.treatment, design.control)
+        mean_of_known([redrawn_pmfs(sample) for sample in group]) for group in (sides.treatment, sides.control)
     )
     return distances(test, reference, edges)
 

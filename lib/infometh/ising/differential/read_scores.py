@@ -15,15 +15,13 @@ from typing import NamedTuple
 import numpy as np
 
 from infometh.core.kernel import kernel
-from infometh.core.scores import COMETHYLATION, LEVEL
+from infometh.core.scores import COMETHYLATION, LEVEL, SPREAD_FLOOR
 from infometh.ising.sites import sum_between
 
 # Chosen: how the allowance for false results is shared out. Most changes move the level.
 CHANNEL_SHARES = {LEVEL: 0.75, COMETHYLATION: 0.25}
 
-# Tuned. Near a level of 0 or 1, conversion failures would be large on the scale of log odds, and single reads would be
-# many standard errors. The first floor caps the scale and the second the precision.
-_SPREAD_FLOOR = 0.03
+# Tuned. Added to p(1 - p), or single reads would be many standard errors near a level of 0 or 1.
 _VARIANCE_FLOOR = 0.005
 
 
@@ -64,11 +62,11 @@ def pool(test: np.ndarray, reference: np.ndarray) -> Pool:
     return Pool(
         is_shared,
         level,
-        spread + _SPREAD_FLOOR,
+        spread + SPREAD_FLOOR,
         spread + shared_variance + _VARIANCE_FLOOR,
         np.maximum(pairs - 1, 0),
         ratio,
-        (independent / many + 2 * _SPREAD_FLOOR) / 4,
+        (independent / many + 2 * SPREAD_FLOOR) / 4,
         variance * clustering + 2 * _VARIANCE_FLOOR,
     )
 
@@ -107,7 +105,7 @@ def _covariance_along_reads(
 def unit_scales(pooled: Pool, edges: np.ndarray) -> dict[str, np.ndarray]:
     """What all samples share in each unit, as columns of a diff table. UnitScores says what they mean."""
     level_weight = pooled.spread**2 / pooled.level_variance
-    level_skew = np.abs(1 - 2 * pooled.level) * pooled.spread / (pooled.spread - _SPREAD_FLOOR + _VARIANCE_FLOOR)
+    level_skew = np.abs(1 - 2 * pooled.level) * pooled.spread / (pooled.spread - SPREAD_FLOOR + _VARIANCE_FLOOR)
     pair_weight = pooled.spare_pairs * pooled.discord_spread**2 / pooled.comethylation_variance + 1e-9
     pair_skew = pooled.discord_spread / pooled.comethylation_variance
 

@@ -1,0 +1,148 @@
+"""What each sample's counts say about each unit of the genome, beside the counts of all samples together.
+
+A unit is a CpG with both its strands or, in other contexts, the cytosines of a few dozen bases. Its score is the
+sample's methylation minus the pooled one, site by site, so it does not matter which sites a sample happens to cover.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from infometh.core.codes import CG
+from infometh.core.counts import CountBlock
+from infometh.core.intervals import position_keys
+from infometh.core.kernel import kernel
+from infometh.core.scores import LEVEL, SPREAD_FLOOR, Channel, UnitScores
+
+# Chosen: about one CHG site or eight CHH sites in a plant.
+_UNIT_BASES = 30
+# Tuned. Counts do not show which calls share a read. As a start, each site within this many bases adds this share to
+# a site's variance; the search learns the rest from the replicates.
+_READ_REACH, _READ_SHARING = 60, 0.05
+# Tuned. The variance of a site's score between individuals, which no depth removes.
+_SITE_VARIANCE = 0.6
+# Tuned. Added to p(1 - p), or single reads would be many standard errors near a level of 0 or 1.
+_VARIANCE_FLOOR = 0.015
+_DAMP = 0.15
+
+
+class CountUnits(NamedTuple):
+    """With the scores come each sample's calls, shaped (units, samples), and each unit's pooled level."""
+
+    scores: UnitScores
+    methylated: np.ndarray
+    calls: np.ndarray
+    level: np.ndarray
+
+
+def count_units(block: CountBlock, condition: np.ndarray, share: float = 1.0) -> CountUnits:
+    """For sites of one context. A site counts if it has reads in two conditions; -1 marks samples that take no part."""
+    keys, is_cg = position_keys(block.chrom, block.start), len(block) and block.context[0] == CG
+    rows = np.empty((len(keys) + 1, 2), np.int64)
+    n_sites = _find_sites(keys, block.methylated, block.unmethylated, condition, bool(is_cg), rows)
+    first_row, last_row = np.ascontiguousarray(rows[:n_sites].T)
+    site_keys = keys[first_row]
+    edges = np.flatnonzero(np.diff(site_keys // (1 if is_cg else _UNIT_BASES), prepend=-1, append=-1))
+
+    shape = len(edges) - 1, len(condition)
+    value, weight = np.zeros((2, *shape), np.float32)
+    methylated, calls = np.zeros((2, *shape), np.int32)
+    level, spread, skew = np.zeros((3, shape[0]))
+    counts = block.methylated, block.unmethylated, condition, first_row, last_row, site_keys
+    _score(*counts, edges, value, weight, methylated, calls, level, spread, skew, _READ_SHARING, _SITE_VARIANCE, _VARIANCE_FLOOR, _DAMP)
+    first, last = first_row[edges[:-1]], last_row[edges[1:] - 1] - 1
+    channels = {LEVEL: Channel(value, weight, skew)}
+    scores = UnitScores(block.chrom[first], block.start[first], block.end[last], np.diff(edges), spread, channels, share)
+    return CountUnits(scores, methylated, calls, level)
+
+
+@kernel
+def _find_sites(
+    keys: np.ndarray,
+    methylated: np.ndarray,
+    unmethylated: np.ndarray,
+    condition: np.ndarray,
+    is_cg: bool,
+    rows: np.ndarray,
+) -> int:
+    """Each site's range of rows. The strands of a CpG are known by being neighbours, as many tables name no strand."""
+    n_sites = first = 0
+    while first < len(keys):
+        last = first + 1
+        if is_cg and last < len(keys) and keys[last] == keys[first] + 1:
+            last += 1
+        seen, is_compared = -1, False
+        for sample in range(len(condition)):
+            for row in range(first, last):
+                if condition[sample] >= 0 and methylated[sample, row] + unmethylated[sample, row] > 0:
+                    is_compared |= seen >= 0 and seen != condition[sample]
+                    seen = condition[sample]
+        rows[n_sites, 0], rows[n_sites, 1] = first, last
+        n_sites += is_compared
+        first = last
+    return n_sites
+
+
+@kernel
+def _score(
+    all_methylated: np.ndarray,
+    all_unmethylated: np.ndarray,
+    condition: np.ndarray,
+    first_row: np.ndarray,
+    last_row: np.ndarray,
+    keys: np.ndarray,
+    edges: np.ndarray,
+    value: np.ndarray,
+    weight: np.ndarray,
+    methylated: np.ndarray,
+    calls: np.ndarray,
+    level: np.ndarray,
+    spread: np.ndarray,
+    skew: np.ndarray, READ_SHARING: float, SITE_VARIANCE: float, VARIANCE_FLOOR: float, DAMP: float
+) -> None:
+    n = len(condition)
+    m, depth = np.zeros(n), np.zeros(n)
+    behind = ahead = 0
+    for unit in range(len(edges) - 1):
+        unit_mass = 0.0
+        for site in range(edges[unit], edges[unit + 1]):
+            for i in range(n):
+                m[i] = depth[i] = 0.0
+                for row in range(first_row[site], last_row[site] if condition[i] >= 0 else 0):
+                    m[i] += all_methylated[i, row]
+                    depth[i] += all_methylated[i, row] + all_unmethylated[i, row]
+            while keys[behind] < keys[site] - _READ_REACH:
+                behind += 1
+            while ahead < len(keys) and keys[ahead] <= keys[site] + _READ_REACH:
+                ahead += 1
+            p, per_read = _pooled(m, depth, DAMP)
+            site_spread = per_read + SPREAD_FLOOR
+            variance = (per_read * (1.0 + READ_SHARING * (ahead - behind - 1)) + VARIANCE_FLOOR) / site_spread**2
+            for i in range(n):
+                per_call = 1.0 / (variance + depth[i] * SITE_VARIANCE)
+                weight[unit, i] += depth[i] * per_call
+                value[unit, i] += (m[i] - depth[i] * p) * per_call / site_spread
+                methylated[unit, i] += m[i]
+                calls[unit, i] += depth[i]
+            level[unit] += p
+            unit_mass += 1.0 / variance
+            spread[unit] += site_spread / variance
+            skew[unit] += abs(1.0 - 2.0 * p) * site_spread / (per_read + VARIANCE_FLOOR) / variance
+        level[unit] /= edges[unit + 1] - edges[unit]
+        spread[unit] /= unit_mass
+        skew[unit] /= unit_mass
+        for i in range(n):
+            value[unit, i] /= max(weight[unit, i], 1e-12)
+
+
+@kernel
+def _pooled(methylated: np.ndarray, depth: np.ndarray, DAMP: float) -> tuple[float, float]:
+    """A site's level, in which no deep sample outweighs the rest, and the variance of a call there."""
+    total = mass = n_calls = 0.0
+    for i in range(len(depth)):
+        damping = 1.0 / (1.0 + depth[i] * DAMP)
+        total += methylated[i] * damping
+        mass += depth[i] * damping
+        n_calls += depth[i]
+    level = total / mass
+    return level, level * (1.0 - level) * n_calls / (n_calls - 1.0)
