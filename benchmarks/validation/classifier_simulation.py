@@ -50,9 +50,9 @@ def main(n_sites="200000"):
         )
         print("|---" * 6 + "|")
         for name in CLASSIFIERS:
-            found = classifiers.evaluate(known, name, NAMES, n_splits=10)
+            found = classifiers.evaluate(known, classifiers.Recipe(name), NAMES, n_splits=10)
             accuracies = [found[key]["accuracy"] for key in ("by_site", "without_tail", "held_out")]
-            called = (classifiers.train(known, name).posterior(external) > 0.5).mean()
+            called = (classifiers.train(known, classifiers.Recipe(name)).posterior(external) > 0.5).mean()
             print(f"| {name} |", " | ".join(f"{x:.2f}" for x in [*accuracies, found["majority_share"], called]), "|")
 
 

@@ -31,7 +31,7 @@ def test_reference_confusion_matrices(shared, name):
     features = np.column_stack([rows.hd, rows.tv, np.log10(rows.p)])
     truth, training = rows["sample"].str.startswith("T").to_numpy(bool), (rows.set == "train").to_numpy()
     fitted = Classifier(Recipe(name, n_components=2), features[training], truth[training])
-    found = classifiers.figures(truth[~training], fitted.posterior(features[~training]) > 0.5)["confusion"]
+    found = classifiers.measures(truth[~training], fitted.posterior(features[~training]) > 0.5)["confusion"]
     assert found == pytest.approx({cell: expected[cell] for cell in found}, abs=0.02 * 409 if name == "svm" else 1)
 
 
@@ -51,11 +51,11 @@ def test_discriminants_follow_their_definition(name):
     assert found == pytest.approx(weights[1] / sum(weights), abs=5e-3)  # some scikit-learn versions divide by N
 
 
-def test_figures_equal_other_libraries():
+def test_measures_equal_other_libraries():
     rng = np.random.default_rng(0)
     truth = rng.random(300) < 0.4
     called = truth ^ (rng.random(300) < 0.25)
-    found, interval = classifiers.figures(truth, called), stats.binomtest((truth == called).sum(), 300).proportion_ci()
+    found, interval = classifiers.measures(truth, called), stats.binomtest((truth == called).sum(), 300).proportion_ci()
     expected = {
         "accuracy_low": interval.low,
         "accuracy_high": interval.high,
@@ -68,12 +68,12 @@ def test_figures_equal_other_libraries():
         "fdr": 1 - metrics.precision_score(truth, called),
     }
     assert {key: found[key] for key in expected} == pytest.approx(expected, abs=1e-4)
-    assert classifiers.figures(truth, called & False)["fdr"] is None
+    assert classifiers.measures(truth, called & False)["fdr"] is None
 
 
 @pytest.mark.parametrize("name", ["logistic", "lda", "qda", "svm"])
 def test_in_pure_noise_only_the_published_accuracy_is_high(name):
-    found = classifiers.evaluate(make_points(), name, NAMES, n_splits=5)
+    found = classifiers.evaluate(make_points(), Recipe(name), NAMES, n_splits=5)
     assert found["monte_carlo"]["accuracy"]["min"] > 0.95
     assert found["without_tail"]["accuracy"] == pytest.approx(0.5, abs=0.06)
     assert found["held_out"]["accuracy"] == pytest.approx(0.5, abs=0.04)
@@ -82,34 +82,34 @@ def test_in_pure_noise_only_the_published_accuracy_is_high(name):
 
 @pytest.mark.parametrize("name", CLASSIFIERS)
 def test_a_real_difference_carries_over_to_other_samples(name):
-    found = classifiers.evaluate(make_points(shift=4), name, NAMES, n_splits=1, n_components=3)
+    found = classifiers.evaluate(make_points(shift=4), Recipe(name, 3), NAMES, n_splits=1)
     assert found["held_out"]["accuracy"] > 0.9 and found["held_out"]["samples"]["t2"] > 0.9
     external = make_points(seed=1, shift=4)
-    called = classifiers.train(make_points(shift=4), name, n_components=4).posterior(external) > 0.5
+    called = classifiers.train(make_points(shift=4), Recipe(name, 4)).posterior(external) > 0.5
     assert (called == external.is_treatment).mean() > 0.9
 
 
 @pytest.mark.parametrize("svm_kernel", SVM_KERNELS)
 def test_svm_kernels(svm_kernel):
     points = make_points(shift=4)
-    model = classifiers.train(points, "svm", svm_kernel=svm_kernel, features=("hd", "tv", "hd:tv"))
+    model = classifiers.train(points, Recipe("svm", svm_kernel=svm_kernel, features=("hd", "tv", "hd:tv")))
     assert ((model.posterior(points) > 0.5) == points.is_treatment).mean() > 0.8
 
 
 def test_cutpoint_is_the_least_hd_called_treatment():
-    points, how = make_points(shift=2), {"features": ("hd", "tv")}
-    least = points.hd[classifiers.train(points, "lda", **how).posterior(points) > 0.5].min()
-    assert classifiers.cutpoint(points, "lda", **how) == least
+    points, recipe = make_points(shift=2), Recipe("lda", features=("hd", "tv"))
+    least = points.hd[classifiers.train(points, recipe).posterior(points) > 0.5].min()
+    assert classifiers.cutpoint(points, recipe) == least
     # Above 6 the groups are alike again, and from 30 no DIMP is left.
-    assert classifiers.cutpoint(points, "lda", candidates=[3.0, 6.0, 30.0], figure="kappa", **how) == 3.0
+    assert classifiers.cutpoint(points, recipe, candidates=[3.0, 6.0, 30.0], best_by="kappa") == 3.0
 
 
 def test_cost_is_bounded_and_thin_designs_are_named():
-    found = classifiers.evaluate(make_points(n=600_000), "lda", NAMES, n_splits=2)
+    found = classifiers.evaluate(make_points(n=600_000), Recipe("lda"), NAMES, n_splits=2)
     assert (found["n_points"], found["n_used"]) == (600_000, classifiers.MAX_POINTS)
     points = make_points()
-    assert classifiers.evaluate(points.take(points.sample < 4), "lda", NAMES, n_splits=1)["held_out"] is None
+    assert classifiers.evaluate(points.take(points.sample < 4), Recipe("lda"), NAMES, n_splits=1)["held_out"] is None
     with pytest.raises(classifiers.TooFewPoints, match="treatment 0"):
-        classifiers.train(points.take(points.sample < 3), "lda")
+        classifiers.train(points.take(points.sample < 3), Recipe("lda"))
     with pytest.raises(SettingError, match="principal components"):
-        classifiers.train(points, "pca-lda", n_components=5)
+        Recipe("pca-lda", n_components=5)

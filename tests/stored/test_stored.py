@@ -2,12 +2,17 @@
 
 import json
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints, is_typeddict
 
 import pytest
 
 import infometh
+from infometh.core.details import NoiseModel, Quality
 from infometh.formats.tables.header import KINDS
+from infometh.formats.tables.table import Table
 
 HERE = Path(__file__).parent
 STORED = {
@@ -33,6 +38,34 @@ def test_a_stored_file_opens_whole(path):
     found, expected = fingerprint(infometh.read_table(path)), STORED[path]
     assert (found["kind"], found["rows"]) == (expected["kind"], expected["rows"])
     assert expected["columns"].items() <= found["columns"].items()
+
+
+def misfits(value, declared, where="details"):
+    """The places where a JSON value is not of the declared type."""
+    origin, parts = get_origin(declared), get_args(declared)
+    if origin is UnionType:
+        return min((misfits(value, part, where) for part in parts), key=len)
+    if not isinstance(value, dict if is_typeddict(declared) else object):
+        return [where]
+    if is_typeddict(declared):
+        types = get_type_hints(declared)
+        undeclared = set() if declared in (Quality, NoiseModel) else value.keys() - types.keys()
+        odd = [f"{where}.{key}" for key in undeclared | (declared.__required_keys__ - value.keys())]
+        return odd + [bad for key in types if key in value for bad in misfits(value[key], types[key], f"{where}.{key}")]
+    if declared is not Any and not isinstance(value, int | float if declared is float else origin or declared):
+        return [where]
+    items = value.items() if isinstance(value, Mapping) else enumerate(value) if parts else ()
+    return [bad for key, item in items if parts for bad in misfits(item, parts[-1], f"{where}.{key}")]
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_stored_details_are_as_declared(path):
+    header = Table(path).header
+    design = ("groups", "test", "reference", "paired") if path.parent.name == "v1" else ()
+    declared = KINDS[header.kind].details
+    known = get_type_hints(declared) if declared else {}
+    details = {key: value for key, value in header.details.items() if key in known or key not in design}
+    assert (misfits(details, declared) if declared else list(details)) == []
 
 
 def test_each_tool_still_takes_version_1(tmp_path):

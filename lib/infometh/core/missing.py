@@ -16,3 +16,9 @@ def mean_of_known(arrays: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
         count += is_known
     with np.errstate(invalid="ignore"):
         return total / count
+
+
+def mean_squared_difference(levels: np.ndarray, squares: np.ndarray, known: np.ndarray, n: np.ndarray) -> np.ndarray:
+    """Between each two rows, over the `n` columns that both have. Levels and squares are 0 where not known."""
+    own = squares @ known.T
+    return (own + own.T - 2 * levels @ levels.T) / n

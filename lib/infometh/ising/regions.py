@@ -168,7 +168,10 @@ def count_statuses(status: np.ndarray, weights: np.ndarray | None = None) -> dic
     return {STATUSES[code]: int(totals[code]) for code in np.flatnonzero(totals)}
 
 
+def reasons_for_no_value(counts: Counter[str]) -> str:
+    return "; ".join(f"{why} ({counts[STATUSES[code]]:,})" for code, why in REASONS.items() if counts[STATUSES[code]])
+
+
 def explain_rest(counts: Counter[str]) -> str:
     """A sentence on the regions or GUs that have no value, with a space before it; empty if there are none."""
-    parts = [f"{reason} ({counts[STATUSES[code]]:,})" for code, reason in REASONS.items() if counts[STATUSES[code]]]
-    return f" The rest: {'; '.join(parts)}." if parts else ""
+    return f" The rest: {reasons}." if (reasons := reasons_for_no_value(counts)) else ""

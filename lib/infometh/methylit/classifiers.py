@@ -11,11 +11,11 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import betaincinv, expit
 
 from infometh.commands.dimp_roc import MEASURES, DimpRoc
 from infometh.core.errors import InputError, SettingError
 
+# The paper's split. The least number of points per group is chosen.
 TRAINING_SHARE = 0.6
 MIN_POINTS = 10
 # With at most a dozen coefficients, more points than this change a fit by less than another split does.
@@ -101,6 +101,8 @@ class Classifier:
         return (features - self._mean) @ self._projection
 
     def posterior(self, features: np.ndarray) -> np.ndarray:
+        from scipy.special import expit
+
         return expit(self._slope * self._estimator.decision_function(self._project(features)) + self._intercept)
 
 
@@ -158,24 +160,18 @@ class Model:
         return np.concatenate([np.empty(0), *(self._classifier.posterior(self._features(block)) for block in blocks)])
 
 
-def train(points: Points, name: str, n_components: int = DimpRoc.components, seed: int = 0, **how: Any) -> Model:
-    """Fit on a random 60% of each group. `how` takes `features` and `svm_kernel`."""
+def train(points: Points, recipe: Recipe, seed: int = 0) -> Model:
+    """Fit on a random 60% of each group."""
     rng = np.random.default_rng(seed)
     rows = _subsample(points, rng)
-    return Model(Recipe(name, n_components, **how), points, rows[_split(points.is_treatment[rows], rng)])
+    return Model(recipe, points, rows[_split(points.is_treatment[rows], rng)])
 
 
 def evaluate(
-    points: Points,
-    name: str,
-    sample_names: Sequence[str],
-    n_splits: int = DimpRoc.splits,
-    n_components: int = DimpRoc.components,
-    seed: int = 0,
-    **how: Any,
+    points: Points, recipe: Recipe, sample_names: Sequence[str], n_splits: int, seed: int = 0
 ) -> dict[str, Any]:
-    """The paper's figures, beside those without the tail feature and those on held-out samples."""
-    recipe, rng = Recipe(name, n_components, **how), np.random.default_rng(seed)
+    """The paper's measures, beside those without the tail feature and those on held-out samples."""
+    rng = np.random.default_rng(seed)
     used = points.take(_subsample(points, rng))
     features, truth = _Features(recipe, points)(used), used.is_treatment
     without_tail = features[:, recipe.without_tail()]
@@ -183,13 +179,15 @@ def evaluate(
     repeats = [_test(recipe, features, truth, first_split)]
     repeats += [_test(recipe, features, truth, _split(truth, rng)) for _ in range(n_splits - 1)]
     return {
-        "name": name,
+        "name": recipe.name,
         "features": list(recipe.features),
         "n_points": len(points),
         "n_used": len(used),
         "majority_share": _rounded(max(truth.mean(), 1 - truth.mean())),
         "by_site": repeats[0],
-        "monte_carlo": {key: _spread([each[key] for each in repeats]) for key in repeats[0] if key in _FIGURES},
+        "monte_carlo": {
+            key: _spread([each[key] for each in repeats]) for key in repeats[0] if key in (*MEASURES, "fdr")
+        },
         "without_tail": _test(recipe, without_tail, truth, first_split),
         "held_out": _held_out(recipe, without_tail, used, sample_names),
     }
@@ -206,30 +204,26 @@ def describe(evaluation: dict[str, Any]) -> str:
 
 
 def cutpoint(
-    points: Points,
-    name: str,
-    n_components: int = DimpRoc.components,
-    seed: int = 0,
-    candidates: Sequence[float] = (),
-    figure: str = DimpRoc.best_by,
-    **how: Any,
+    points: Points, recipe: Recipe, seed: int = 0, candidates: Sequence[float] = (), best_by: str = DimpRoc.best_by
 ) -> float:
     """The least HD that a classifier of the potential signals calls treatment.
 
-    With `candidates`, the one among them and that value above which a second classifier is best on `figure`.
+    With `candidates`, the one among them and that value above which a second classifier is best on `best_by`.
     """
-    model = train(points, name, n_components, seed, **how)
+    model = train(points, recipe, seed)
     called = (block.hd[model.posterior(block) > 0.5] for block in _by_rising_hd(points))
     least = next((float(hd.min()) for hd in called if len(hd)), None)
     if least is None:
-        raise TooFewPoints(f"The {name} classifier calls no potential signal treatment. Use another cutpoint rule.")
+        raise TooFewPoints(
+            f"The {recipe.name} classifier calls no potential signal treatment. Use another cutpoint rule."
+        )
     best, best_score = least, -np.inf
     for cut in sorted({least, *candidates}) if len(candidates) else ():
         try:
-            evaluation = evaluate(points.take(points.hd > cut), name, (), 1, n_components, seed, **how)
+            evaluation = evaluate(points.take(points.hd > cut), recipe, sample_names=(), n_splits=1, seed=seed)
         except TooFewPoints:
             break
-        score = evaluation["by_site"][figure] or 0.0
+        score = evaluation["by_site"][best_by] or 0.0
         if score > best_score:
             best, best_score = cut, score
         if score == 1:
@@ -237,11 +231,10 @@ def cutpoint(
     return best
 
 
-_FIGURES = (*MEASURES, "fdr")
-
-
-def figures(truth: np.ndarray, called: np.ndarray) -> dict[str, Any]:
+def measures(truth: np.ndarray, called: np.ndarray) -> dict[str, Any]:
     """The confusion matrix and what follows from it. Treatment is the positive class; 0/0 is None."""
+    from scipy.special import betaincinv
+
     tn, fp, fn, tp = np.bincount(2 * truth + called, minlength=4).astype(np.float64)
     n, right = tn + fp + fn + tp, tn + tp
     chance = ((tp + fp) * (tp + fn) + (tn + fn) * (tn + fp)) / n**2
@@ -291,7 +284,7 @@ def _split(is_treatment: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def _test(recipe: Recipe, features: np.ndarray, truth: np.ndarray, training: np.ndarray) -> dict[str, Any]:
     posterior = Classifier(recipe, features[training], truth[training]).posterior(features[~training])
-    return figures(truth[~training], posterior > 0.5)
+    return measures(truth[~training], posterior > 0.5)
 
 
 def _held_out(recipe: Recipe, features: np.ndarray, points: Points, names: Sequence[str]) -> dict[str, Any] | None:
@@ -311,7 +304,7 @@ def _held_out(recipe: Recipe, features: np.ndarray, points: Points, names: Seque
             return None
         called[unseen] = Classifier(recipe, features[~unseen], truth[~unseen]).posterior(features[unseen]) > 0.5
     shares = {names[code]: _rounded(called[points.sample == code].mean()) for code in np.concatenate(groups)}
-    return figures(truth, called) | {"samples": shares}
+    return measures(truth, called) | {"samples": shares}
 
 
 def _spread(values: list[float | None]) -> dict[str, float | None]:

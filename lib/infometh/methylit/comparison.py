@@ -63,32 +63,29 @@ def pair_with_reference(counts: CountBlock, comparison: Comparison) -> Pairs:
     if comparison.is_published or comparison.reference == SINGLE_CONTROL:
         own = _unmatched(methylated, coverage, comparison)
     else:
+        n_control, n_treatment = comparison.size(CONTROL), comparison.size(TREATMENT)
         own = match_coverage(
             methylated,
             coverage,
-            comparison.size(CONTROL),
-            comparison.size(TREATMENT),
-            counts.chrom,
-            counts.start,
-            comparison.settings.seed,
+            n_control,
+            n_treatment,
+            chrom=counts.chrom,
+            start=counts.start,
+            seed=comparison.settings.seed,
         )
     ref_methylated = _reference(counts.methylated, own.mate, comparison)
     ref_coverage = ref_methylated + _reference(counts.unmethylated, own.mate, comparison)
     compared = (own.coverage >= comparison.settings.min_coverage) & (ref_coverage >= comparison.settings.min_coverage)
     if comparison.reference == SINGLE_CONTROL:
         compared[0] = False
-    return Pairs(own.methylated, own.coverage, ref_methylated, ref_coverage, compared, own.paired)
+    return Pairs(own.methylated, own.coverage, ref_methylated, ref_coverage, compared=compared, paired=own.paired)
 
 
 def _unmatched(methylated: np.ndarray, coverage: np.ndarray, comparison: Comparison) -> Matched:
     groups = comparison.groups
     rank_in_group = (np.arange(len(groups)) - np.searchsorted(groups, groups))[:, None]
-    return Matched(
-        methylated,
-        coverage,
-        np.broadcast_to(rank_in_group % comparison.size(CONTROL), coverage.shape),
-        np.zeros(coverage.shape, np.bool_),
-    )
+    mate = np.broadcast_to(rank_in_group % comparison.size(CONTROL), coverage.shape)
+    return Matched(methylated, coverage, mate, paired=np.zeros(coverage.shape, np.bool_))
 
 
 def _reference(counts: np.ndarray, mate: np.ndarray, comparison: Comparison) -> np.ndarray:

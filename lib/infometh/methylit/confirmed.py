@@ -8,6 +8,7 @@ import numpy as np
 
 from infometh.core.intervals import position_keys
 
+# Chosen: sites within this many bases count as one event.
 WINDOW = 1000
 
 

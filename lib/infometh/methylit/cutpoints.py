@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from infometh.core.details import ContextSignal
 from infometh.methylit.comparison import EXTERNAL, GROUPS
 
 _ROC_POINTS = 101
-# A sample whose threshold is further above the median keeps its own, and does not raise the cutpoint for all.
+# Chosen: a sample whose threshold is further above the median keeps it, and does not raise the cutpoint for all.
 _USUAL_SPREAD = 1.3
 _BLOCK = 1 << 20
 
@@ -30,11 +31,9 @@ class Roc:
 
     def __init__(self, control: np.ndarray, treatment: np.ndarray) -> None:
         self.control, self.treatment = np.sort(control), np.sort(treatment)
+        blocks = _blocks(self.treatment)
         twice_below = sum(
-            int(
-                np.searchsorted(self.control, block, "left").sum() + np.searchsorted(self.control, block, "right").sum()
-            )
-            for block in _blocks(self.treatment)
+            int(self.control.searchsorted(block, side).sum()) for block in blocks for side in ("left", "right")
         )
         self.auc = twice_below / (2 * len(control) * len(treatment))
 
@@ -93,9 +92,9 @@ def _widest_gap(lower: np.ndarray, upper: np.ndarray, limit: float) -> tuple[int
     return best
 
 
-def common_threshold(context: Mapping[str, Any], groups: Mapping[str, str]) -> float:
+def common_threshold(context: ContextSignal, groups: Mapping[str, str]) -> float:
     """The least divergence in the noise tail of every control and treatment, apart from outlying samples."""
-    fitted = {name: sample["threshold"] for name, sample in context["samples"].items() if sample.get("threshold")}
+    fitted = {name: value for name, sample in context["samples"].items() if (value := sample.get("threshold"))}
     by_group = [[value for name, value in fitted.items() if groups[name] == group] for group in GROUPS[:EXTERNAL]]
     usual = max((np.median(values) for values in by_group if values), default=0.0)
     return max((value for values in by_group for value in values if value <= _USUAL_SPREAD * usual), default=0.0)

@@ -13,9 +13,11 @@ from scipy.special import ndtri, stdtr
 
 from infometh.methylit.site_tests import LEAST_P
 
+# Chosen: the size and number of strata.
 _MIN_SITES = 50
 _SITES_PER_STRATUM = 2000
 _MAX_LEVELS, _MAX_DEPTHS = 6, 3
+# The shrinkage was tuned on the 3 v 3 simulations of benchmarks/validation/site_test_error_rates.py.
 _MAX_PRIOR_DF = 30.0
 _LEAST_RELATIVE = 0.75
 

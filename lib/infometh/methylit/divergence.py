@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special
 
+# As in Methyl-IT.
 MIN_SITES_FOR_PRIOR = 10
 
 

@@ -1,6 +1,6 @@
 """From DIMP counts per gene to tested genes. Counts have a row per gene and a column per sample."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,8 +9,9 @@ from infometh.methylit.size_factors import size_factors
 
 DIRECTIONS = ("hyper", "hypo", "mixed", "none")
 
-# Keeps the fold change finite when a group has no DIMPs.
+# Chosen, to keep the fold change finite when a group has no DIMPs.
 _PRIOR_COUNT = 0.125
+# Tuned with the gene test: the most that a DIMP may weigh, and that the treatments' size factors may be raised.
 _MOST_WEIGHT = 4.0
 _MOST_SKEW = 1.25
 
@@ -23,7 +24,7 @@ class GeneTests:
     log2_fold_change: np.ndarray
     p_value: np.ndarray
     model: np.ndarray
-    fitted: dict[str, float] = field(default_factory=dict)
+    prior: tuple[float, float] | None = None  # the default test's dispersion and degrees of freedom
 
 
 def dimp_weights(hd: np.ndarray, cutpoint: np.ndarray) -> np.ndarray:
@@ -55,7 +56,7 @@ def default_tests(
     result = untested(counts, treated, sizes / sizes.mean())
     test = moderated.moderated_test(weighted[tested], result.sizes, treated, leave_one_out)
     result.p_value[tested] = test.p_value
-    result.fitted = {"dispersion": test.dispersion, "prior_df": test.prior_df}
+    result.prior = test.dispersion, test.prior_df
     return result
 
 

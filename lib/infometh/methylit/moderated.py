@@ -12,6 +12,7 @@ from scipy import special
 
 from infometh.methylit import negative_binomial as nb
 
+# These constants were tuned on simulations: see docs/validation-methyl-it.md.
 # With fewer genes, each stands on its own variance, and one that is small by chance is drawn towards a large one.
 MIN_GENES = 10
 _UNPOOLED_VARIANCE = 6.0

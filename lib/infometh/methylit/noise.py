@@ -1,11 +1,14 @@
 """The noise model of one sample: a distribution fitted to the ECDF of its divergences by least squares."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy import optimize, special
 
+from infometh.core.details import NoiseModel
+
+# Chosen: least squares on fewer says little of a tail.
 MIN_VALUES = 21
 
 # With z = (x - location)/scale, the Weibull and gamma laws are P(psi, z^shape) with some parameters fixed.
@@ -22,7 +25,9 @@ CANDIDATES = {"weibull": ("weibull2p", "weibull3p"), "best": ("weibull2p", "weib
 
 # Beyond this many values, evenly spaced order statistics give the same fit.
 _MOST_POINTS, _SPACED_POINTS = 10_000, 2_000
+# Methyl-IT refuses a fit with a smaller scale.
 _LEAST_SCALE = 1e-7
+# Only for the report's Q-Q plot: even steps, then closer ones in the tail.
 _QQ_PROBABILITIES = np.concatenate([np.arange(2, 90, 4) / 100, 1 - np.geomspace(0.1, 1e-4, 28)])
 
 
@@ -74,10 +79,10 @@ class NoiseFit:
     def survival(self, values: np.ndarray) -> np.ndarray:
         return self.law.survival(values)
 
-    def describe(self) -> dict[str, Any]:
-        figures = {name: value for name, value in vars(self).items() if name != "law"}
+    def describe(self) -> NoiseModel:
+        measures = {name: value for name, value in vars(self).items() if name != "law"}
         parameters = {name: getattr(self.law, name) for name in PARAMETERS[self.law.model]}
-        return {"model": self.law.model, "parameters": parameters, **figures}
+        return cast(NoiseModel, {"model": self.law.model, "parameters": parameters, **measures})
 
 
 def fit_noise(values: np.ndarray, model: str) -> NoiseFit | None:

@@ -1,28 +1,24 @@
 """What is learnt about one context from a sample of its sites, and the potential signal that follows from it."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
+from infometh.core.columns import Columns
 from infometh.core.counts import CountBlock
+from infometh.core.details import ReplicateCheck
 from infometh.methylit import confirmed, noise, sample_checks
 from infometh.methylit.comparison import CONTROL, SEPARATE, TREATMENT, Comparison, Pairs, pair_with_reference
 from infometh.methylit.divergence import Prior, coverage_weight, fit_prior, hellinger, j_divergence, level
 
 # A prior fitted to a mostly unmethylated context can outweigh dozens of reads. It then pulls the sample further than
 # its deeper reference, and a real gain of methylation makes the divergence smaller.
+# Two reads is the weight of the uniform prior.
 _MOST_PRIOR_READS = 2.0
+# Methyl-IT's own limit on coverage.
 _CEILING_QUANTILE = 0.999
+# Chosen: how far a sample's threshold may exceed the other group's highest.
 _MOST_THRESHOLD_RATIO = 1.5
-
-
-class Found(NamedTuple):
-    """Rows of the signal table, in order of site and then sample, and the sites compared in each sample."""
-
-    site: np.ndarray
-    columns: dict[str, np.ndarray]
-    n_compared: np.ndarray
 
 
 @dataclass
@@ -39,14 +35,14 @@ class ContextModel:
     # The divergence where the tail of the fit begins, and the one used, which is lower if the fit took in a change.
     fitted_thresholds: np.ndarray = field(default_factory=lambda: np.empty(0))
     thresholds: np.ndarray = field(default_factory=lambda: np.empty(0))
-    replicates: sample_checks.ReplicateCheck | None = None
+    replicates: ReplicateCheck | None = None
 
     @property
     def treatment_noise(self) -> float:
-        return self.replicates.treatment_noise if self.replicates else 1.0
+        return self.replicates["treatment_noise"] if self.replicates else 1.0
 
-    def find(self, counts: CountBlock, all_sites: bool) -> Found:
-        """The potential signals at these sites, or with `all_sites` every comparison."""
+    def find(self, counts: CountBlock, all_sites: bool) -> tuple[np.ndarray, Columns, np.ndarray]:
+        """Each potential signal's site and row, or with `all_sites` each comparison's; and the sites per sample."""
         comparison = self.comparison
         pairs = _below_ceilings(pair_with_reference(counts, comparison), self.ceilings)
         hd, tv = self.divergences(pairs)
@@ -74,7 +70,7 @@ class ContextModel:
             "potential": potential.take(cell),
         }
         columns["contrast"], columns["site_tv"] = self._contrasts(pairs, hd, tv, potential).take(site, axis=1)
-        return Found(site, columns, np.count_nonzero(pairs.compared, axis=1))
+        return site, columns, np.count_nonzero(pairs.compared, axis=1)
 
     def divergences(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
         """The weighted Hellinger divergence and the difference of plain levels, for every sample and site."""
@@ -115,9 +111,8 @@ def fit_context(counts: CountBlock, comparison: Comparison) -> ContextModel:
     pairs = pair_with_reference(counts, comparison)
     ceilings = _ceilings(pairs) if comparison.is_published else None
     pairs = _below_ceilings(pairs, ceilings)
-    model = ContextModel(
-        comparison, *(_own_priors(pairs) if comparison.is_published else _shared_priors(pairs)), ceilings
-    )
+    priors, ref_priors = _own_priors(pairs) if comparison.is_published else _shared_priors(pairs)
+    model = ContextModel(comparison, priors, ref_priors, ceilings)
     hd, _ = model.divergences(pairs)
     model.candidates = [
         noise.fit_candidates(values[kept], comparison.settings.model)

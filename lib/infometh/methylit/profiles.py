@@ -1,8 +1,8 @@
 """Summaries of DIMPs along genes, and the clustering of samples on them."""
 
-from typing import Any
-
 import numpy as np
+
+from infometh.core.details import Tree
 
 FLANK_BINS, BODY_BINS = 10, 20
 N_BINS = 2 * FLANK_BINS + BODY_BINS
@@ -36,7 +36,7 @@ def most_variable(signal: np.ndarray, n_genes: int) -> np.ndarray:
     return chosen & (variance > 0)
 
 
-def cluster(signal: np.ndarray) -> dict[str, Any]:
+def cluster(signal: np.ndarray) -> Tree:
     """Ward's tree of the samples (rows) on Euclidean distance, and their first two principal components."""
     from scipy.cluster import hierarchy
 

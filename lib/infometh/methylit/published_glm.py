@@ -1,5 +1,6 @@
 """The paper's gene test: four count models, of which the one with the lowest AIC gives the p-value."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,10 @@ from infometh.methylit import negative_binomial as nb
 
 MODELS = ("poisson", "quasi-poisson", "negative-binomial", "weighted-negative-binomial")
 
+# Numerical: 40 halvings of this range fix log θ to 3e-11.
 _LOG_THETA_RANGE, _BISECTIONS = (-12.0, 16.0), 40
+# As in Methyl-IT, the Poisson model is tried only if the mean reaches this share of the variance.
+_POISSON_MEAN_SHARE = 0.98
 
 
 class Glm(NamedTuple):
@@ -47,17 +51,14 @@ def fit_models(counts: np.ndarray, sizes: np.ndarray, treated: np.ndarray, weigh
     """The four MODELS, with a Wald or likelihood-ratio test of the group effect."""
     # The added count follows the size factors, or it would favour the group with the smaller ones.
     lifted = counts + (counts == 0).any(axis=1, keepdims=True) * sizes
-    equal = np.ones(counts.shape)
-    poisson = _fit(lifted, sizes, treated, equal, np.zeros((len(counts), 1)), test, n_parameters=2)
-    quasi = _fit(lifted, sizes, treated, equal, np.zeros((len(counts), 1)), test, n_parameters=2, quasi=True)
-    spread_allows = counts.mean(axis=1) >= 0.98 * counts.var(axis=1, ddof=1)
+    equal, no_dispersion = np.ones(counts.shape), np.zeros((len(counts), 1))
+    fit = partial(_fit, lifted, sizes, treated, test=test)
+    poisson = fit(equal, no_dispersion, n_parameters=2)
+    spread_allows = counts.mean(axis=1) >= _POISSON_MEAN_SHARE * counts.var(axis=1, ddof=1)
     return [
         poisson._replace(aic=np.where(spread_allows, poisson.aic, np.inf)),
-        quasi,
-        *(
-            _fit(lifted, sizes, treated, each, _dispersion(lifted, sizes, treated, each), test, n_parameters=3)
-            for each in (equal, weights)
-        ),
+        fit(equal, no_dispersion, n_parameters=2, quasi=True),
+        *(fit(each, _dispersion(lifted, sizes, treated, each), n_parameters=3) for each in (equal, weights)),
     ]
 
 

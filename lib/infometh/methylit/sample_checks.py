@@ -1,35 +1,25 @@
 """Checks on the samples themselves: how replicates differ, and whether one sits in the wrong group or apart."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from infometh.core.counts import CountBlock
+from infometh.core.details import ReplicateCheck
+from infometh.core.missing import mean_squared_difference
 from infometh.methylit.comparison import CONTROL, TREATMENT, Comparison, Pairs
 from infometh.methylit.divergence import coverage_weight, hellinger, level
 
+# Stored shares are interpolated on this grid, so it belongs to the file format.
 HD_GRID = 2.0 ** np.arange(-1, 9.5, 0.5)
 
+# The Jeffreys prior.
 _PSEUDO_READS = 0.5
+# Chosen: where the groups' noise is compared, and the fewest sites for a distance.
 _NOISE_QUANTILE = 0.99
-_MIN_SHARED_SITES = 200
-# In squared distance. A suspect must stand out by this factor, and by this many standard errors.
+MIN_SHARED_SITES = 200
+# Chosen, in squared distance. A suspect must stand out by this factor, and by this many standard errors.
 _SWAP_FACTOR, _OUTLIER_FACTOR, _STANDARD_ERRORS = 1.15, 2.0, 6.0
-
-
-@dataclass(frozen=True)
-class ReplicateCheck:
-    """The share of sites that would pass for DIMPs at each cutpoint of HD_GRID, between two single samples.
-
-    `control` and `treatment` are within a group, and None without replicates. `treatment_noise` is how much wider
-    the differences among treatments are than among controls, or 1 if that is not known.
-    """
-
-    control: np.ndarray | None
-    treatment: np.ndarray | None
-    between: np.ndarray | None
-    treatment_noise: float
 
 
 def check_replicates(pairs: Pairs, comparison: Comparison) -> ReplicateCheck | None:
@@ -37,17 +27,11 @@ def check_replicates(pairs: Pairs, comparison: Comparison) -> ReplicateCheck | N
     if max(len(controls), len(treatments)) < 2:
         return None
     n_between = max(len(controls), len(treatments))
-    among_controls, among_treatments, between = (
-        _tail_shares(pairs, first, second, comparison)
-        for first, second in (
-            _ring(controls),
-            _ring(treatments),
-            (np.resize(controls, n_between), np.resize(treatments, n_between)),
-        )
-    )
-    both_known = among_controls[1] > 0 and among_treatments[1] > 0
-    excess = np.sqrt(among_treatments[1] / among_controls[1]) if both_known else 1.0
-    return ReplicateCheck(among_controls[0], among_treatments[0], between[0], float(excess))
+    control, control_tail = _tail_shares(pairs, *_ring(controls), comparison)
+    treatment, treatment_tail = _tail_shares(pairs, *_ring(treatments), comparison)
+    between, _ = _tail_shares(pairs, np.resize(controls, n_between), np.resize(treatments, n_between), comparison)
+    excess = float(np.sqrt(treatment_tail / control_tail)) if control_tail > 0 and treatment_tail > 0 else 1.0
+    return ReplicateCheck(hd=HD_GRID, control=control, treatment=treatment, between=between, treatment_noise=excess)
 
 
 def _ring(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -60,9 +44,7 @@ def _tail_shares(
     pairs: Pairs, first: np.ndarray, second: np.ndarray, comparison: Comparison
 ) -> tuple[np.ndarray | None, float]:
     """The shares above HD_GRID, and a high quantile of the divergence."""
-    kept = (pairs.coverage[first] >= comparison.settings.min_coverage) & (
-        pairs.coverage[second] >= comparison.settings.min_coverage
-    )
+    kept = np.minimum(pairs.coverage[first], pairs.coverage[second]) >= comparison.settings.min_coverage
     if not kept.any():
         return None, 0.0
     one, other = ((pairs.methylated[rows][kept], pairs.coverage[rows][kept]) for rows in (first, second))
@@ -84,16 +66,12 @@ def squared_distances(counts: CountBlock, min_coverage: int) -> tuple[np.ndarray
     # An unbiased estimate of the square of the true level.
     squares = levels * (counts.methylated - 1) / np.maximum(coverage - 1, 1)
     n_shared = covered @ covered.T
-    n_shared[n_shared < _MIN_SHARED_SITES] = np.nan
+    n_shared[n_shared < MIN_SHARED_SITES] = np.nan
 
-    def mean_difference(own_squares: np.ndarray) -> np.ndarray:
-        own = own_squares @ covered.T
-        return (own + own.T - 2 * levels @ levels.T) / n_shared
-
-    squared = np.maximum(mean_difference(squares), 0)
+    squared = np.maximum(mean_squared_difference(levels, squares, covered, n_shared), 0)
     np.fill_diagonal(squared, 0)
     # Squared differences of levels have a standard deviation of about twice their mean.
-    return squared, 2 * np.abs(mean_difference(levels**2)) / np.sqrt(n_shared)
+    return squared, 2 * np.abs(mean_squared_difference(levels, levels**2, covered, n_shared)) / np.sqrt(n_shared)
 
 
 def suspects(squared: np.ndarray, errors: np.ndarray, groups: Sequence[str]) -> list[tuple[int, str | None]]:

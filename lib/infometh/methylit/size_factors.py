@@ -1,17 +1,16 @@
 """How many DIMPs each sample has in genes that did not change, relative to the other samples."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
+from infometh.core.details import ReplicateCheck
 from infometh.methylit.moderated import MIN_GENES
 from infometh.methylit.sample_checks import HD_GRID
 
+# Chosen: three times, the factors are taken again from the quietest 80% of genes.
 _ROUNDS, _QUIET_SHARE = 3, 0.8
-# Room for chance in the ratio of the groups' factors, and for differences in depth and thresholds if any are left.
+# Chosen: room for chance in the ratio of the factors, and for differences in depth and thresholds if any are left.
 _SLACK, _UNLIKE_SLACK = 1.05, 3.0
-# Below this share of sites, too few were seen to compare the noise of the groups.
+# Chosen: below this share of sites, too few were seen to compare the noise of the groups.
 _RAREST_SHARE = 2e-4
 
 
@@ -36,7 +35,7 @@ def size_factors(counts: np.ndarray, treated: np.ndarray, ratio_limits: tuple[fl
     return sizes / sizes.mean()
 
 
-def ratio_limits(replicates: Mapping[str, Any] | None, cutpoint: float | None, alike: bool) -> tuple[float, float]:
+def ratio_limits(replicates: ReplicateCheck | None, cutpoint: float | None, alike: bool) -> tuple[float, float]:
     """The least and greatest ratio of treatment to control DIMPs that noise can explain.
 
     Noise differs between replicates and a real change does not, so the bound comes from how often treatments pass the
@@ -44,7 +43,7 @@ def ratio_limits(replicates: Mapping[str, Any] | None, cutpoint: float | None, a
     """
     if not replicates or cutpoint is None or replicates["control"] is None or replicates["treatment"] is None:
         return 1 / _UNLIKE_SLACK, _UNLIKE_SLACK
-    control, treatment = (np.log(np.add(replicates[group], _RAREST_SHARE)) for group in ("control", "treatment"))
+    control, treatment = np.log(np.array([replicates["control"], replicates["treatment"]]) + _RAREST_SHARE)
     noise = float(np.exp(np.interp(cutpoint, HD_GRID, treatment - control)))
     slack = _SLACK if alike else _UNLIKE_SLACK
     return min(noise, 1) / slack, max(noise, 1) * slack

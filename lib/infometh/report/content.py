@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from infometh.core.errors import some_of
 from infometh.core.outcome import Alert
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Drawing
 
 MISSING = "–"
+# Rows of a figure's data, in which a single value stands for a whole column.
+Piece = dict[str, Any]
 
 
 @dataclass
@@ -75,8 +78,8 @@ def is_missing(value: Any) -> bool:
     return value is None or value == "" or value != value
 
 
-def long_form(pieces: Iterable[Mapping[str, Any]]) -> dict[str, np.ndarray]:
-    """One table from pieces with the same columns, in which a single value stands for a whole column."""
+def long_form(pieces: Iterable[Piece]) -> dict[str, np.ndarray]:
+    """One table from pieces with the same columns."""
     columns: dict[str, list[np.ndarray]] = {}
     for piece in pieces:
         for name, values in zip(piece, np.broadcast_arrays(*map(np.atleast_1d, piece.values())), strict=True):
@@ -115,6 +118,11 @@ def bases(length: float) -> str:
 
 def listed(parts: Sequence[str]) -> str:
     return parts[0] if len(parts) == 1 else f"{', '.join(parts[:-1])} and {parts[-1]}"
+
+
+def examples(names: Sequence[str] | np.ndarray) -> str:
+    """To follow a count: ': a, b and 3 more', or nothing."""
+    return f": {some_of(names, 5)}" if len(names) else ""
 
 
 def sentence(text: str) -> str:

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from infometh.core.design import Design
+from infometh.core.details import DmrDetails
 from infometh.core.errors import counted, some_of
 from infometh.report import style
-from infometh.report.content import Column, Figure, Listing, Section, bases, listed, long_form, sentence
-from infometh.report.listings import by_evidence, columns_of, genes_of_dmrs
+from infometh.report.content import Column, Figure, Listing, Section, bases, examples, listed, long_form, sentence
+from infometh.report.listings import columns_of, genes_of_dmr, strongest_first
 from infometh.report.results import Results
 
 # The colour, marker and description of each sort of DMR.
@@ -43,19 +45,17 @@ def dmr_section(results: Results) -> Section:
     section = Section("dmrs", "Differentially methylated regions")
     if "dmrs" not in results.rows:
         return section
-    dmrs, details = results.rows["dmrs"], results.details("dmrs")
-    order, rate = by_evidence(results, "dmrs"), f"at a false discovery rate (FDR) of {100 * details['fdr']:g}%"
+    dmrs, details = results.rows["dmrs"], results.headers["dmrs"].details_as(DmrDetails)
+    order, rate = strongest_first(results, "dmrs"), f"at a false discovery rate (FDR) of {100 * details['fdr']:g}%"
     if len(order):
-        genes = genes_of_dmrs(results)
-        section.findings = [_count_dmrs(results, rate), _strongest_dmr(results, order[0], genes)]
+        section.findings = [_count_dmrs(results, rate), _strongest_dmr(results, order[0])]
         shown = order[:_MOST_DMRS]
         changes = ["mml_reference", "mml_test", "dnme", "dnme_excess"] if "mml_test" in dmrs else ["dmml", "dnme"]
         names = ["place", "width", "kind", "direction", *changes, "jsd", "n_agree"]
         columns = [Column("Rank", np.arange(1, len(order) + 1), "{:,}".format)]
         columns += columns_of(results, "dmrs", [*names, "q_value", "comparison"], shown)
-        columns += (
-            [] if genes is None else [Column("Genes", genes[shown], help="Genes or promoters touched, or the nearest")]
-        )
+        genes = [", ".join(genes_of_dmr(results, row)) for row in shown.tolist()]
+        columns.append(Column("Genes", genes, help="Genes or promoters touched, or the nearest"))
         caption = results.in_own_words("Differences are {treatment} minus {control}.")
         section.items = [Listing("dmr-table", "DMRs", caption, columns, _MOST_DMRS)]
         if np.isfinite(dmrs["dmml"] + dmrs["dnme"]).sum() >= _FEWEST_TO_DRAW:
@@ -63,7 +63,7 @@ def dmr_section(results: Results) -> Section:
     else:
         section.findings = [f"No region differs {_between(results)} {rate}."]
         section.items = [f"There is no DMR {rate}. Small or narrow changes may need more depth or more replicates."]
-    section.items.append(_self_check(results, section))
+    section.items.append(_self_check(results, details, section))
     return section
 
 
@@ -79,19 +79,22 @@ def _count_dmrs(results: Results, rate: str) -> str:
     return f"{found}." if (sorts == "other").all() else f"{found}: {listed(parts)}."
 
 
-def _strongest_dmr(results: Results, row: int, genes: np.ndarray | None) -> str:
+def _strongest_dmr(results: Results, row: int) -> str:
     dmrs = results.rows["dmrs"]
     place = results.place(*(int(dmrs[name][row]) for name in ("chrom", "start", "end")))
-    near = f" ({some_of(genes[row].split(', '))})" if genes is not None and genes[row] else ""
+    near = f" ({some_of(genes)})" if (genes := genes_of_dmr(results, row)) else ""
     return f"The strongest is {place}{near}, where {describe_dmr(results, row)}."
 
 
-def _self_check(results: Results, section: Section) -> str:
-    check, dmrs = results.details("dmrs").get("self_check"), results.rows["dmrs"]
+def _self_check(results: Results, details: DmrDetails, section: Section) -> str:
+    check, dmrs = details.get("self_check"), results.rows["dmrs"]
     if not check:
         return "Control against control: this check was not made. It needs replicates and the default method."
     group = results.called("control" if len(results.members("control")) > 1 else "treatment")
-    comparison = check["comparison"].replace("-VS-", " against ").replace(",", ", ")
+    comparison, sheet = check["comparison"], results.headers["dmrs"].sheet
+    if details["method"] == "default" and (halves := Design.of(sheet).self_check()):
+        first, second = (", ".join(sheet[i].name for i in half) for half in (halves.treatment, halves.control))
+        comparison = f"{first} against {second}"
     found = counted(check["n_dmrs"], "DMR") + (f" ({bases(check['bases'])})" if check["n_dmrs"] else "")
     if len(dmrs["start"]):
         section.findings.append(f"As a check, the same test of {group} against {group} finds {found}.")
@@ -122,7 +125,7 @@ def _dmr_figure(results: Results, order: np.ndarray) -> Figure:
     effects.set(
         title="Size of the change",
         xlabel="ΔMML",
-        ylabel="Excess " * (entropy != "dnme") + "ΔNME",
+        ylabel="ΔNME" if entropy == "dnme" else "Excess ΔNME",
         xlim=(-reach, reach),
         ylim=(-reach, reach),
     )
@@ -132,17 +135,17 @@ def _dmr_figure(results: Results, order: np.ndarray) -> Figure:
     widths.locator_params(axis="y", integer=True, min_n_ticks=2)
     style.legend(drawing, entries)
     caption = results.in_own_words("Left: each point is a DMR; differences are {treatment} minus {control}.")
-    caption += f" {len(shown):,} of the {len(order):,} are drawn, evenly by rank." * (len(shown) < len(order))
+    if len(shown) < len(order):
+        caption += f" {len(shown):,} of the {len(order):,} are drawn, evenly by rank."
     data = {"chrom": results.labels("dmrs", "chrom"), "start": dmrs["start"], "end": dmrs["end"], "change": sorts}
-    return Figure(
-        "dmrs", "What the DMRs are like", caption, drawing, long_form([data | {n: dmrs[n] for n in ("dmml", entropy)}])
-    )
+    data |= {name: dmrs[name] for name in ("dmml", entropy)}
+    return Figure("dmrs", "What the DMRs are like", caption, drawing, long_form([data]))
 
 
 def gene_section(results: Results) -> Section:
     section = Section("genes", "Ranked genes")
     if "gene-ranks" in results.rows:
-        genes, order = results.rows["gene-ranks"], by_evidence(results, "gene-ranks")
+        genes, order = results.rows["gene-ranks"], strongest_first(results, "gene-ranks")
         order = order[~np.isnan(genes["rank"][order].astype(float))]
         noun, fdr = "region" if results.settings("gene-rank").get("regions") else "gene", results.fdr("dmr-call")
         q_values = genes.get("q_value", np.full(len(genes["gene"]), np.nan))[order]
@@ -151,28 +154,23 @@ def gene_section(results: Results) -> Section:
             found += f"; first come {listed(genes['gene'][order[:5]].tolist())}" if len(order) else ""
         else:
             names = genes["gene"][order][q_values <= fdr]
-            found = (
-                f"of {len(order):,} ranked {noun}s, {len(names) or 'none'} {'differs' if len(names) < 2 else 'differ'} "
-            )
-            found += f"at FDR {100 * fdr:g}%" + f": {some_of(names, 5)}" * bool(len(names))
+            verb = "differs" if len(names) < 2 else "differ"
+            found = f"of {len(order):,} ranked {noun}s, {len(names) or 'none'} {verb} at FDR {100 * fdr:g}%"
+            found += examples(names)
         section.findings.append(sentence(found))
         wanted = ["rank", "gene", "place", "dmml", "dnme", "jsd", "score", "p_value", "q_value"]
         caption = (
             f"By how much their methylation differs. Those {noun}s with too little data have no rank and are left out."
         )
-        section.items.append(
-            Listing(
-                "gene-table", f"{noun.title()}s", caption, columns_of(results, "gene-ranks", wanted, order), _MOST_GENES
-            )
-        )
+        columns = columns_of(results, "gene-ranks", wanted, order)
+        section.items.append(Listing("gene-table", f"{noun.title()}s", caption, columns, _MOST_GENES))
     if "enrichment" in results.rows:
-        sets, order = results.rows["enrichment"], by_evidence(results, "enrichment")
+        sets, order = results.rows["enrichment"], strongest_first(results, "enrichment")
         fdr = results.fdr("net-enrich")
         names = sets["gene_set"][order][((sets["q_value"] <= fdr) & (sets["links"] > sets["expected"]))[order]]
         found = f"the network links the genes to {counted(len(names), 'gene set')} more than chance would"
-        section.findings.append(sentence(found + f": {some_of(names, 5)}" * bool(len(names))))
-        columns = columns_of(
-            results, "enrichment", ["gene_set", "n_genes", "links", "expected", "p_value", "q_value"], order
-        )
+        section.findings.append(sentence(found + examples(names)))
+        wanted = ["gene_set", "n_genes", "links", "expected", "p_value", "q_value"]
+        columns = columns_of(results, "enrichment", wanted, order)
         section.items.append(Listing("set-table", "Gene sets", "Network enrichment analysis (NEAT).", columns))
     return section

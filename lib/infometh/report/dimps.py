@@ -1,20 +1,17 @@
 """What the Methyl-IT branch found: noise fits, the cutpoint, DIMPs and DMGs."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 
-from infometh.core.errors import counted, some_of
+from infometh.core.details import ConfirmedDetails, ContextSignal, SiteTestDetails
+from infometh.core.errors import counted
 from infometh.report import style
-from infometh.report.content import Figure, Listing, Section, listed, long_form, sentence
-from infometh.report.listings import by_evidence, columns_of
+from infometh.report.content import Figure, Listing, Piece, Section, examples, listed, long_form, sentence
+from infometh.report.listings import columns_of, strongest_first
 from infometh.report.results import Results
 
 MOST_SITES = 2000
 _MOST_DMGS = 15_000
-
-Details = dict[str, Any]
 
 
 def dimp_section(results: Results) -> Section:
@@ -33,7 +30,7 @@ def dimp_section(results: Results) -> Section:
     return section
 
 
-def _dimp_finding(results: Results, contexts: dict[str, Details]) -> str:
+def _dimp_finding(results: Results, contexts: dict[str, ContextSignal]) -> str:
     parts = []
     for context, own in contexts.items():
         totals = {
@@ -42,14 +39,16 @@ def _dimp_finding(results: Results, contexts: dict[str, Details]) -> str:
         }
         means = [f"{np.mean(counts):,.0f} in {results.called(group)}" for group, counts in totals.items() if counts]
         has_no_excess = len(means) == 2 and np.mean(totals["treatment"]) <= np.mean(totals["control"])
-        parts.append(f"{context} {' against '.join(means)}" + ", so no excess" * bool(has_no_excess))
+        parts.append(f"{context} {' against '.join(means)}" + (", so no excess" if has_no_excess else ""))
     return f"Single cytosines that stand out from the noise (DIMPs), per sample: {'; '.join(parts)}."
 
 
-def _noise_figure(results: Results, contexts: dict[str, Details]) -> Figure:
+def _noise_figure(results: Results, contexts: dict[str, ContextSignal]) -> Figure:
     drawers = [_quantiles]
-    drawers += [_roc] * any(own.get("roc") for own in contexts.values())
-    drawers += [_replicates] * any(own.get("replicate_check") for own in contexts.values())
+    if any(own.get("roc") for own in contexts.values()):
+        drawers.append(_roc)
+    if any(own["replicate_check"] for own in contexts.values()):
+        drawers.append(_replicates)
     drawing, panels = style.grid(len(contexts) * len(drawers), len(drawers) if len(drawers) > 1 else 3, height=1.8)
     jobs = [(draw, context) for context in contexts for draw in drawers]
     data = long_form(
@@ -57,9 +56,8 @@ def _noise_figure(results: Results, contexts: dict[str, Details]) -> Figure:
         for axes, (draw, context) in zip(panels, jobs, strict=True)
         for piece in draw(results, context, contexts[context], axes)
     )
-    entries = style.group_key(
-        results, (name for own in contexts.values() for name, s in own["samples"].items() if s.get("fit"))
-    )
+    fitted = (name for own in contexts.values() for name, sample in own["samples"].items() if sample.get("fit"))
+    entries = style.group_key(results, fitted)
     caption = "Q-Q plot: on the diagonal the noise model fits; above it, sites diverge more than it expects."
     if _roc in drawers:
         caption += " ROC: how well divergence tells treatment from control signal; the dot is the cutpoint."
@@ -73,47 +71,45 @@ def _noise_figure(results: Results, contexts: dict[str, Details]) -> Figure:
     return Figure("noise", "Noise models and the cutpoint", caption, drawing, data)
 
 
-def _quantiles(results: Results, context: str, details: Details, axes: Axes) -> list[Details]:
+def _quantiles(results: Results, context: str, details: ContextSignal, axes: Axes) -> list[Piece]:
     colours, pieces = style.sample_colours(results.groups), []
     for name, sample in details["samples"].items():
-        if sample.get("fit"):
-            fitted, observed = (np.array(sample["fit"]["qq"][column], float) for column in ("fitted", "observed"))
+        if fit := sample.get("fit"):
+            fitted, observed = (np.array(fit["qq"][column], float) for column in ("fitted", "observed"))
             axes.plot(fitted, observed, color=colours[name], linewidth=1)
             pieces.append({"panel": "qq", "series": name, "x": fitted, "y": observed})
     axes.axline((0, 0), slope=1, color=style.GREY, linewidth=0.6, zorder=0)
-    axes.set(
-        title=f"{context}: Q-Q plot",
-        xlabel="Fitted divergence",
-        ylabel="Observed divergence",
-        xlim=(0, None),
-        ylim=(0, None),
-    )
+    axes.set(title=f"{context}: Q-Q plot", xlabel="Fitted divergence", ylabel="Observed divergence")
+    axes.set(xlim=(0, None), ylim=(0, None))
     return pieces
 
 
-def _roc(results: Results, context: str, details: Details, axes: Axes) -> list[Details]:
-    if not details.get("roc"):
+def _roc(results: Results, context: str, details: ContextSignal, axes: Axes) -> list[Piece]:
+    roc, specificity, sensitivity = details.get("roc"), details.get("specificity"), details.get("sensitivity")
+    if not roc or specificity is None or sensitivity is None:
         axes.set_visible(False)
         return []
-    x, y = (np.array(details["roc"][f"{kind}_positive_rate"], float) for kind in ("false", "true"))
+    x, y = (np.array(roc[f"{kind}_positive_rate"], float) for kind in ("false", "true"))
     axes.plot((0, 1), (0, 1), color=style.GREY, linewidth=0.6)
     axes.plot(x, y, color=style.INK)
-    axes.plot(1 - details["specificity"], details["sensitivity"], "o", color=style.INK, markersize=5, clip_on=False)
+    axes.plot(1 - specificity, sensitivity, "o", color=style.INK, markersize=5, clip_on=False)
     axes.text(0.98, 0.04, f"AUC {details['auc']:.2f}\ncutpoint {details['cutpoint']:.3g}", ha="right", va="bottom")
     axes.set(title=f"{context}: ROC", xlabel="Control signal kept", ylabel="Treatment signal kept")
     axes.set(xlim=(0, 1), ylim=(0, 1), xticks=(0, 0.5, 1), yticks=(0, 0.5, 1))
     return [{"panel": "roc", "series": "pooled", "x": x, "y": y}]
 
 
-def _replicates(results: Results, context: str, details: Details, axes: Axes) -> list[Details]:
-    check, pieces = details.get("replicate_check") or {}, []
-    for series, colour in (*style.GROUP_COLOURS.items(), ("between", style.INK)):
-        if any(check.get(series) or ()):
-            divergence, shares = np.array(check["hd"]), np.array(check[series], float)
-            axes.plot(np.log2(divergence[shares > 0]), np.log10(shares[shares > 0]), color=colour)
-            pieces.append({"panel": "replicates", "series": series, "x": divergence, "y": shares})
-    if details.get("cutpoint"):
-        axes.axvline(np.log2(details["cutpoint"]), color=style.GREY, linewidth=0.8, linestyle="--")
+def _replicates(results: Results, context: str, details: ContextSignal, axes: Axes) -> list[Piece]:
+    pieces = []
+    if check := details["replicate_check"]:
+        divergence, colours = np.array(check["hd"]), style.GROUP_COLOURS | {"between": style.INK}
+        curves = {"control": check["control"], "treatment": check["treatment"], "between": check["between"]}
+        for series, curve in curves.items():
+            if ((shares := np.array(curve, float)) > 0).any():
+                axes.plot(np.log2(divergence[shares > 0]), np.log10(shares[shares > 0]), color=colours[series])
+                pieces.append({"panel": "replicates", "series": series, "x": divergence, "y": shares})
+    if cutpoint := details.get("cutpoint"):
+        axes.axvline(np.log2(cutpoint), color=style.GREY, linewidth=0.8, linestyle="--")
     axes.set(title=f"{context}: replicates", xlabel="Divergence", ylabel="Sites above it (%)", visible=bool(pieces))
     axes.locator_params(integer=True, min_n_ticks=2)
     axes.xaxis.set_major_formatter(lambda power, _: f"{2**power:.3g}")
@@ -121,9 +117,9 @@ def _replicates(results: Results, context: str, details: Details, axes: Axes) ->
     return pieces
 
 
-def _count_figure(results: Results, contexts: dict[str, Details]) -> Figure:
+def _count_figure(results: Results, contexts: dict[str, ContextSignal]) -> Figure:
     names = [name for name in results.groups if any(name in own["dimps"] for own in contexts.values())]
-    height, pieces = 0.2 * len(names) + 0.1, []
+    height, groups, pieces = 0.2 * len(names) + 0.1, [results.groups[name] for name in names], []
     drawing, panels = style.grid(len(contexts), len(contexts), height, left=style.room_for(names), gap=0.35)
     for axes, (context, own) in zip(panels, contexts.items(), strict=True):
         losses, gains = (
@@ -135,25 +131,10 @@ def _count_figure(results: Results, contexts: dict[str, Details]) -> Figure:
         axes.locator_params(axis="x", integer=True, nbins=3 if len(contexts) > 1 else 6)
         axes.xaxis.set_major_formatter("{x:,.0f}")
         style.name_rows(axes, names, show=axes is panels[0])
-        pieces.append(
-            {
-                "context": context,
-                "sample": names,
-                "group": [results.groups[name] for name in names],
-                "hypo": losses,
-                "hyper": gains,
-            }
-        )
-    colours = style.sample_colours(results.groups)
-    for name, text in zip(names, panels[0].get_yticklabels(), strict=True):
-        text.set_color(colours[name])
-    style.legend(
-        drawing,
-        {
-            "less methylated than the reference": style.key(style.LOSS, "s"),
-            "more methylated": style.key("#C2A5CF", "s"),
-        },
-    )
+        pieces.append({"context": context, "sample": names, "group": groups, "hypo": losses, "hyper": gains})
+    style.colour_names(panels[0], groups)
+    less, more = style.key(style.LOSS, "s"), style.key("#C2A5CF", "s")
+    style.legend(drawing, {"less methylated than the reference": less, "more methylated": more})
     caption = results.in_own_words("Names are blue for {control} and orange for {treatment}.")
     return Figure("dimps", "DIMPs per sample", caption, drawing, long_form(pieces))
 
@@ -162,15 +143,12 @@ def dmg_section(results: Results) -> Section:
     section = Section("dmgs", "Differentially methylated genes")
     if "dmgs" not in results.rows:
         return section
-    dmgs, order = results.rows["dmgs"], by_evidence(results, "dmgs")
+    dmgs, order = results.rows["dmgs"], strongest_first(results, "dmgs")
     tested = order[~np.isnan(dmgs["p_value"][order])]
     if not len(tested):
-        reasons = dict.fromkeys(
-            own["genes"]["reason"] for own in results.contexts().values() if own.get("genes", {}).get("reason")
-        )
-        section.findings.append(
-            f"No gene could be tested for an excess of DIMPs{': ' * bool(reasons)}{'; '.join(reasons)}."
-        )
+        reasons = (own["genes"]["reason"] for own in results.contexts().values())
+        why = "; ".join(dict.fromkeys(filter(None, reasons)))
+        section.findings.append("No gene could be tested for an excess of DIMPs" + (f": {why}." if why else "."))
         tested = order[dmgs["mean_treatment"][order] > 0]
         caption = "No test could be made, so genes are listed by their excess of DIMPs."
     else:
@@ -194,27 +172,26 @@ def _dmg_finding(results: Results, tested: np.ndarray) -> str:
     found += f" at FDR {100 * results.fdr('dmg-glm'):g}%"
     if names and len(set(contexts[tested])) > 1:
         found += f" ({listed([f'{(contexts[rows] == own).sum():,} in {own}' for own in sorted(set(contexts[rows]))])})"
-    return sentence(found + f": {some_of(names, 5)}" * bool(names))
+    return sentence(found + examples(names))
 
 
 def site_section(results: Results) -> Section:
     section, tables = Section("sites", "Single sites"), []
     if "site-tests" in results.rows:
-        contexts = results.details("site-tests")["contexts"]
+        contexts = results.headers["site-tests"].details_as(SiteTestDetails)["contexts"]
         parts = [f"{own['n_significant']:,} of {own['n_tested']:,} in {name}" for name, own in contexts.items()]
         rate = f"{100 * results.fdr('site-test'):g}%"
         section.findings.append(f"Tested one by one, these sites differ at FDR {rate}: {listed(parts)}.")
         columns = ["place", "context", "level_control", "level_treatment", "tv", "p_value", "q_value"]
         tables.append(("site-tests", "Significant sites", "From site-test.", columns))
     if "confirmed-sites" in results.rows:
-        n_confirmed = sum(own["n"] for own in results.details("confirmed-sites")["contexts"].values())
-        section.findings.append(
-            f"Against the reference samples, {counted(n_confirmed, 'single site')} could be confirmed."
-        )
+        by_context = results.headers["confirmed-sites"].details_as(ConfirmedDetails)["contexts"]
+        sites = counted(sum(own["n"] for own in by_context.values()), "single site")
+        section.findings.append(f"Against the reference samples, {sites} could be confirmed.")
         columns = ["place", "context", "direction", "tv", "contrast"]
         tables.append(("confirmed-sites", "Confirmed sites", "From dimp-roc.", columns))
     for kind, title, caption, columns in tables:
-        if len(order := by_evidence(results, kind)):
+        if len(order := strongest_first(results, kind)):
             caption += f" The page holds the strongest {MOST_SITES:,} at most."
             section.items.append(Listing(kind, title, caption, columns_of(results, kind, columns, order), MOST_SITES))
     return section

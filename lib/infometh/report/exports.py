@@ -10,7 +10,7 @@ import numpy as np
 from infometh.formats.tables import arrow
 from infometh.formats.tables.header import plain
 from infometh.report.content import is_missing, percent, whole
-from infometh.report.listings import by_evidence
+from infometh.report.listings import strongest_first
 from infometh.report.quality import sample_columns
 from infometh.report.results import Results
 
@@ -23,7 +23,7 @@ def ranked_list(results: Results) -> bytes:
     from scipy.special import ndtri
 
     kind = "gene-ranks" if "gene-ranks" in results.rows else "dmgs"
-    table, order = results.rows[kind], by_evidence(results, kind)
+    table, order = results.rows[kind], strongest_first(results, kind)
     order = order[~np.isnan(table["rank" if kind == "gene-ranks" else "p_value"][order].astype(float))]
     names = list(dict.fromkeys(" ".join(name.split()) for name in table["gene"][order]))
     weights = ndtri((np.arange(len(names), 0, -1) - 0.5) / max(len(names), 1)).round(6)

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.patches import Patch
 
-from infometh.core.columns import Columns, concatenate
+from infometh.core.columns import Columns
 from infometh.core.intervals import contains
 from infometh.ising.classes import CLASS_NAMES
 from infometh.report import style
@@ -54,10 +54,8 @@ def _distributions(results: Results, units: dict[str, Columns]) -> Figure:
 
 
 def _classes(results: Results, units: dict[str, Columns]) -> list[Figure]:
-    by_group: dict[str, list[Columns]] = {}
-    for name, own in units.items():
-        by_group.setdefault(results.groups[name] or "all samples", []).append(own)
-    pooled = {group: concatenate(members) for group, members in by_group.items()}
+    by_group = results.pooled(units, "chrom", "start", "end", *_CLASS_COLOURS)
+    pooled = {group or "all samples": own for group, own in by_group.items()}
     inside = {group: _features_of(results, own) for group, own in pooled.items()}
     features = [
         name for name in next(iter(inside.values())) if all(own[name].sum() >= _FEWEST_UNITS for own in inside.values())

@@ -59,7 +59,7 @@ def columns_of(results: Results, kind: str, names: Sequence[str], rows: np.ndarr
     return columns
 
 
-def by_evidence(results: Results, kind: str) -> np.ndarray:
+def strongest_first(results: Results, kind: str) -> np.ndarray:
     """Row numbers, strongest first."""
     table = results.rows[kind]
     keys = [np.nan_to_num(table["mean_control"]) - table["mean_treatment"]] if kind == "dmgs" else []
@@ -67,15 +67,13 @@ def by_evidence(results: Results, kind: str) -> np.ndarray:
     return np.lexsort(keys + [table[name] for name in ("p_value", "q_value", "rank") if name in table])
 
 
-def genes_of_dmrs(results: Results) -> np.ndarray | None:
-    """For each DMR, the genes whose body or promoter it touches, or else the nearest one."""
+def genes_of_dmr(results: Results, row: int) -> list[str]:
+    """The genes whose body or promoter a DMR touches, or else the nearest one."""
     dmrs = results.rows["dmrs"]
     if "genes" not in dmrs:
-        return None
-    texts = []
-    for bodies, promoters, nearest, distance in zip(
-        *(dmrs[name].tolist() for name in ("genes", "promoters", "nearest_gene", "gene_distance")), strict=True
-    ):
-        touched = [name for name in dict.fromkeys(f"{promoters},{bodies}".split(",")) if name not in ("", MISSING_TEXT)]
-        texts.append(", ".join(touched) or ("" if distance != distance else f"{bases(abs(distance))} from {nearest}"))
-    return np.array(texts, object)
+        return []
+    touched = dict.fromkeys(name for column in ("promoters", "genes") for name in dmrs[column][row].split(","))
+    if names := [name for name in touched if name not in ("", MISSING_TEXT)]:
+        return names
+    distance = dmrs["gene_distance"][row]
+    return [] if np.isnan(distance) else [f"{bases(abs(distance))} from {dmrs['nearest_gene'][row]}"]

@@ -11,8 +11,8 @@ from infometh.formats.genome.annotations import COPY_MARK
 from infometh.formats.genome.contigs import match_contigs
 from infometh.report.content import bases, probability
 from infometh.report.differences import describe_dmr, sorts_of_dmrs
-from infometh.report.listings import by_evidence, genes_of_dmrs
-from infometh.report.results import Locus, Results
+from infometh.report.listings import genes_of_dmr, strongest_first
+from infometh.report.results import Locus, Results, has_rows
 
 _REGION = re.compile(r"(.+):\s*(\d[\d,]{0,15})\s*(?:[-–]|\.\.)\s*(\d[\d,]{0,15})")
 _LEAST_FLANK = 2000
@@ -30,7 +30,8 @@ def choose_loci(results: Results, requests: Sequence[str], n_top: int, gene_ids:
     for gene in _top_dmgs(results) if "dimps" in results.sampled_kinds else ():
         if len(drawn := dmrs[:n_dmrs] + dmgs) == n_top:
             break
-        dmgs += [] if any(_overlap(gene, other) for other in drawn) else [gene]
+        if not any(_overlap(gene, other) for other in drawn):
+            dmgs.append(gene)
     return asked + dmrs[: n_top - len(dmgs)] + dmgs
 
 
@@ -81,9 +82,9 @@ def _requested(results: Results, request: str, gene_ids: np.ndarray | None) -> l
 
 def _top_dmrs(results: Results) -> Iterator[Locus]:
     """The best of each sort and scale in turn, since wide blocks would otherwise take every place."""
-    if not len(results.rows.get("dmrs", {}).get("start", ())):
+    if not has_rows(results.rows.get("dmrs")):
         return
-    dmrs, order, genes = results.rows["dmrs"], by_evidence(results, "dmrs"), genes_of_dmrs(results)
+    dmrs, order = results.rows["dmrs"], strongest_first(results, "dmrs")
     families = np.char.add(sorts_of_dmrs(results), (dmrs["end"] - dmrs["start"] >= _BLOCK_WIDTH).astype(str))[order]
     turn = np.zeros(len(order), int)
     for family in np.unique(families):
@@ -91,7 +92,7 @@ def _top_dmrs(results: Results) -> Iterator[Locus]:
     for rank in np.argsort(turn, kind="stable").tolist():
         row = order[rank]
         chrom, start, end = (int(dmrs[name][row]) for name in ("chrom", "start", "end"))
-        name = f"DMR {rank + 1}" + (f", {some_of(genes[row].split(', '))}" if genes is not None and genes[row] else "")
+        name = f"DMR {rank + 1}" + (f", {some_of(genes)}" if (genes := genes_of_dmr(results, row)) else "")
         description = (
             f"Over {bases(end - start)} at {results.place(chrom, start, end)}, {describe_dmr(results, row)} "
             f"(q = {probability(dmrs['q_value'][row])})."
@@ -102,7 +103,7 @@ def _top_dmrs(results: Results) -> Iterator[Locus]:
 def _top_dmgs(results: Results) -> Iterator[Locus]:
     if "dmgs" not in results.rows:
         return
-    dmgs, order = results.rows["dmgs"], by_evidence(results, "dmgs")
+    dmgs, order = results.rows["dmgs"], strongest_first(results, "dmgs")
     contexts = results.labels("dmgs", "context")
     is_tested = not np.isnan(dmgs["p_value"]).all()
     for row in order[dmgs["significant" if is_tested else "mean_treatment"][order] > 0].tolist():
@@ -112,7 +113,8 @@ def _top_dmgs(results: Results) -> Iterator[Locus]:
             text += f" and {dmgs['mean_control'][row]:.1f} per {results.called('control')} sample"
             text += f" (q = {probability(dmgs['q_value'][row])})"
         place = (int(dmgs[name][row]) for name in ("chrom", "start", "end"))
-        yield _flanked(results, "DMG " * is_tested + dmgs["gene"][row], f"{text}.", *place)
+        name = f"DMG {dmgs['gene'][row]}" if is_tested else dmgs["gene"][row]
+        yield _flanked(results, name, f"{text}.", *place)
 
 
 def most_telling_unit(locus: Locus) -> tuple[int, int] | None:
@@ -121,9 +123,8 @@ def most_telling_unit(locus: Locus) -> tuple[int, int] | None:
     if table is None:
         return None
     interest = table["jsd"] if "jsd" in table else table["nme"]
-    weight = (
-        interest * np.minimum(table["n_cpgs"], 6) * (table["end"] > locus.focus[0]) * (table["start"] < locus.focus[1])
-    )
+    in_focus = (table["end"] > locus.focus[0]) & (table["start"] < locus.focus[1])
+    weight = interest * np.minimum(table["n_cpgs"], 6) * in_focus
     if not (weight > 0).any():
         return None
     row = np.nanargmax(weight)

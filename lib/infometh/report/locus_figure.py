@@ -3,22 +3,20 @@
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from infometh.core.columns import Columns, concatenate
+from infometh.core.columns import Columns
+from infometh.formats.genome.annotations import Features
 from infometh.report import style
-from infometh.report.content import Figure, Section, bases, long_form
-from infometh.report.results import Locus, Results
+from infometh.report.content import Figure, Piece, Section, bases, long_form
+from infometh.report.results import Locus, Results, has_rows
 
 _MOST_BINS, _MOST_DIMPS = 120, 1500
 _MOST_SAMPLE_LINES, _MOST_GENES, _GENE_ROWS = 12, 40, 3
 _LONGEST_JOIN = 1500
 _SHADE = "#FFF3D1"
-
-Piece = dict[str, Any]
 
 
 def locus_section(results: Results) -> Section:
@@ -62,22 +60,17 @@ def _figure(results: Results, locus: Locus, number: int) -> Figure | str:
     drawers: list[tuple[float, Callable[[Axes], list[Piece]]]] = []
     if any((~np.isnan(own["mml"])).any() for own in tracks.units.values()):
         drawers += [(0.8, partial(_measure, results, locus, bins, measure)) for measure in ("mml", "nme")]
-    if tracks.diff and len(tracks.diff["start"]):
+    if has_rows(tracks.diff):
         drawers.append((0.55, partial(_distance, tracks.diff, bins)))
-    if tracks.dimps and len(tracks.dimps["start"]):
-        drawers.append(
-            (
-                0.65 if drawers else 1.4,
-                partial(_dimps, results, tracks.dimps, "DIMPs" if drawers else "Δ level of DIMPs"),
-            )
-        )
+    if has_rows(tracks.dimps):
+        height, title = (0.65, "DIMPs") if drawers else (1.4, "Δ level of DIMPs")
+        drawers.append((height, partial(_dimps, results, tracks.dimps, title)))
     if not drawers:
         return f"{locus.name}: the results have no value at this place."
     if results.genes is not None:
-        layout = _gene_layout(results, locus)
-        drawers.append(
-            (0.06 + 0.27 * max([1, *(level + 1 for _, level in layout)]), partial(_genes, results, locus, layout))
-        )
+        layout = _gene_layout(results.genes, locus)
+        n_rows = 1 + max((level for _, level in layout), default=0)
+        drawers.append((0.06 + 0.27 * n_rows, partial(_genes, results.genes, locus, layout)))
     heights, gap = [height for height, _ in drawers], 0.17
     drawing = style.Drawing((style.WIDTH, 0.75 + sum(heights) + gap * len(heights)))
     panels = style.stack(drawing, 5.55 if locus.distributions else 7.95, heights, gap)
@@ -87,8 +80,10 @@ def _figure(results: Results, locus: Locus, number: int) -> Figure | str:
         if locus.focus != locus.window:
             axes.axvspan(*locus.focus, color=_SHADE, linewidth=0, zorder=0)
         axes.set_xlim(locus.window)
-    caption = locus.description + f" Lines are means in bins of {bases(bins.size)}." * (bins.size > bins.unit > 1)
-    if tracks.dimps and len(tracks.dimps["start"]):
+    caption = locus.description
+    if bins.size > bins.unit > 1:
+        caption += f" Lines are means in bins of {bases(bins.size)}."
+    if has_rows(tracks.dimps):
         caption += " DIMPs are drawn at their difference in level from the reference."
     if locus.distributions and locus.unit:
         panels[0].plot(sum(locus.unit) / 2, 1.09, "v", color=style.INK, markersize=5, clip_on=False)
@@ -109,13 +104,11 @@ def _measure(results: Results, locus: Locus, bins: _Bins, measure: str, axes: Ax
             style.curve(axes, x, y, color=colours[name], linewidth=1.2)
         elif len(units) <= _MOST_SAMPLE_LINES:
             axes.plot(x, y, color=colours[name], linewidth=0.5, alpha=0.45)
-    for group in filter(None, dict.fromkeys(results.groups[name] for name in units)):
-        members = [
-            {c: own[c] for c in ("start", measure)} for name, own in units.items() if results.groups[name] == group
-        ]
-        x, y = bins.means(concatenate(members), measure)
-        style.curve(axes, x, y, color=style.GROUP_COLOURS[group], linewidth=1.4)
-        pieces.append(_piece(f"{measure} mean of {group}", x, y))
+    for group, pooled in results.pooled(units, "start", measure).items():
+        if group:
+            x, y = bins.means(pooled, measure)
+            style.curve(axes, x, y, color=style.GROUP_COLOURS[group], linewidth=1.4)
+            pieces.append(_piece(f"{measure} mean of {group}", x, y))
     axes.set(ylabel=measure.upper(), ylim=(-0.03, 1.03), yticks=(0, 0.5, 1))
     return pieces
 
@@ -145,30 +138,24 @@ def _dimps(results: Results, dimps: Columns, title: str, axes: Axes) -> list[Pie
     return pieces
 
 
-def _gene_layout(results: Results, locus: Locus) -> list[tuple[int, int]]:
+def _gene_layout(genes: Features, locus: Locus) -> list[tuple[int, int]]:
     """(gene, row) for the genes in the window, so that neither they nor their names collide."""
-    genes, (start, end) = results.genes, locus.window
-    assert genes is not None
+    start, end = locus.window
     rows = np.flatnonzero((genes.chrom == locus.chrom) & (genes.end > start) & (genes.start < end))
     layout, free_from = [], np.full(_GENE_ROWS, -np.inf)
     for row in rows.tolist() if len(rows) <= _MOST_GENES else ():
         left, right = max(genes.start[row], start), min(genes.end[row], end)
-        half = (
-            max((right - left) / 2, (end - start) * 0.006 * len(style.label(genes.name[row]))) + (end - start) * 0.008
-        )
-        level = int(
-            np.argmax(free_from < (left + right) / 2 - half)
-            if free_from.min() < (left + right) / 2 - half
-            else free_from.argmin()
-        )
-        free_from[level] = (left + right) / 2 + half
+        middle, half_name = (left + right) / 2, (end - start) * 0.006 * len(style.label(genes.name[row]))
+        half = max((right - left) / 2, half_name) + (end - start) * 0.008
+        is_free = free_from < middle - half
+        level = int(is_free.argmax() if is_free.any() else free_from.argmin())
+        free_from[level] = middle + half
         layout.append((row, level))
     return layout
 
 
-def _genes(results: Results, locus: Locus, layout: list[tuple[int, int]], axes: Axes) -> list[Piece]:
-    genes, (start, end), pieces = results.genes, locus.window, []
-    assert genes is not None
+def _genes(genes: Features, locus: Locus, layout: list[tuple[int, int]], axes: Axes) -> list[Piece]:
+    (start, end), pieces = locus.window, []
     for row, level in layout:
         left, right = max(genes.start[row], start), min(genes.end[row], end)
         axes.plot((left, right), (level, level), color="#4A5568", linewidth=3, solid_capstyle="butt")
@@ -179,11 +166,8 @@ def _genes(results: Results, locus: Locus, layout: list[tuple[int, int]], axes: 
         margin = (end - start) * 0.006 * len(name)
         middle = np.clip((left + right) / 2, start + margin, end - margin)
         axes.text(middle, level + 0.2, name, ha="center", va="top", size=7.5, style="italic")
-        pieces.append(
-            _piece(
-                f"gene {genes.name[row]}", np.array([genes.start[row], genes.end[row]]), np.full(2, genes.strand[row])
-            )
-        )
+        ends = np.array([genes.start[row], genes.end[row]])
+        pieces.append(_piece(f"gene {genes.name[row]}", ends, np.full(2, genes.strand[row])))
     axes.set(ylabel="Genes", ylim=(max([0, *(level for _, level in layout)]) + 0.85, -0.35), yticks=[])
     axes.spines["left"].set_visible(False)
     return pieces

@@ -1,16 +1,21 @@
 """A methods paragraph, the settings of every step, and what to cite."""
 
+from string import Formatter
 from typing import Any
 
 from infometh.report.content import Column, Listing, Section, listed
 from infometh.report.results import Results
 
+# How each work is cited in a sentence, and in full.
 _REFERENCES = {
-    "Jenkinson et al. 2017": "Jenkinson G et al. (2017). Nature Genetics 49:719.",
-    "Jenkinson et al. 2018": "Jenkinson G, Abante J, Feinberg AP, Goutsias J (2018). BMC Bioinformatics 19:87.",
-    "Jenkinson et al. 2019": "Jenkinson G et al. (2019). BMC Bioinformatics 20:175.",
-    "Sanchez et al.": "Sanchez R, Yang X, Barreras JR, Kundariya H, Mackenzie S. Methyl-IT. Preprint.",
-    "Signorelli et al. 2016": "Signorelli M, Vinciotti V, Wit EC (2016). BMC Bioinformatics 17:352.",
+    "j2017": ("Jenkinson et al. 2017", "Jenkinson G et al. (2017). Nature Genetics 49:719."),
+    "j2018": (
+        "Jenkinson et al. 2018",
+        "Jenkinson G, Abante J, Feinberg AP, Goutsias J (2018). BMC Bioinformatics 19:87.",
+    ),
+    "j2019": ("Jenkinson et al. 2019", "Jenkinson G et al. (2019). BMC Bioinformatics 20:175."),
+    "sanchez": ("Sanchez et al.", "Sanchez R, Yang X, Barreras JR, Kundariya H, Mackenzie S. Methyl-IT. Preprint."),
+    "neat": ("Signorelli et al. 2016", "Signorelli M, Vinciotti V, Wit EC (2016). BMC Bioinformatics 17:352."),
 }
 # For each tool, its sentence under the default method and, if that differs, under the published one.
 _SENTENCES = {
@@ -19,10 +24,10 @@ _SENTENCES = {
         "molecule once per site.",
     ),
     "ising-fit": (
-        "The Ising model of informME (Jenkinson et al. 2017; Jenkinson et al. 2018) was fitted in regions of up to "
+        "The Ising model of informME ({j2017}; {j2018}) was fitted in regions of up to "
         "{region_size} bp, split where the reads rejected a single model, and gave the mean methylation level (MML) "
         "and normalised entropy (NME) of each {gu_size}-bp unit.",
-        "The Ising model of informME (Jenkinson et al. 2017; Jenkinson et al. 2018) was fitted in fixed regions of "
+        "The Ising model of informME ({j2017}; {j2018}) was fitted in fixed regions of "
         "{region_size} bp and gave the mean methylation level (MML) and normalised entropy (NME) of each "
         "{gu_size}-bp unit.",
     ),
@@ -33,53 +38,50 @@ _SENTENCES = {
     ),
     "dmr-call": (
         "Regions that differ in mean or entropy were called at a region-level false discovery rate of {fdr}.",
-        "Differentially methylated regions were called from the smoothed JSD (Jenkinson et al. 2018) at a false "
+        "Differentially methylated regions were called from the smoothed JSD ({j2018}) at a false "
         "discovery rate of {fdr}.",
     ),
     "gene-rank": (
         "Genes were ranked by the same evidence of change.",
-        "Genes were ranked by JSD (Jenkinson et al. 2018; Jenkinson et al. 2019).",
+        "Genes were ranked by JSD ({j2018}; {j2019}).",
     ),
     "hellinger-weibull": (
-        "Following Methyl-IT (Sanchez et al.), each sample's Hellinger divergence from the reference was computed at "
+        "Following Methyl-IT ({sanchez}), each sample's Hellinger divergence from the reference was computed at "
         "matched coverage and fitted with a noise model; sites with a tail probability below {alpha} were potential "
         "signal.",
-        "Following Methyl-IT (Sanchez et al.), each sample's Hellinger divergence from the reference was fitted with "
+        "Following Methyl-IT ({sanchez}), each sample's Hellinger divergence from the reference was fitted with "
         "a noise model; sites with a tail probability below {alpha} were potential signal.",
     ),
     "dimp-roc": ("Those above a cutpoint that separates treatment from control were taken as DIMPs.",),
     "dmg-glm": ("DIMP counts per gene were compared between the groups at a false discovery rate of {fdr}.",),
     "site-test": ("Single sites were tested for a difference between the groups' counts (test: {test}).",),
-    "net-enrich": ("Gene sets were tested by network enrichment analysis (NEAT; Signorelli et al. 2016).",),
+    "net-enrich": ("Gene sets were tested by network enrichment analysis (NEAT; {neat}).",),
 }
 
 
 def methods_section(results: Results) -> Section:
     versions = listed(sorted({step["version"] for step in results.steps}))
     sentences = [f"The data were analysed with infometh {versions}."]
+    cited: set[str] = set()
     for tool, wordings in _SENTENCES.items():
         used = [step["settings"] for step in results.steps if step["tool"] == tool]
         if used:
             wording = wordings[-1 if used[-1].get("method") == "published" else 0]
-            sentences.append(wording.format_map(_Settings(used)))
-    paragraph = " ".join(sentences)
-    references = [text for name, text in _REFERENCES.items() if name in paragraph]
+            fields = [name for _, name, _, _ in Formatter().parse(wording) if name]
+            sentences.append(wording.format_map({name: _filling(name, used) for name in fields}))
+            cited.update(fields)
+    section = Section("methods", "Methods", [" ".join(sentences)])
+    if references := [in_full for name, (_, in_full) in _REFERENCES.items() if name in cited]:
+        section.items.append("Please cite: " + " ".join(references))
     columns = [Column(name.title(), [step[name] for step in results.steps]) for name in ("tool", "version")]
     columns.append(Column("Settings", [_spelled_out(step["settings"]) for step in results.steps]))
-    listing = Listing("settings", "Settings", "As recorded in the result files.", columns, page_size=40)
-    return Section(
-        "methods", "Methods", [paragraph, *["Please cite: " + " ".join(references)] * bool(references), listing]
-    )
+    section.items.append(Listing("settings", "Settings", "As recorded in the result files.", columns, page_size=40))
+    return section
 
 
-class _Settings(dict[str, str]):
-    """A setting as text; all its values, if it was not the same for every sample."""
-
-    def __init__(self, used: list[dict[str, Any]]) -> None:
-        self._used = used
-
-    def __missing__(self, name: str) -> str:
-        return " or ".join(dict.fromkeys(str(settings[name]) for settings in self._used))
+def _filling(name: str, used: list[dict[str, Any]]) -> str:
+    """A citation, or a setting: all its values, if it was not the same for every sample."""
+    return _REFERENCES[name][0] if name in _REFERENCES else " or ".join(dict.fromkeys(str(own[name]) for own in used))
 
 
 def _spelled_out(settings: dict[str, Any]) -> str:

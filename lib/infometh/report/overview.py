@@ -7,16 +7,14 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from infometh.core.columns import Columns, concatenate, take
+from infometh.core.columns import Columns, take
 from infometh.report import style
-from infometh.report.content import Figure, Section, bases, long_form
+from infometh.report.content import Figure, Piece, Section, bases, long_form
 from infometh.report.differences import SORTS, sorts_of_dmrs
-from infometh.report.results import Results
+from infometh.report.results import Results, has_rows
 
 _MOST_BINS, _FEWEST_BINS, _ROWS_PER_BIN = 500, 20, 12
 _PANEL_HEIGHT, _PANEL_GAP, _PANEL_WIDTH = 0.85, 0.25, 7.95
-
-Piece = dict[str, Any]
 
 
 class _Axis:
@@ -77,9 +75,7 @@ class _Axis:
 def overview_section(results: Results) -> Section:
     section, tracks = Section("overview", "Across the genome"), results.sampled
     dmrs = results.rows.get("dmrs")
-    tables = [
-        table for table in (*tracks.units.values(), tracks.diff, tracks.dimps, dmrs) if table and len(table["start"])
-    ]
+    tables = list(filter(has_rows, (*tracks.units.values(), tracks.diff, tracks.dimps, dmrs)))
     if max((len(table["start"]) for table in tables), default=0) < _FEWEST_BINS:
         return section
     axis = _Axis(results.contigs, tables)
@@ -88,16 +84,15 @@ def overview_section(results: Results) -> Section:
     if tracks.units:
         drawers += [partial(_group_means, results, axis, measure) for measure in ("mml", "nme")]
         entries |= style.group_key(results, tracks.units) if any(results.groups.values()) else {}
-    if tracks.diff and len(tracks.diff["start"]):
+    if has_rows(tracks.diff):
         drawers.append(partial(_distance, tracks.diff, axis))
-    if tracks.dimps and len(tracks.dimps["start"]):
+    if has_rows(tracks.dimps):
         contexts = results.headers["dimps"].labels["context"]
         for code in np.unique(tracks.dimps["context"]).tolist():
-            drawers.append(
-                partial(_dimps, results, take(tracks.dimps, tracks.dimps["context"] == code), contexts[code], axis)
-            )
+            dimps = take(tracks.dimps, tracks.dimps["context"] == code)
+            drawers.append(partial(_dimps, results, dimps, contexts[code], axis))
         entries |= style.group_key(results, filter(results.has_dimps, results.headers["dimps"].samples))
-    if dmrs and len(dmrs["start"]):
+    if has_rows(dmrs):
         drawers.append(partial(_dmrs, results, axis))
         present = set(sorts_of_dmrs(results))
         entries |= {f"DMR: {sort}": style.key(*look[:2]) for sort, look in SORTS.items() if sort in present}
@@ -109,18 +104,15 @@ def overview_section(results: Results) -> Section:
     caption = (
         f"Means in bins of {bases(axis.bin_size)}. Each chromosome runs from its first to its last site with data."
     )
-    caption += " Of the DMRs of one sort in a bin, the strongest is drawn." * bool(dmrs and len(dmrs["start"]))
+    if has_rows(dmrs):
+        caption += " Of the DMRs of one sort in a bin, the strongest is drawn."
     section.items.append(Figure("overview", "Genome overview", caption, drawing, data))
     return section
 
 
 def _group_means(results: Results, axis: _Axis, measure: str, axes: Axes) -> list[Piece]:
-    pieces, units = [], results.sampled.units
-    for group in dict.fromkeys(results.groups[name] for name in units):
-        columns = ("chrom", "start", "end", measure)
-        pooled = concatenate(
-            [{c: own[c] for c in columns} for name, own in units.items() if results.groups[name] == group]
-        )
+    pieces = []
+    for group, pooled in results.pooled(results.sampled.units, "chrom", "start", "end", measure).items():
         means = style.binned_means(axis.bins(pooled), pooled[measure], axis.n_bins)
         pieces.append(axis.line(axes, f"{measure} {group}".strip(), means, style.GROUP_COLOURS.get(group, style.INK)))
     axes.set(ylabel=measure.upper(), ylim=(0, 1), yticks=(0, 0.5, 1))

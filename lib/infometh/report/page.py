@@ -8,6 +8,7 @@ import jinja2
 import numpy as np
 from markupsafe import Markup
 
+from infometh.core.codes import CONTEXT_LABELS
 from infometh.core.errors import counted
 from infometh.report import style
 from infometh.report.content import Figure, Listing, Section, listed
@@ -18,7 +19,7 @@ from infometh.report.locus_figure import locus_section
 from infometh.report.methods import methods_section
 from infometh.report.overview import overview_section
 from infometh.report.profiles import profile_section
-from infometh.report.quality import quality_section, sample_figures
+from infometh.report.quality import quality_section, sample_numbers
 from infometh.report.results import Results
 from infometh.report.similarity import similarity_section
 from infometh.version import __version__
@@ -36,26 +37,24 @@ def build_sections(results: Results) -> list[Section]:
 
 
 def _mean_levels(results: Results) -> list[str]:
-    figures = {name: sample_figures(results, name) for name in results.groups}
+    by_sample = sample_numbers(results)
     # Where samples cover different sites, as in RRBS, their own means can differ even in sign from a fair comparison.
-    shared = {context: own.get("shared_sites") for context, own in results.contexts().items()}
+    shared = {context: own["shared_sites"] for context, own in results.contexts().items()}
     is_patchy = all(shared.values()) and any(own["share"] < _MOSTLY_SHARED for own in shared.values() if own)
     if is_patchy:
-        figures = {
-            name: dict.fromkeys(figures[name])
-            | {context: own["levels"].get(name) for context, own in shared.items() if own}
-            for name in figures
+        by_sample = {
+            name: {context: own["levels"].get(name) for context, own in shared.items() if own} for name in by_sample
         }
     groups = [group for group in ("control", "treatment") if results.members(group)] or [""]
     parts: list[str] = []
-    for context in ("CG", "CHG", "CHH", "C"):
+    for context in CONTEXT_LABELS:
         levels = [
-            [level for name in results.members(group) if (level := figures[name][context]) is not None]
+            [level for name in results.members(group) if (level := by_sample[name].get(context)) is not None]
             for group in groups
         ]
         if levels and all(levels) and (context == "CG" or np.concatenate(levels).max() > 0.02):
             means = [
-                f"{np.mean(own):.1%}" + f" in {results.called(group)}" * bool(group)
+                f"{np.mean(own):.1%}" + (f" in {results.called(group)}" if group else "")
                 for group, own in zip(groups, levels, strict=True)
             ]
             parts.append(f"{context} {'' if parts else 'methylation is '}{' and '.join(means)}")
@@ -64,14 +63,13 @@ def _mean_levels(results: Results) -> list[str]:
 
 
 def _design(results: Results) -> str:
-    sizes = [
-        f"{len(results.members(group))} {results.called(group)}" + f" ({group})" * (results.called(group) != group)
-        for group in dict.fromkeys(results.groups.values())
-        if group
-    ]
+    sizes = []
+    for group in filter(None, dict.fromkeys(results.groups.values())):
+        role = f" ({group})" if results.called(group) != group else ""
+        sizes.append(f"{len(results.members(group))} {results.called(group)}{role}")
     if not sizes:
         return counted(len(results.groups), "sample") if results.groups else ""
-    return f"Samples: {listed(sizes)}" + ", paired" * results.paired
+    return f"Samples: {listed(sizes)}" + (", paired" if results.paired else "")
 
 
 def _inline(figure: Figure) -> Markup:

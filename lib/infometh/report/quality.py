@@ -1,14 +1,24 @@
 """The samples' quality: depth, conversion, M-bias, and how much of the genome could be modelled."""
 
-from typing import Any
-
 import numpy as np
 
-from infometh.core.codes import CONTEXTS
+from infometh.core.codes import CONTEXT_LABELS, CONTEXTS
+from infometh.core.details import Quality
 from infometh.core.errors import some_of
 from infometh.core.outcome import Alert
 from infometh.report import style
-from infometh.report.content import Column, Figure, Listing, Section, hundredths, long_form, percent, tenths, whole
+from infometh.report.content import (
+    Column,
+    Figure,
+    Listing,
+    Piece,
+    Section,
+    hundredths,
+    long_form,
+    percent,
+    tenths,
+    whole,
+)
 from infometh.report.results import Results
 
 UNEQUAL_DEPTH = 2.0
@@ -17,40 +27,51 @@ FEW_MODELLED = 0.5
 
 _FEWEST_CALLS = 100
 _MOST_POINTS = 150
-_MATES = {"read1": "read 1", "read2": "read 2"}
 
 
-def sample_figures(results: Results, name: str) -> dict[str, float | None]:
-    """The headline numbers of one sample. What the reads say comes before what the counts say."""
-    details = results.sample_details.get(name, {})
-    quality, regions = details.get("quality") or {}, details.get("regions", {})
-    counts = {context: own.get("samples", {}).get(name, {}) for context, own in results.contexts().items()}
-    n_with_reads = sum(regions.values()) - regions.get("no_reads", 0)
-    figures = {
-        "reads": quality.get("reads_used"),
-        "kept": quality["reads_used"] / quality["records"] if quality.get("records") else None,
-        "depth": _depth_where_covered(quality) or next((own.get("mean_depth") for own in counts.values()), None),
-        "covered": quality.get("depth", {}).get("covered_share"),
-        "conversion": (quality.get("conversion") or {}).get("rate"),
+def sample_numbers(results: Results) -> dict[str, dict[str, float | None]]:
+    """The headline numbers of each sample. What the reads say replaces what the counts say."""
+    by_sample = {}
+    for name in results.groups:
+        details = results.sample_details.get(name, {})
+        counts = {context: own["samples"].get(name, {}) for context, own in results.contexts().items()}
+        numbers = {context: own.get("level") for context, own in counts.items()}
+        numbers["depth"] = next((own.get("mean_depth") for own in counts.values()), None)
+        if quality := details.get("quality"):
+            numbers |= {measure: value for measure, value in _read_numbers(quality).items() if value is not None}
+        regions = details.get("regions", {})
+        if n_with_reads := sum(regions.values()) - regions.get("no_reads", 0):
+            numbers["modelled"] = regions.get("ok", 0) / n_with_reads
+        by_sample[name] = numbers | details.get("means", {})
+    return by_sample
+
+
+def _read_numbers(quality: Quality) -> dict[str, float | None]:
+    covered = quality["depth"]["covered_share"]
+    return {
+        "reads": quality["reads_used"],
+        "kept": quality["reads_used"] / quality["records"] if quality["records"] else None,
+        "depth": quality["depth"]["mean"] / covered if covered else None,
+        "covered": covered,
+        "conversion": quality["conversion"]["rate"] if quality["conversion"] else None,
+        **{context: own["level"] for context, own in quality["levels"].items()},
     }
-    for context in (*CONTEXTS, "C"):
-        level = quality.get("levels", {}).get(context, {}).get("level")
-        figures[context] = counts.get(context, {}).get("level") if level is None else level
-    figures["modelled"] = regions.get("ok", 0) / n_with_reads if n_with_reads else None
-    return figures | {name: details.get("means", {}).get(name) for name in ("mml", "nme")}
+
+
+def _depth_unit(results: Results) -> str:
+    has_reads = any("quality" in details for details in results.sample_details.values())
+    return "calls per covered " + ("CpG, both strands together" if has_reads else "site of the count table")
 
 
 def sample_columns(results: Results) -> dict[str, Column]:
-    figures = [sample_figures(results, name) for name in results.groups]
-    has_reads = any(details.get("quality") for details in results.sample_details.values())
-    site = "CpG, both strands together" if has_reads else "site of the count table"
+    numbers = sample_numbers(results).values()
     wording = {
         "reads": ("Reads used", whole, "Alignments that passed the filters"),
         "kept": ("Share used", percent, "Of all alignments in the file"),
-        "depth": ("Depth", tenths, f"Mean calls per covered {site}"),
+        "depth": ("Depth", tenths, f"Mean {_depth_unit(results)}"),
         "covered": ("CpGs covered", percent, "Share of the genome's CpGs with at least one call"),
         "conversion": ("Conversion", percent, "From a spike-in or the chloroplast; else a lower bound, from CHH"),
-        **{context: (f"m{context}", percent, f"Methylated share of {context} calls") for context in (*CONTEXTS, "C")},
+        **{context: (f"m{context}", percent, f"Methylated share of {context} calls") for context in CONTEXT_LABELS},
         "modelled": ("Modelled", percent, "Share of the regions with reads that had enough of them for a model"),
         "mml": ("MML", hundredths, "Mean methylation level, averaged over GUs"),
         "nme": ("NME", hundredths, "Normalised methylation entropy, averaged over GUs"),
@@ -60,7 +81,7 @@ def sample_columns(results: Results) -> dict[str, Column]:
         "group": Column("Group", list(map(results.called, results.groups.values()))),
     }
     for name, (title, show, meaning) in wording.items():
-        columns[name] = Column(title, [own[name] for own in figures], show, meaning)
+        columns[name] = Column(title, [own.get(name) for own in numbers], show, meaning)
     return columns
 
 
@@ -69,7 +90,7 @@ def quality_section(results: Results) -> Section:
     if not results.groups:
         return section
     columns = sample_columns(results)
-    caption = f"Depth: {columns['depth'].help[0].lower()}{columns['depth'].help[1:]}. " * any(columns["depth"].values)
+    caption = f"Depth: mean {_depth_unit(results)}. " if any(columns["depth"].values) else ""
     caption += "Point at a column's title to see what it means."
     section.items.append(Listing("samples", "Samples", caption, list(columns.values()), page_size=40))
     qualities = {name: own["quality"] for name, own in results.sample_details.items() if own.get("quality")}
@@ -79,15 +100,10 @@ def quality_section(results: Results) -> Section:
     return section
 
 
-def _depth_where_covered(quality: dict[str, Any]) -> float | None:
-    depth = quality.get("depth", {})
-    return depth["mean"] / depth["covered_share"] if depth.get("covered_share") else None
-
-
 def _worries(results: Results) -> list[Alert]:
-    figures = {name: sample_figures(results, name) for name in results.groups}
+    numbers = sample_numbers(results)
     depth, modelled = (
-        {name: value for name, own in figures.items() if (value := own[measure]) is not None}
+        {name: value for name, own in numbers.items() if (value := own.get(measure)) is not None}
         for measure in ("depth", "modelled")
     )
     worries = []
@@ -108,7 +124,7 @@ def _worries(results: Results) -> list[Alert]:
     return worries
 
 
-def _depth_and_losses(results: Results, qualities: dict[str, dict[str, Any]]) -> Figure:
+def _depth_and_losses(results: Results, qualities: dict[str, Quality]) -> Figure:
     names, colours = list(qualities), style.sample_colours(results.groups)
     height, room = max(1.9, 0.17 * len(names)), style.room_for(names)
     drawing = style.Drawing((style.WIDTH, height + 1.1))
@@ -120,14 +136,8 @@ def _depth_and_losses(results: Results, qualities: dict[str, dict[str, Any]]) ->
         at_least, depth = 100 * sites[::-1].cumsum()[::-1] / max(sites.sum(), 1), np.arange(1, len(sites) + 1)
         curves.plot(depth, at_least, color=colours[name])
         deepest = max(deepest, int((at_least > 0.5).sum()))
-        pieces.append(
-            {
-                "sample": name,
-                "measure": "covered CpGs with depth at least",
-                "of": depth.astype(str),
-                "percent": at_least,
-            }
-        )
+        measure = "covered CpGs with depth at least"
+        pieces.append({"sample": name, "measure": measure, "of": depth.astype(str), "percent": at_least})
     curves.set(
         title="Depth", xlabel="Calls per CpG, at least", ylabel="Covered CpGs (%)", xlim=(0, deepest), ylim=(0, 102)
     )
@@ -149,22 +159,21 @@ def _depth_and_losses(results: Results, qualities: dict[str, dict[str, Any]]) ->
     return Figure("depth", "Depth and filtering", caption, drawing, long_form(pieces))
 
 
-def _m_bias(results: Results, qualities: dict[str, dict[str, Any]]) -> list[Figure]:
-    lines: dict[tuple[str, str], list[dict[str, Any]]] = {}
+def _m_bias(results: Results, qualities: dict[str, Quality]) -> list[Figure]:
+    lines: dict[tuple[str, str], list[Piece]] = {}
     for name, quality in qualities.items():
-        for mate, by_context in (quality.get("m_bias") or {}).items():
+        for mate, by_context in quality["m_bias"].items():
             for context, counts in by_context.items():
                 if (line := _m_bias_line(counts)) is not None:
-                    lines.setdefault((context, mate), []).append(
-                        {"sample": name, "context": context, "mate": mate} | line
-                    )
+                    series = {"sample": name, "context": context, "mate": mate}
+                    lines.setdefault((context, mate), []).append(series | line)
     contexts = [context for context in CONTEXTS if any(own == context for own, _ in lines)]
     if not contexts:
         return []
     drawing, panels = style.grid(len(contexts), max(len(contexts), 2), height=1.7)
     colours = style.sample_colours(results.groups)
     for axes, context in zip(panels, contexts, strict=True):
-        drawn = [line for mate in _MATES for line in lines.get((context, mate), [])]
+        drawn = [line for mate in ("read1", "read2") for line in lines.get((context, mate), [])]
         for line in drawn:
             dashes = "-" if line["mate"] == "read1" else ":"
             axes.plot(line["position"], line["percent"], dashes, color=colours[line["sample"]], linewidth=0.9)
@@ -181,7 +190,7 @@ def _m_bias(results: Results, qualities: dict[str, dict[str, Any]]) -> list[Figu
     return [Figure("m-bias", "M-bias", caption, drawing, long_form(line for own in lines.values() for line in own))]
 
 
-def _m_bias_line(counts: dict[str, list[int]]) -> dict[str, Any] | None:
+def _m_bias_line(counts: dict[str, list[int]]) -> Piece | None:
     calls, methylated = np.array(counts["calls"], float), np.array(counts["methylated"], float)
     if calls.sum() < 2 * _FEWEST_CALLS:
         return None

@@ -1,18 +1,24 @@
 """What the report is made from: headers, small tables, and samples and windows of the large ones."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
 from infometh.commands.base.shared import FDR
-from infometh.core.columns import Columns
+from infometh.core.columns import Columns, concatenate
+from infometh.core.details import ContextSignal, SampleDetails, SignalDetails
 from infometh.formats.tables.header import Header
 
 if TYPE_CHECKING:
     from infometh.formats.genome.annotations import Features
 
 NO_GROUP = ""
+
+
+def has_rows(table: Columns | None) -> TypeGuard[Columns]:
+    return table is not None and len(table["start"]) > 0
 
 
 @dataclass
@@ -49,7 +55,7 @@ class Results:
     contigs: dict[str, int]
     groups: dict[str, str]
     headers: dict[str, Header]
-    sample_details: dict[str, dict[str, Any]]
+    sample_details: dict[str, SampleDetails]
     steps: list[dict[str, Any]]
     rows: dict[str, Columns] = field(default_factory=dict)
     sampled_kinds: set[str] = field(default_factory=set)
@@ -72,26 +78,22 @@ class Results:
     def members(self, group: str) -> list[str]:
         return [name for name, own in self.groups.items() if own == group]
 
-    def details(self, *kinds: str) -> dict[str, Any]:
-        """The details of the first of these kinds that is there."""
-        return next((self.headers[kind].details for kind in kinds if kind in self.headers), {})
+    def pooled(self, units: Mapping[str, Columns], *columns: str) -> dict[str, Columns]:
+        """For each group, these columns of all its samples' GUs."""
+        by_group: dict[str, list[Columns]] = {}
+        for name, own in units.items():
+            by_group.setdefault(self.groups[name], []).append({column: own[column] for column in columns})
+        return {group: concatenate(members) for group, members in by_group.items()}
 
-    def contexts(self) -> dict[str, dict[str, Any]]:
-        """What the Methyl-IT steps say of each context. Each step adds to what the one before said."""
-        merged: dict[str, dict[str, Any]] = {}
-        for kind in ("signal", "dimps", "dmgs"):
-            for context, details in self.details(kind).get("contexts", {}).items():
-                merged[context] = merged.get(context, {}) | details
-        return merged
+    def contexts(self) -> dict[str, ContextSignal]:
+        """What the last Methyl-IT step says of each context. Each step adds to what the one before said."""
+        kind = next((kind for kind in ("dmgs", "dimps", "signal") if kind in self.headers), None)
+        return self.headers[kind].details_as(SignalDetails)["contexts"] if kind else {}
 
     def has_dimps(self, sample: str, context: str | None = None) -> bool:
         """False for a sample in which none were looked for, such as a lone control that served as the reference."""
         counted = [own["dimps"] for name, own in self.contexts().items() if "dimps" in own and context in (None, name)]
         return not counted or any(sample in own for own in counted)
-
-    def shows_swaps(self) -> bool:
-        """With two pairs, a sample's own partner is half of the other group, and resembling it means nothing."""
-        return not (self.paired and len(self.members("control")) <= 2)
 
     def settings(self, tool: str) -> dict[str, Any]:
         return next((step["settings"] for step in reversed(self.steps) if step["tool"] == tool), {})

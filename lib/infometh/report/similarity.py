@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from infometh.core.intervals import position_keys
+from infometh.core.missing import mean_squared_difference
 from infometh.core.outcome import Alert
 from infometh.report import style
 from infometh.report.content import Figure, Section, long_form
@@ -16,7 +17,7 @@ _MOST_NAMED_POINTS = 12
 
 def similarity_section(results: Results) -> Section:
     section = Section("similarity", "How alike the samples are")
-    of_counts = [(context, own["distances"]) for context, own in results.contexts().items() if own.get("distances")]
+    of_counts = [(context, own["distances"]) for context, own in results.contexts().items()]
     if len(results.sampled.units) >= 3:
         names, basis = list(results.sampled.units), "the MML of GUs"
         squared, n_shared = _squared_distances(results)
@@ -55,10 +56,9 @@ def _squared_distances(results: Results) -> tuple[np.ndarray, np.ndarray]:
     for row, own, own_keys in zip(levels, units, keys, strict=True):
         row[np.searchsorted(union, own_keys)] = own["mml"]
     known, levels = (~np.isnan(levels)).astype(float), np.nan_to_num(levels)
-    n_shared, squares = known @ known.T, levels**2 @ known.T
-    squared = (squares + squares.T - 2 * levels @ levels.T).clip(0) / np.where(
-        n_shared < _FEWEST_UNITS, np.nan, n_shared
-    )
+    n_shared = known @ known.T
+    enough = np.where(n_shared < _FEWEST_UNITS, np.nan, n_shared)
+    squared = mean_squared_difference(levels, levels**2, known, enough).clip(0)
     np.fill_diagonal(squared, 0)
     return squared, n_shared
 
@@ -77,7 +77,8 @@ def _suspects(results: Results, names: list[str], squared: np.ndarray, n_shared:
 
 def swap_worries(results: Results, names: list[str]) -> list[Alert]:
     """What to say of the samples that resemble the opposite group."""
-    if not (names and results.shows_swaps()):
+    # With two pairs, a sample's own partner is half of the other group, and resembling it means nothing.
+    if not names or (results.paired and len(results.members("control")) <= 2):
         return []
     texts = [
         f"{name} is labelled {results.called(results.groups[name])} but is more like the "

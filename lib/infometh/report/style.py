@@ -107,9 +107,16 @@ def room_for(names: Iterable[str]) -> float:
 
 def name_rows(axes: Axes, names: Sequence[str], show: bool = True) -> None:
     """Label rows 0, 1, … from the top."""
-    axes.set_yticks(range(len(names) * show), [label(name) for name in names] * show)
+    shown = names if show else []
+    axes.set_yticks(range(len(shown)), [label(name) for name in shown])
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
+
+
+def colour_names(axes: Axes, groups: Sequence[str]) -> None:
+    """Give the name of each row the colour of its group."""
+    for group, text in zip(groups, axes.get_yticklabels(), strict=True):
+        text.set_color(GROUP_COLOURS[group])
 
 
 def sample_colours(groups: Mapping[str, str]) -> dict[str, str]:

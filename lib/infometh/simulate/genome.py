@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from infometh.core.codes import CG, CHG, CHH, UNKNOWN_CONTEXT
 from infometh.core.kernel import kernel
 
 A, C, G, T = b"ACGT"
-NO_CYTOSINE, CG, CHG, CHH = range(4)
 
 _MOST_GENES = 25_000
 _GENE_SPACING = {"human": 30_000, "plant": 5000}
@@ -92,9 +92,9 @@ def _spell(sequence: np.ndarray, letters: np.ndarray) -> None:
 
 
 def contexts_of(sequence: np.ndarray) -> np.ndarray:
-    """The context of the cytosine at each base, on whichever strand has one."""
+    """The context of the cytosine at each base, on whichever strand has one; UNKNOWN_CONTEXT at A and T."""
     is_c, is_g = sequence == C, sequence == G
-    contexts = (is_c | is_g).astype(np.uint8) * np.uint8(CHH)
+    contexts = np.where(is_c | is_g, np.uint8(CHH), np.uint8(UNKNOWN_CONTEXT))
     for distance, context in ((2, CHG), (1, CG)):
         paired = is_c[:-distance] & is_g[distance:]
         contexts[:-distance][paired] = contexts[distance:][paired] = context

@@ -47,10 +47,8 @@ def draw_molecules(
 ) -> Molecules:
     """`depth` counts sequenced bases, so overlapping mates give fewer calls per CpG than that."""
     if read_kind == "nanopore":
-        sizes, errors = (
-            rng.lognormal(8.8, 0.6, 4096).clip(500, min(_LONGEST_READ, length // 2)),
-            (0.0, float(call_error)),
-        )
+        sizes = rng.lognormal(8.8, 0.6, 4096).clip(500, min(_LONGEST_READ, length // 2))
+        errors = 0.0, float(call_error)
     else:
         inserts = rng.normal(_INSERT_MEAN, _INSERT_SD, 4096).clip(READ_LENGTH)
         sizes, errors = inserts if is_paired(read_kind) else np.full(1, READ_LENGTH), (UNCONVERTED, 0.0)

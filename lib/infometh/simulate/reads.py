@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from infometh.core.codes import CG
 from infometh.core.kernel import kernel
-from infometh.simulate.genome import CG, A, C, G, T
+from infometh.simulate.genome import A, C, G, T
 from infometh.simulate.molecules import READ_LENGTH, Molecules, is_paired, uniform
 
 _STYLES = ("bismark", "single", "bwa-meth", "nanopore")
@@ -19,7 +20,7 @@ _int: Any = np.int64
 
 _NIBBLES = np.zeros(256, np.uint8)
 _NIBBLES[[A, C, G, T]] = 1, 2, 4, 8
-_CALL_LETTERS = np.frombuffer(b".zxh.ZXH", np.uint8)
+_CALL_LETTERS = np.frombuffer(b".zxhZXH", np.uint8)
 # Fixed pieces of a record. A kernel takes each by its row; "|" ends it.
 _PIECES = (
     b"A00627:118:HGV7TDSXY:", b"NMC", b"MDZ", b"XMZ", b"\0XRZCT\0", b"\0XRZGA\0", b"XGZCT\0", b"XGZGA\0",
@@ -214,7 +215,7 @@ def _put_bismark_tags(
     cytosine, converted = (G, A) if bottom else (C, T)
     for i in range(size):
         is_call = (sequence[start + i] == cytosine) & ((bases[i] == cytosine) | (bases[i] == converted))
-        out[at + i] = _CALL_LETTERS[is_call * (contexts[start + i] + 4 * (bases[i] == cytosine))]
+        out[at + i] = _CALL_LETTERS[is_call * (1 + contexts[start + i] + 3 * (bases[i] == cytosine))]
     return at + size
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from infometh.commands.methyl_sim import CHANGE_KINDS, MethylSim
+from infometh.core.codes import CHG, CHH
 from infometh.simulate import genome
 from infometh.simulate import methylome as laws
 from infometh.simulate.methylome import Change, Methylome
@@ -23,7 +24,7 @@ _CHANGE_SPACINGS = {"human": 100_000, "plant": 30_000}
 _FEWEST_CHANGED_CPGS = 3
 # The share of the variance between individuals that two samples of one individual do not have in common.
 _WITHIN_PAIR = 0.1
-_TRANSPOSON_LEVELS = {genome.CHG: 0.55, genome.CHH: 0.12}
+_TRANSPOSON_LEVELS = {CHG: 0.55, CHH: 0.12}
 _STREAMS = ("genome", "sequence", "baseline", "individual", "sample", "molecules", "reads", "counts", "network")
 
 
@@ -86,7 +87,7 @@ def samples(study: Study) -> list[Sample]:
         for i in range(size):
             in_pair, key = study.paired and group != "reference", 3 * i + code
             pair = f"pair{i + 1}" if in_pair else ""
-            found.append(Sample(f"{group}{i + 1}", group, pair, depth, key, 3 * i if in_pair else key))
+            found.append(Sample(f"{group}{i + 1}", group, pair, depth, key=key, individual=3 * i if in_pair else key))
     return found
 
 
@@ -133,8 +134,8 @@ class Contig:
         """The chance that a CHG or CHH cytosine reads as methylated, for each base."""
         if self.study.organism == "human":
             return np.full(self.length, UNCONVERTED, np.float32)
-        sites = np.flatnonzero(self.contexts > genome.CG)
-        high = np.where(self.contexts[sites] == genome.CHG, *_TRANSPOSON_LEVELS.values())
+        sites = np.flatnonzero((self.contexts == CHG) | (self.contexts == CHH))
+        high = np.where(self.contexts[sites] == CHG, *_TRANSPOSON_LEVELS.values())
         usual = np.where(genome.inside(sites, self.domains), high, UNCONVERTED)
         level = laws.logistic(np.log(usual / (1 - usual)) + self._own_logits(sample, sites))
         for change in self.changes if sample.group == "treatment" else ():
@@ -146,7 +147,7 @@ class Contig:
 
     def _law(self, own_logits: np.ndarray, shares: np.ndarray, is_changed: bool) -> Methylome:
         if self.study.model == "ising":
-            return laws.ising(self.cpgs, self.density, self._baseline, own_logits, self.changes, is_changed)
+            return laws.ising(self.cpgs, self.density, self._baseline, own_logits, self.changes, is_changed=is_changed)
         return laws.mixture(self.cpgs, self._baseline + own_logits, shares, self.changes, is_changed)
 
     def _own_logits(self, sample: Sample, positions: np.ndarray) -> np.ndarray:

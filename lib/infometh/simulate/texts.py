@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from infometh.core.codes import CG, CONTEXTS, STRAND_LABELS, UNKNOWN_CONTEXT
 from infometh.formats.tables import arrow
-from infometh.simulate.genome import CG, G
+from infometh.simulate.genome import G
 from infometh.simulate.molecules import Molecules, cpg_counts
 from infometh.simulate.study import Contig, Sample
 
@@ -74,7 +75,7 @@ def cytosine_report(contig: Contig, sample: Sample, molecules: Molecules) -> Ite
     CpG counts are those of the molecules. CHG and CHH counts are drawn afresh at the molecules' depth.
     """
     if contig.study.organism == "plant":
-        positions = np.flatnonzero(contig.contexts)
+        positions = np.flatnonzero(contig.contexts != UNKNOWN_CONTEXT)
         is_bottom, contexts = contig.sequence[positions] == G, contig.contexts[positions]
         depth = np.zeros(len(positions), np.int64)
         for strand in (0, 1):
@@ -90,7 +91,7 @@ def cytosine_report(contig: Contig, sample: Sample, molecules: Molecules) -> Ite
         is_bottom, contexts = np.arange(len(positions)) % 2 == 1, np.full(len(positions), CG)
         counts = cpg_counts(molecules).reshape(-1, 2)
     trinucleotides = map("".join, itertools.product("ACGT", repeat=3))
-    names = [arrow.text_array(texts) for texts in ([contig.name], "+-", ["", "CG", "CHG", "CHH"], trinucleotides)]
+    names = [arrow.text_array(texts) for texts in ([contig.name], STRAND_LABELS, CONTEXTS, trinucleotides)]
     for first in range(0, len(positions), _PIECE):
         rows = slice(first, first + _PIECE)
         at, bottom = positions[rows], is_bottom[rows]

@@ -5,6 +5,7 @@ import numpy as np
 from infometh.commands.cpg_scan import CpgScan
 from infometh.core.arguments import as_list
 from infometh.core.columns import n_rows, take
+from infometh.core.details import CpgIndexDetails
 from infometh.core.errors import InputError
 from infometh.core.outcome import Alert, Outcome
 from infometh.formats.files import first_bytes
@@ -49,7 +50,7 @@ def run(settings: CpgScan) -> Outcome:
         excluded = [name for name, is_out in zip(reference.contigs, is_excluded, strict=True) if is_out]
         dropped = {"masked": reference.n_cpgs - n_unmasked, "excluded_contig": n_unmasked - n_sites}
         header.steps = history("cpg-scan", {"masks": len(masks), "exclude": excluded})
-        header.details = {"cpgs_in_genome": reference.n_cpgs, "dropped": dropped, "excluded": excluded}
+        header.details = CpgIndexDetails(cpgs_in_genome=reference.n_cpgs, dropped=dropped, excluded=excluded)
     n_bases, n_dropped = int(reference.lengths.sum()), reference.n_cpgs - n_sites
     left_out = f"; {n_dropped:,} more were left out" if n_dropped else ""
     notes.append(f"{n_sites:,} CpGs in {n_bases:,} bases on {len(reference.contigs):,} contigs{left_out}.")

@@ -8,11 +8,12 @@ import numpy as np
 from infometh.commands.dmg_glm import DmgGlm
 from infometh.core.codes import BOTTOM, TOP, UNKNOWN_STRAND
 from infometh.core.columns import Columns, concatenate, take
+from infometh.core.details import ContextSignal, SignalDetails, TestedGenes
 from infometh.core.intervals import expand_ranges, position_keys, site_ranges
 from infometh.core.outcome import Alert, Outcome
 from infometh.formats.genome.annotations import Features, read_genes
 from infometh.formats.outputs import Outputs
-from infometh.formats.tables.header import Details, Header, history, rounded
+from infometh.formats.tables.header import Header, history, rounded
 from infometh.formats.tables.table import Table, TableWriter
 from infometh.inference.multiple_testing import adjust
 from infometh.methylit import genes as gene_tests
@@ -33,8 +34,8 @@ def run(settings: DmgGlm) -> Outcome:
         counts, weights = _count_dimps(table, features)
         places = {"chrom": features.chrom, "start": features.start, "end": features.end}
         places["strand"] = np.select([features.strand > 0, features.strand < 0], [TOP, BOTTOM], UNKNOWN_STRAND)
-        parts = []
-        for context, details in header.details["contexts"].items():
+        parts, contexts = [], header.details_as(SignalDetails)["contexts"]
+        for context, details in contexts.items():
             code = header.labels["context"].index(context)
             columns, details["genes"] = _test_context(counts[code], weights[code], features, header, details, settings)
             names = {"gene": features.name, "gene_id": annotation.gene_ids, "context": np.full(len(features), code)}
@@ -42,7 +43,7 @@ def run(settings: DmgGlm) -> Outcome:
         rows = concatenate(parts)
         spread = np.abs(np.nan_to_num(rows["mean_treatment"]) - np.nan_to_num(rows["mean_control"]))
         writer.write(take(rows, np.lexsort((-spread, rows["p_value"]))))
-        results = {context: details["genes"] for context, details in header.details["contexts"].items()}
+        results = {context: details["genes"] for context, details in contexts.items()}
         warnings = annotation.warnings + _warnings(results, settings.method)
         header.warnings = header.warnings + warnings
     notes = [_note(context, result, settings.fdr) for context, result in results.items() if result["n_tested"]]
@@ -53,7 +54,7 @@ def run(settings: DmgGlm) -> Outcome:
 def _header(dimps: Header, settings: dict[str, Any]) -> Header:
     labels = {name: dimps.labels[name] for name in ("strand", "context")}
     labels |= {"direction": list(gene_tests.DIRECTIONS), "model": list(published_glm.MODELS)}
-    details = dimps.details | {"fdr": settings["fdr"]}
+    details = dimps.details_as(SignalDetails) | {"fdr": settings["fdr"]}
     return replace(dimps, kind="dmgs", steps=history("dmg-glm", settings, [dimps]), labels=labels, details=details)
 
 
@@ -62,8 +63,8 @@ def _count_dimps(table: Table, features: Features) -> tuple[np.ndarray, np.ndarr
 
     A DIMP counts for every feature that holds it.
     """
-    labels, contexts = table.header.labels["context"], table.header.details["contexts"]
-    cutpoints = np.array([contexts.get(name, {}).get("cutpoint") or 1.0 for name in labels])
+    labels, contexts = table.header.labels["context"], table.header.details_as(SignalDetails)["contexts"]
+    cutpoints = np.array([(name in contexts and contexts[name]["cutpoint"]) or 1.0 for name in labels])
     shape = (len(labels), 2, len(features), len(table.header.samples))
     counts, weights = np.zeros(shape, np.int32), np.zeros(shape)
     for rows in table.chunks(["chrom", "start", "context", "sample", "tv", "hd"]):
@@ -76,8 +77,9 @@ def _count_dimps(table: Table, features: Features) -> tuple[np.ndarray, np.ndarr
 
 
 def _test_context(
-    both: np.ndarray, weights: np.ndarray, features: Features, header: Header, details: Details, settings: DmgGlm
-) -> tuple[Columns, Details]:
+    both: np.ndarray, weights: np.ndarray, features: Features, header: Header, details: ContextSignal, settings: DmgGlm
+) -> tuple[Columns, TestedGenes]:
+    reference = header.details_as(SignalDetails)["reference"]
     groups = np.array([header.sheet.roles[name] for name in header.samples])
     is_fitted = np.array([bool(details["samples"][name].get("fit")) for name in header.samples])
     used = is_fitted & (groups != "external")
@@ -85,7 +87,7 @@ def _test_context(
     sides = {"both": [0, 1], "hyper": [0], "hypo": [1]}[settings.direction]
     chosen = both[sides].sum(axis=0)
     counts, kilobases = chosen[:, used].astype(np.float64), np.maximum(features.end - features.start, 1) / 1000
-    reason = details["reason"] or _design_fault(treated, header.details["reference"])
+    reason = details["reason"] or _design_fault(treated, reference)
     tested = np.zeros(len(features), bool) if reason else _testable(counts, treated, kilobases, settings)
     if not reason and not tested.any():
         reason = f"no gene passes the filters, such as {settings.min_count:g} DIMPs per sample (--min-count)"
@@ -95,15 +97,15 @@ def _test_context(
     elif settings.method == "published":
         result = gene_tests.published_tests(counts, treated, tested, limits, settings.test)
     else:
-        leave_one_out = header.details["reference"] == LEAVE_ONE_OUT
+        weighted = weights[sides].sum(axis=0)[:, used]
         result = gene_tests.default_tests(
-            counts, weights[sides].sum(axis=0)[:, used], treated, tested, limits, leave_one_out
+            counts, weighted, treated, tested, limits, leave_one_out=reference == LEAVE_ONE_OUT
         )
     q_value = adjust(result.p_value)
     significant = (q_value < settings.fdr) & (np.abs(result.log2_fold_change) >= settings.min_log2_fold_change)
     means, hyper, hypo = (_group_means(values[:, used], treated) for values in (chosen, *both))
     direction = gene_tests.directions(hyper * (0 in sides), hypo * (1 in sides))
-    first = int(header.details["reference"] == SINGLE_CONTROL)
+    first = int(reference == SINGLE_CONTROL)
     columns = _by_group("mean", means) | {
         "log2_fold_change": np.round(result.log2_fold_change, 4),
         "p_value": result.p_value,
@@ -117,20 +119,24 @@ def _test_context(
         **({"model": result.model} if settings.method == "published" else {}),
         **{f"dimps_{name}": chosen[:, index] for index, name in enumerate(header.samples) if index >= first},
     }
-    n_by_direction = np.bincount(direction[significant], minlength=len(gene_tests.DIRECTIONS))
-    summary = {
+    n_hyper, n_hypo, n_mixed, _ = np.bincount(direction[significant], minlength=len(gene_tests.DIRECTIONS))
+    summary: TestedGenes = {
         "n": len(features),
         "n_tested": np.isfinite(result.p_value).sum(),
         "n_significant": significant.sum(),
-        **{f"n_{name}": n for name, n in zip(gene_tests.DIRECTIONS[:3], n_by_direction, strict=False)},
+        "n_hyper": n_hyper,
+        "n_hypo": n_hypo,
+        "n_mixed": n_mixed,
         "size_factors": dict(zip(np.array(header.samples)[used], result.sizes, strict=True)),
         "p_histogram": np.histogram(result.p_value[np.isfinite(result.p_value)], 20, (0, 1))[0],
         "reason": reason,
     }
-    return columns, rounded(summary | result.fitted)
+    if result.prior:
+        summary["dispersion"], summary["prior_df"] = result.prior
+    return columns, rounded(summary)
 
 
-def _ratio_limits(header: Header, details: Details) -> tuple[float, float]:
+def _ratio_limits(header: Header, details: ContextSignal) -> tuple[float, float]:
     is_matched = header.steps[0]["settings"]["method"] != "published"
     is_complete = all(sample.get("fit", True) for sample in details["samples"].values())
     one_threshold = (details["cutpoint"] or 0) >= common_threshold(details, header.sheet.roles)
@@ -159,19 +165,15 @@ def _testable(counts: np.ndarray, treated: np.ndarray, kilobases: np.ndarray, se
 
 def _group_means(counts: np.ndarray, treated: np.ndarray) -> np.ndarray:
     """A row for control and one for treatment; NaN for a group without samples."""
-    return np.array(
-        [
-            counts[:, group].mean(axis=1) if group.any() else np.full(len(counts), np.nan)
-            for group in (~treated, treated)
-        ]
-    )
+    absent = np.full(len(counts), np.nan)
+    return np.array([counts[:, group].mean(axis=1) if group.any() else absent for group in (~treated, treated)])
 
 
 def _by_group(name: str, means: np.ndarray) -> Columns:
     return {f"{name}_control": np.round(means[0], 4), f"{name}_treatment": np.round(means[1], 4)}
 
 
-def _warnings(results: dict[str, Details], method: str) -> list[Alert]:
+def _warnings(results: dict[str, TestedGenes], method: str) -> list[Alert]:
     found = []
     for reason in dict.fromkeys(result["reason"] for result in results.values() if result["reason"]):
         contexts = ", ".join(name for name, result in results.items() if result["reason"] == reason)
@@ -187,7 +189,7 @@ def _warnings(results: dict[str, Details], method: str) -> list[Alert]:
     return found
 
 
-def _note(context: str, result: Details, fdr: float) -> str:
+def _note(context: str, result: TestedGenes, fdr: float) -> str:
     found = f"{context}: {result['n_significant']:,} of {result['n_tested']:,} tested genes differ at FDR {fdr:g}"
     kinds = f" ({result['n_hyper']:,} gain methylation, {result['n_hypo']:,} lose it, {result['n_mixed']:,} do both)"
     return f"{found}{kinds}." if result["n_significant"] else f"{found}."

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from infometh.commands.gu_stats import GuStats
 from infometh.core.arguments import PathLike
 from infometh.core.columns import Columns, concatenate, take
+from infometh.core.details import SampleDetails
 from infometh.core.errors import InputError, some_of
 from infometh.core.outcome import Outcome
 from infometh.core.parallel import ordered_map
@@ -28,30 +28,27 @@ from infometh.ising.sites import Sites, grid_edges
 from infometh.ising.units import SENSITIVITY_COLUMNS, unit_pmfs, unit_statistics
 
 _N_BINS = 20
-_INHERITED = ("fit", "regions", "quality")
 _ROUGH_COLUMNS = ("observed", "mml_se", "nme_se")
 
 
 def run(settings: GuStats) -> Outcome:
     table, sensitivity = Table(settings.model, "model"), settings.sensitivity
-    source, fit = table.header, FitSettings(**table.header.details["fit"])
+    source, fitted = table.header, table.header.details_as(SampleDetails)
+    fit = FitSettings(**fitted["fit"])
     steps = history("gu-stats", settings.recorded(), [source])
     header = Header("gu-stats", source.samples, source.contigs, steps, {"status": list(STATUSES)})
     header.warnings = source.warnings
     work = partial(
-        _describe, settings=fit, lengths=_lengths(table), sensitivity=sensitivity, errors=not fit.is_published
+        _describe, settings=fit, lengths=source.contig_lengths, sensitivity=sensitivity, errors=not fit.is_published
     )
     tally = _Tally()
     with Outputs(settings.inputs) as outputs, ExitStack() as files:
         writers: list[TableWriter | TrackWriter] = []
         writers.append(files.enter_context(TableWriter(outputs, settings.output, header, settings.threads)))
         if settings.tracks is not None:
-            names = [
-                name.upper() for name in ("mml", "nme", *CLASS_NAMES, *(SENSITIVITY_COLUMNS if sensitivity else ()))
-            ]
-            tracks = TrackWriter(
-                outputs, settings.tracks, source.samples[0], source.contigs, names, settings.track_format
-            )
+            measures = ["mml", "nme", *CLASS_NAMES, *(SENSITIVITY_COLUMNS if sensitivity else ())]
+            names, label = [name.upper() for name in measures], source.samples[0]
+            tracks = TrackWriter(outputs, settings.tracks, label, source.contigs, names, settings.track_format)
             writers.append(files.enter_context(tracks))
         for units, is_listed in ordered_map(work, _fitted_blocks(table, fit), settings.threads):
             listed = units if is_listed.all() else take(units, is_listed)
@@ -60,7 +57,10 @@ def run(settings: GuStats) -> Outcome:
             tally.add(units)
             settings.progress("Describing GUs", tally.n_sites / table.n_rows)
         facts = tally.facts()
-        header.details = {key: source.details[key] for key in _INHERITED if key in source.details} | facts
+        inherited = SampleDetails(fit=fitted["fit"], regions=fitted["regions"])
+        if "quality" in fitted:
+            inherited["quality"] = fitted["quality"]
+        header.details = inherited | facts
     means = facts["means"]
     note = f"{tally.units['ok']:,} of {tally.units.total():,} GUs have a value"
     note += f", with mean MML {means['mml']:.3f} and mean NME {means['nme']:.3f}." if means else "."
@@ -73,7 +73,7 @@ def model_windows(model: PathLike, windows: Sequence[tuple[str, int, int]]) -> l
     The columns are those of gu-stats, without standard errors. A distribution is P(k of the GU's CpGs are methylated).
     """
     table = Table(model, "model")
-    settings, lengths = FitSettings(**table.header.details["fit"]), _lengths(table)
+    settings, lengths = FitSettings(**table.header.details_as(SampleDetails)["fit"]), table.header.contig_lengths
     codes, size = {name: code for code, name in enumerate(table.header.contigs)}, settings.region_size
     if unknown := [chrom for chrom, _, _ in windows if chrom not in codes]:
         raise InputError(f"{model} has no contig {some_of(unknown)}. Use the names of its genome.")
@@ -104,10 +104,6 @@ def model_windows(model: PathLike, windows: Sequence[tuple[str, int, int]]) -> l
             (take(units, inside), [pmfs[edges[unit] + unit : edges[unit + 1] + unit + 1] for unit in inside])
         )
     return results
-
-
-def _lengths(table: Table) -> np.ndarray:
-    return np.array(list(table.header.contigs.values()))
 
 
 def _fitted_blocks(table: Table, settings: FitSettings) -> Iterator[tuple[Sites, Regions]]:
@@ -159,7 +155,7 @@ class _Tally:
             counter.update({label: np.count_nonzero(units[name] == code) for code, label in CLASS_NAMES[name].items()})
         self._classes["var"]["unclassified"] += int(np.sum((units["meth"] == 0) & np.isnan(units["var"])))
 
-    def facts(self) -> dict[str, Any]:
+    def facts(self) -> SampleDetails:
         n_values = self.units["ok"]
         histograms = {name: counts.tolist() for name, counts in self._histograms.items()}
         return {

@@ -13,6 +13,7 @@ from infometh.commands.ising_fit import BOUNDS, IsingFit
 from infometh.core.arguments import PathLike, as_list
 from infometh.core.codes import COUNT_COLUMNS
 from infometh.core.columns import Columns, n_rows
+from infometh.core.details import SampleDetails
 from infometh.core.errors import InputError, SettingError
 from infometh.core.outcome import Alert, Outcome
 from infometh.core.parallel import ordered_map
@@ -23,7 +24,16 @@ from infometh.formats.tables.models import fit_columns
 from infometh.formats.tables.site_tables import aligned_blocks
 from infometh.formats.tables.table import Table, TableWriter
 from infometh.ising.model_check import check_models
-from infometh.ising.regions import NO_READS, OK, STATUSES, Regions, count_statuses, explain_rest, fit_regions
+from infometh.ising.regions import (
+    NO_READS,
+    OK,
+    STATUSES,
+    Regions,
+    count_statuses,
+    explain_rest,
+    fit_regions,
+    reasons_for_no_value,
+)
 from infometh.ising.settings import FitSettings
 from infometh.ising.sites import Sites, grid_edges, sum_between
 
@@ -48,8 +58,7 @@ def run(settings: IsingFit) -> Outcome:
             check_settings = replace(fit, method="published", bounds=chosen_bounds)
             check_header = Header("model-check", [name], header.contigs, steps)
             check_writer = files.enter_context(TableWriter(outputs, settings.model_check, check_header))
-        lengths = np.array(list(header.contigs.values()))
-        work = partial(_fit_block, settings=fit, check_settings=check_settings, lengths=lengths)
+        work = partial(_fit_block, settings=fit, check_settings=check_settings, lengths=header.contig_lengths)
         for block in ordered_map(work, aligned_blocks(tables, fit.region_size), settings.threads):
             writer.write(block.columns)
             if block.check is not None:
@@ -59,10 +68,10 @@ def run(settings: IsingFit) -> Outcome:
         if not tally.regions["ok"]:
             raise InputError(_nothing_to_fit(tables, tally, fit))
         outcome = tally.outcome(fit)
-        header.details = {"fit": asdict(fit), **outcome.facts}
+        header.details = details = SampleDetails(fit=asdict(fit)) | tally.details()
         header.warnings = [warning for parent in parents for warning in parent.warnings] + outcome.warnings
-        if len(parents) == 1 and "quality" in parents[0].details:
-            header.details["quality"] = parents[0].details["quality"]
+        if len(parents) == 1 and (quality := parents[0].details_as(SampleDetails).get("quality")):
+            details["quality"] = quality
     if settings.sample is None and len(own_names) > 1:
         text = f"{len(tables)} samples were pooled into one, {name}. To keep replicates apart, run ising-fit on each."
         outcome.warnings.append(Alert("files-pooled", text))
@@ -142,8 +151,12 @@ class _Tally:
                 f"AIC gives the five-parameter model a weight above {_DECISIVE_WEIGHT} in "
                 f"{self.model_check['favour_five_parameters']:,} of {self.model_check['regions']:,} fixed regions."
             )
-        counts = {name: dict(sorted(counter.items())) for name, counter in vars(self).items() if counter}
-        return Outcome(counts, notes, warnings)
+        return Outcome(self.details(), notes, warnings)
+
+    def details(self) -> SampleDetails:
+        regions, sites, calls, fits, check = (dict(sorted(counter.items())) for counter in vars(self).values())
+        details = SampleDetails(regions=regions, sites=sites, calls=calls, fits=fits)
+        return details | {"model_check": check} if check else details
 
 
 def _nothing_to_fit(tables: Sequence[Table], tally: _Tally, settings: FitSettings) -> str:
@@ -151,5 +164,6 @@ def _nothing_to_fit(tables: Sequence[Table], tally: _Tally, settings: FitSetting
     if tally.regions.keys() <= {STATUSES[NO_READS]}:
         return f"{paths} has no calls at any CpG. Check the summary of call-methylation."
     way_out = "Use the default --method" if settings.is_published else "Lower --min-calls"
-    causes = explain_rest(tally.regions).removeprefix(" The rest: ")
-    return f"No region of {paths} has enough data: {causes} {way_out}, or pool more reads."
+    return (
+        f"No region of {paths} has enough data: {reasons_for_no_value(tally.regions)}. {way_out}, or pool more reads."
+    )

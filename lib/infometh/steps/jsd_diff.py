@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from infometh.commands.jsd_diff import JsdDiff
 from infometh.core.arguments import as_list
 from infometh.core.columns import Columns, n_rows, take
 from infometh.core.design import Design
+from infometh.core.details import DiffDetails, SampleDetails, SamplePair
 from infometh.core.errors import InputError, SettingError, some_of
 from infometh.core.outcome import Alert, Outcome
 from infometh.core.parallel import ordered_map
@@ -21,6 +22,7 @@ from infometh.core.samples import CONTROL, TREATMENT, Sample, Samples
 from infometh.formats.files import same_file_twice
 from infometh.formats.outputs import Outputs
 from infometh.formats.sample_sheet import with_columns
+from infometh.formats.tables.comparisons import VERSUS
 from infometh.formats.tables.header import Header, history
 from infometh.formats.tables.site_tables import aligned_blocks
 from infometh.formats.tables.table import Table, TableWriter
@@ -31,7 +33,7 @@ from infometh.ising.settings import FitSettings
 from infometh.ising.sites import Sites
 
 _TRACKS = ("JSD", "dMML", "dNME", "DMU", "DEU")
-_GROUP_LABEL = "test_group-VS-reference_group"
+_GROUP_LABEL = f"test_group{VERSUS}reference_group"
 # Most systems let a process hold 1,024 files open.
 _MOST_TRACK_FILES = 900
 # Columns that need fewer than the six decimals of the paper's tracks, by the start of their name.
@@ -46,15 +48,15 @@ def run(settings: JsdDiff) -> Outcome:
     pairs = tested + null_pairs(design, every=fit.is_published)
     labels = [_GROUP_LABEL] if design.has_replicates else []
     if fit.is_published or not design.has_replicates:
-        labels += [f"{names[first]}-VS-{names[second]}" for first, second in pairs]
+        labels += [names[first] + VERSUS + names[second] for first, second in pairs]
     comparisons = [
-        {"column": f"jsd_{i + 1}", "first": names[first], "second": names[second], "null": i >= len(tested)}
+        SamplePair(column=f"jsd_{i + 1}", first=names[first], second=names[second], null=i >= len(tested))
         for i, (first, second) in enumerate(pairs)
     ]
     steps = history("jsd-diff", settings.recorded() | {"paired": design.paired}, [table.header for table in tables])
     header = Header("diff", names, tables[0].header.contigs, steps, sheet=samples)
-    lengths = np.array(list(header.contigs.values()))
-    job = _Job(design, pairs, fit, settings.sensitivity, lengths, n_tracked=len(labels) if settings.tracks else 0)
+    n_tracked = len(labels) if settings.tracks else 0
+    job = _Job(design, pairs, fit, settings.sensitivity, header.contig_lengths, n_tracked=n_tracked)
 
     totals: Counter[str] = Counter()
     with Outputs(settings.inputs) as outputs, ExitStack() as files:
@@ -72,10 +74,18 @@ def run(settings: JsdDiff) -> Outcome:
                 f"No GU has a value in both a test and a reference sample, such as {tables[0].path} and "
                 f"{tables[-1].path}. {way_out} that they cover the same part of the genome."
             )
-        facts = {"method": settings.method, **_facts(totals, names)}
-        header.details = facts | {"gu_size": fit.gu_size, "comparisons": comparisons}
+        n_compared = totals["compared"]
+        means = {name: round(totals[name] / n_compared, 4) for name in _AVERAGED if name in totals}
+        header.details = DiffDetails(
+            method=settings.method,
+            units={"compared": n_compared, "without_a_value_in_a_group": totals["units"] - n_compared},
+            means=means,
+            calls={name: int(totals[f"calls_{i}"]) for i, name in enumerate(names)},
+            gu_size=fit.gu_size,
+            comparisons=comparisons,
+        )
         header.warnings = _copies(totals, names)
-    means = facts["means"]
+    facts = {name: header.details[name] for name in ("method", "units", "means", "calls")}
     noise = f" (sampling alone would give {means['jsd_noise']:.3f})" if "jsd_noise" in means else ""
     note = (
         f"Compared {len(design.treatment)} test with {len(design.control)} reference samples in "
@@ -119,12 +129,11 @@ def _common_settings(tables: Sequence[Table], method: str) -> FitSettings:
     """The models' settings under this method. Bounds are kept only if the user chose them."""
     settings = [
         replace(own, method=method, bounds=() if own.bounds == getattr(BOUNDS, own.method) else own.bounds)
-        for own in (FitSettings(**table.header.details["fit"]) for table in tables)
+        for own in (FitSettings(**table.header.details_as(SampleDetails)["fit"]) for table in tables)
     ]
     for table, own in zip(tables, settings, strict=True):
-        if odd := [
-            f"--{name.replace('_', '-')}" for name, value in vars(own).items() if value != vars(settings[0])[name]
-        ]:
+        odd = [f"--{name.replace('_', '-')}" for name, value in vars(own).items() if value != vars(settings[0])[name]]
+        if odd:
             raise InputError(
                 f"{table.path} and {tables[0].path} were fitted with different {' and '.join(odd)}. "
                 "Run ising-fit with the same options on every sample."
@@ -179,14 +188,6 @@ class _Job:
         calls = {f"calls_{i}": sites.counts.sum() for i, sites in enumerate(samples)}
         checksums = {f"checksum_{i}": zlib.crc32(sites.counts.data) for i, sites in enumerate(samples)}
         return _Block(table, tracks, totals | sums | calls | checksums)
-
-
-def _facts(totals: Counter[str], names: Sequence[str]) -> dict[str, Any]:
-    return {
-        "units": {"compared": totals["compared"], "without_a_value_in_a_group": totals["units"] - totals["compared"]},
-        "means": {name: round(totals[name] / totals["compared"], 4) for name in _AVERAGED if name in totals},
-        "calls": {name: int(totals[f"calls_{i}"]) for i, name in enumerate(names)},
-    }
 
 
 def _copies(totals: Counter[str], names: Sequence[str]) -> list[Alert]:

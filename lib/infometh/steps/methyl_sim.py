@@ -38,9 +38,7 @@ def run(settings: MethylSim) -> Outcome:
     genes: list[str] = []
     n_cpgs = done = 0
     with Outputs() as outputs, ExitStack() as stack:
-        writers = [
-            _SampleWriter(outputs, folder, sample, write, settings.lanes, settings.threads) for sample in samples(study)
-        ]
+        writers = [_SampleWriter(outputs, settings, sample) for sample in samples(study)]
         _spare_real_files(folder, writers)
         for writer in writers:
             writer.open(stack, header("calls", [writer.sample.name]))
@@ -84,11 +82,9 @@ def run(settings: MethylSim) -> Outcome:
 class _SampleWriter:
     """The files of one sample, which grow contig by contig."""
 
-    def __init__(
-        self, outputs: Outputs, folder: Path, sample: Sample, write: Sequence[str], lanes: int, threads: int
-    ) -> None:
-        self.sample = sample
-        self._outputs, self._folder, self._threads = outputs, folder, threads
+    def __init__(self, outputs: Outputs, settings: MethylSim, sample: Sample) -> None:
+        folder, write, lanes = Path(settings.output), settings.write, settings.lanes
+        self.sample, self._outputs, self._folder, self._threads = sample, outputs, folder, settings.threads
         parts = [f".lane{i + 1}" for i in range(lanes)] if lanes > 1 else [""]
         endings = {"reads": [f"{p}.bam" for p in parts], "counts": [".CX_report.txt.gz"], "calls": [".calls.parquet"]}
         self.names = {kind: [sample.name + end for end in ends if kind in write] for kind, ends in endings.items()}
@@ -109,7 +105,9 @@ class _SampleWriter:
         for lane, bam in enumerate(self._bams):
             rng = contig.study.rng("reads", contig.index, self.sample.key)
             template = Template(contig.index, contig.sequence, contig.contexts, contig.non_cpg_levels(self.sample))
-            self._pack(bam, bam_records(rng, template, molecules, contig.study.read_kind, lane, len(self._bams)))
+            self._pack(
+                bam, bam_records(rng, template, molecules, contig.study.read_kind, lane, n_lanes=len(self._bams))
+            )
         for report in self._reports:
             self._pack(report, texts.cytosine_report(contig, self.sample, molecules))
         for table in self._tables:

@@ -5,6 +5,7 @@ import numpy as np
 from infometh.commands.net_enrich import NetEnrich
 from infometh.core.arguments import PathLike
 from infometh.core.columns import Columns, take
+from infometh.core.details import EnrichmentDetails
 from infometh.core.errors import InputError, SettingError, some_of
 from infometh.core.outcome import Alert, Outcome
 from infometh.formats.genome.annotations import COPY_MARK
@@ -37,11 +38,7 @@ def run(settings: NetEnrich) -> Outcome:
         if not members:
             raise _no_gene_in_common(sets, next(iter(gene_sets.values())), network, graph)
         columns = _test(graph, chosen, members, settings.method)
-        counts = {
-            "genes": {"chosen": len(set(names)), "in_network": len(chosen)},
-            "sets": {"read": len(gene_sets), "in_network": len(members)},
-            "significant": int((columns["q_value"] < fdr).sum()),
-        }
+        n_significant = int((columns["q_value"] < fdr).sum())
         absent = [name for name, node in zip(names, nodes, strict=True) if node < 0]
         if 2 * len(absent) > len(names):
             text = f"Most of the genes are not in the network: {some_of(absent)}."
@@ -49,10 +46,17 @@ def run(settings: NetEnrich) -> Outcome:
         if table:
             header.samples, header.sheet = table.header.samples, table.header.sheet
         header.steps = history("net-enrich", settings.recorded(), [table.header] if table else [])
-        header.details = {"method": settings.method, "fdr": fdr, **counts, "network": graph.counts}
+        header.details = EnrichmentDetails(
+            method=settings.method,
+            fdr=fdr,
+            genes={"chosen": len(set(names)), "in_network": len(chosen)},
+            sets={"read": len(gene_sets), "in_network": len(members)},
+            significant=n_significant,
+            network=graph.counts,
+        )
         writer.write(columns)
     result = (
-        f"{counts['significant']:,} of {len(members):,} gene sets have more or fewer links than expected (q < {fdr:g}) "
+        f"{n_significant:,} of {len(members):,} gene sets have more or fewer links than expected (q < {fdr:g}) "
         f"with the {len(chosen):,} of {len(set(names)):,} chosen genes that are in the network."
     )
     nothing = f"No gene has q < {fdr:g}, so no set was tested. --top takes the best genes whatever their q."

@@ -8,14 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from infometh.core.arguments import PathLike
+from infometh.core.details import DiffDetails, SamplePair
 from infometh.core.errors import InputError, SettingError
 from infometh.core.intervals import Intervals, from_keys, position_keys
 from infometh.formats.files import same_file_twice
 from infometh.formats.genome.contigs import match_contigs
 from infometh.formats.tables.header import Header
+from infometh.formats.tables.site_tables import require_intact
 from infometh.formats.tables.table import Table, is_table
 from infometh.formats.track_reader import Track, read_track
 
+# Joins the samples in the name of a track, as informME does.
+VERSUS = "-VS-"
 _TRACK_NAMES = "JSD MML NME METH VAR ENTR ESI MSI TURN CAP RDE DMU DEU dMML dNME dESI dMSI dCAP dRDE sJSD SQS DMR"
 
 # Gives a value per GU, NaN where there is none. Columns are read when asked for, to keep few in memory.
@@ -24,6 +28,7 @@ Column = Callable[[], np.ndarray]
 
 class Comparison(NamedTuple):
     name: str
+    samples: Sequence[str]
     jsd: Column
     dmml: Column | None = None
     dnme: Column | None = None
@@ -68,19 +73,20 @@ def _from_table(table: Table) -> Comparisons:
     def column(name: str) -> np.ndarray:
         return table.read([name])[name]
 
-    def difference(statistic: str, pair: dict[str, str]) -> np.ndarray:
-        first, second = (table.header.samples.index(pair[side]) + 1 for side in ("first", "second"))
+    def difference(statistic: str, pair: SamplePair) -> np.ndarray:
+        first, second = (table.header.samples.index(name) + 1 for name in (pair["first"], pair["second"]))
         return column(f"{statistic}_{first}") - column(f"{statistic}_{second}")
 
     tests: list[Comparison] = []
     nulls: list[Comparison] = []
-    for pair in table.header.details["comparisons"]:
+    details = table.header.details_as(DiffDetails)
+    for pair in details["comparisons"]:
+        samples = pair["first"], pair["second"]
         columns = partial(column, pair["column"]), partial(difference, "mml", pair), partial(difference, "nme", pair)
-        (nulls if pair["null"] else tests).append(Comparison(f"{pair['first']}-VS-{pair['second']}", *columns))
-    units = Intervals(**table.read(Intervals._fields))
-    if (np.diff(position_keys(units.chrom, units.start)) <= 0).any():
-        raise InputError(f"{table.path} is not in genome order: it was edited. Make it again with jsd-diff.")
-    return Comparisons(table.header, units, table.header.details["gu_size"], tests, nulls, partial(column, "n_cpgs"))
+        (nulls if pair["null"] else tests).append(Comparison(VERSUS.join(samples), samples, *columns))
+    require_intact(table, units := table.read(Intervals._fields), Intervals._fields)
+    n_cpgs = partial(column, "n_cpgs")
+    return Comparisons(table.header, Intervals(**units), details["gu_size"], tests=tests, nulls=nulls, n_cpgs=n_cpgs)
 
 
 def _from_tracks(tests: Sequence[PathLike], nulls: Sequence[PathLike], dmml: Sequence[PathLike]) -> Comparisons:
@@ -95,7 +101,8 @@ def _from_tracks(tests: Sequence[PathLike], nulls: Sequence[PathLike], dmml: Seq
     columns = [partial(union.column, i) for i in range(len(paths))]
     names = union.names[: len(tests) + len(nulls)]
     names = [name if names.count(name) == 1 else f"{name}.{i}" for i, name in enumerate(names, 1)]
-    pairs = [Comparison(name, column) for name, column in zip(names, columns, strict=False)]
+    # A track has no other record of its samples than its name.
+    pairs = [Comparison(name, name.split(VERSUS), column) for name, column in zip(names, columns, strict=False)]
     for i, column in enumerate(columns[len(pairs) :]):
         pairs[i] = pairs[i]._replace(dmml=column)
     units = from_keys(union.starts, union.starts + union.widths)

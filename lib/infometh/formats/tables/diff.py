@@ -8,6 +8,7 @@ from infometh.core.columns import Columns, concatenate, n_rows, take
 from infometh.core.errors import InputError
 from infometh.core.intervals import position_keys
 from infometh.core.scores import COMETHYLATION, LEVEL, Channel, UnitScores
+from infometh.formats.tables.site_tables import require_intact
 from infometh.formats.tables.table import Table
 
 COLUMN_OF = {LEVEL: "level", COMETHYLATION: "linkage"}
@@ -25,12 +26,11 @@ def diff_blocks(table: Table, more: Sequence[str] = ()) -> Iterator[Columns]:
         required += [f"{name}_skew", *(f"{name}{part}_{i}" for part in ("", "_weight") for i in numbers)]
     rest: Columns = {}
     for chunk in table.chunks([*required, *(name for name in more if name in table.column_names)]):
-        if not n_rows(chunk) or any(np.isnan(chunk[name].sum()) for name in required):
-            raise InputError(f"{table.path} has empty cells: it was edited or is damaged. Make it again with jsd-diff.")
+        if not n_rows(chunk):
+            raise InputError(f"{table.path} has no rows. Make it again with jsd-diff.")
         rest = concatenate([rest, chunk]) if rest else chunk
+        require_intact(table, rest, required)
         gaps = np.diff(position_keys(rest["chrom"], rest["start"]))
-        if (gaps <= 0).any():
-            raise InputError(f"{table.path} is not in genome order: it was edited. Make it again with jsd-diff.")
         while len(gaps) >= 2 * _BLOCK_UNITS:
             cut = _BLOCK_UNITS + int(np.argmax(gaps[_BLOCK_UNITS : 2 * _BLOCK_UNITS])) + 1
             yield take(rest, slice(cut))

@@ -3,45 +3,49 @@
 import json
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
+import numpy as np
+
+from infometh.core import details as declared
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError, some_of
 from infometh.core.outcome import Alert, Summary, alert_lists, alerts_in
 from infometh.core.samples import CONTROL, TREATMENT, Sample, Samples
 from infometh.version import __version__
 
-Details = dict[str, Any]
+T = TypeVar("T")
 
 
 class Kind(NamedTuple):
     made_by: str
+    details: type | None = None
     version: int = 1
     # Later steps take an absent row for absent data, so a table of such a kind must keep all its rows.
     must_be_whole: bool = False
 
 
 KINDS = {
-    "cpg-index": Kind("cpg-scan", must_be_whole=True),
-    "calls": Kind("call-methylation", must_be_whole=True),
-    "model": Kind("ising-fit", must_be_whole=True),
+    "cpg-index": Kind("cpg-scan", declared.CpgIndexDetails, must_be_whole=True),
+    "calls": Kind("call-methylation", declared.SampleDetails, must_be_whole=True),
+    "model": Kind("ising-fit", declared.SampleDetails, must_be_whole=True),
     "model-check": Kind("ising-fit"),
-    "gu-stats": Kind("gu-stats"),
-    "diff": Kind("jsd-diff", version=2, must_be_whole=True),
-    "dmrs": Kind("dmr-call", version=2),
-    "gene-ranks": Kind("gene-rank", version=2),
-    "signal": Kind("hellinger-weibull", version=2, must_be_whole=True),
-    "dimps": Kind("dimp-roc", version=2, must_be_whole=True),
-    "confirmed-sites": Kind("dimp-roc", version=2),
-    "dmgs": Kind("dmg-glm", version=2),
-    "site-tests": Kind("site-test", version=2),
-    "dimp-density": Kind("dimp-profile", version=2),
-    "gene-signal": Kind("dimp-profile", version=2),
-    "enrichment": Kind("net-enrich", version=2),
+    "gu-stats": Kind("gu-stats", declared.SampleDetails),
+    "diff": Kind("jsd-diff", declared.DiffDetails, version=2, must_be_whole=True),
+    "dmrs": Kind("dmr-call", declared.DmrDetails, version=2),
+    "gene-ranks": Kind("gene-rank", declared.RankDetails, version=2),
+    "signal": Kind("hellinger-weibull", declared.SignalDetails, version=2, must_be_whole=True),
+    "dimps": Kind("dimp-roc", declared.SignalDetails, version=2, must_be_whole=True),
+    "confirmed-sites": Kind("dimp-roc", declared.ConfirmedDetails, version=2),
+    "dmgs": Kind("dmg-glm", declared.SignalDetails, version=2),
+    "site-tests": Kind("site-test", declared.SiteTestDetails, version=2),
+    "dimp-density": Kind("dimp-profile", declared.ProfileDetails, version=2),
+    "gene-signal": Kind("dimp-profile", declared.ProfileDetails, version=2),
+    "enrichment": Kind("net-enrich", declared.EnrichmentDetails, version=2),
     "truth": Kind("methyl-sim"),
-    "figure-data": Kind("methyl-report"),
+    "figure-data": Kind("methyl-report", declared.FigureDetails),
 }
 
 
@@ -51,7 +55,7 @@ class Header:
 
     samples names those that the columns refer to, and sheet describes all that were compared. contigs maps names to
     lengths, in genome order; 0 is an unknown length. labels names the values of the columns that the library handles
-    as integer codes. details holds whatever else the kind needs, as JSON.
+    as integer codes. details holds whatever else the kind needs: write it as its TypedDict, and read it by details_as.
     """
 
     kind: str
@@ -59,9 +63,17 @@ class Header:
     contigs: dict[str, int] = field(default_factory=dict)
     steps: list[dict[str, Any]] = field(default_factory=list)
     labels: dict[str, list[str]] = field(default_factory=dict)
-    details: dict[str, Any] = field(default_factory=dict)
+    details: Mapping[str, object] = field(default_factory=dict)
     sheet: Samples = field(default_factory=Samples)
     warnings: list[Alert] = field(default_factory=list)
+
+    def details_as(self, declaration: type[T]) -> T:
+        assert declaration is KINDS[self.kind].details
+        return cast(T, self.details)
+
+    @property
+    def contig_lengths(self) -> np.ndarray:
+        return np.array(list(self.contigs.values()))
 
     def stored(self) -> dict[str, Any]:
         """As a file holds it."""
@@ -74,12 +86,16 @@ class Header:
         return list(self.contigs) if column == "chrom" and self.contigs else self.labels.get(column)
 
 
-def history(tool: str, settings: Mapping[str, Any], parents: Sequence[Header] = ()) -> list[dict[str, Any]]:
-    """The parents' steps, each once, and then this one."""
+def steps_of(headers: Iterable[Header]) -> list[dict[str, Any]]:
+    """Each step once."""
     steps: list[dict[str, Any]] = []
-    for parent in parents:
-        steps += [step for step in parent.steps if step not in steps]
-    return [*steps, {"tool": tool, "version": __version__, "settings": plain(settings)}]
+    for header in headers:
+        steps += [step for step in header.steps if step not in steps]
+    return steps
+
+
+def history(tool: str, settings: Mapping[str, Any], parents: Sequence[Header] = ()) -> list[dict[str, Any]]:
+    return [*steps_of(parents), {"tool": tool, "version": __version__, "settings": plain(settings)}]
 
 
 def require_same_genome(paths: Sequence[PathLike], headers: Sequence[Header]) -> None:
@@ -105,7 +121,7 @@ def plain(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def rounded(value: Any) -> Any:
+def rounded(value: T) -> T:
     """JSON values with six significant digits, which keeps headers short."""
     return json.loads(json.dumps(plain(value)), parse_float=lambda text: float(f"{float(text):.6g}"))
 

@@ -7,7 +7,8 @@ import numpy as np
 from infometh.core.codes import COUNT_COLUMNS
 from infometh.core.columns import Columns, concatenate, n_rows, take
 from infometh.core.errors import InputError
-from infometh.formats.tables.header import require_same_genome
+from infometh.core.intervals import position_keys
+from infometh.formats.tables.header import KINDS, require_same_genome
 from infometh.formats.tables.table import Table
 
 SITE_COLUMNS = ("chrom", "start", "density")
@@ -42,7 +43,7 @@ def _blocks(table: Table, region_size: int, columns: Sequence[str]) -> Iterator[
     rest: Columns = {}
     for chunk in table.chunks(columns):
         rest = concatenate([rest, chunk]) if rest else chunk
-        _require_order(table, rest)
+        require_intact(table, rest, CALL_COLUMNS)
         while n_rows(rest) > reach:
             chrom, cell = rest["chrom"][BLOCK_SITES - 1 : reach], rest["start"][BLOCK_SITES - 1 : reach] // region_size
             cut = BLOCK_SITES + int(np.argmax((chrom[1:] != chrom[0]) | (cell[1:] != cell[0])))
@@ -52,10 +53,13 @@ def _blocks(table: Table, region_size: int, columns: Sequence[str]) -> Iterator[
         yield rest
 
 
-def _require_order(table: Table, rows: Columns) -> None:
-    chrom, start = rows["chrom"], rows["start"]
-    in_order = (chrom[1:] > chrom[:-1]) | ((chrom[1:] == chrom[:-1]) & (start[1:] > start[:-1]))
-    has_gaps = any(rows[name].dtype.kind == "f" for name in CALL_COLUMNS if name in rows)
-    if has_gaps or not in_order.all():
-        cause = "has empty cells" if has_gaps else "is not in genome order"
-        raise InputError(f"{table.path} {cause}: it was edited or is damaged. Make it again.")
+def require_intact(table: Table, rows: Columns, filled: Sequence[str] = ()) -> None:
+    """Refuse rows that are out of genome order, or have an empty cell in a `filled` column."""
+    if any(rows[name].dtype.kind == "f" and np.isnan(rows[name].sum()) for name in filled if name in rows):
+        cause = "has empty cells"
+    elif (np.diff(position_keys(rows["chrom"], rows["start"])) <= 0).any():
+        cause = "is not in genome order"
+    else:
+        return
+    made_by = KINDS[table.header.kind].made_by
+    raise InputError(f"{table.path} {cause}: it was edited or is damaged. Make it again with {made_by}.")

@@ -15,6 +15,7 @@ from infometh.calling.layout import CERTAIN, Figures, Rules
 from infometh.calling.quality import levels
 from infometh.commands.call_methylation import CHEMISTRIES, LARGEST_CALL_ERROR, CallMethylation, per_mate
 from infometh.core.arguments import PathLike, as_list
+from infometh.core.details import CpgIndexDetails
 from infometh.core.errors import InputError, SettingError
 from infometh.core.outcome import Alert, Outcome
 from infometh.formats.files import first_bytes
@@ -58,7 +59,11 @@ def run(settings: CallMethylation) -> Outcome:
         numbers = CpgNumbers(reference) if patterns or PAT in formats else None
         job = Job(
             reference,
-            Groups(reference, as_list(settings.controls), index.header.details.get("excluded", []) if index else []),
+            Groups(
+                reference,
+                as_list(settings.controls),
+                index.header.details_as(CpgIndexDetails).get("excluded", []) if index else [],
+            ),
             rules,
             stack.enter_context(closing(CramReference(genome, scratch))),
             may_choose_chemistry=settings.chemistry == "auto",

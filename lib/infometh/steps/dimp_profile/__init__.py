@@ -5,6 +5,7 @@ from pathlib import Path
 
 from infometh.commands.dimp_profile import DimpProfile
 from infometh.core.arguments import as_list
+from infometh.core.details import ProfileDetails, SignalDetails
 from infometh.core.errors import some_of
 from infometh.core.outcome import Alert, Outcome
 from infometh.formats.genome.annotations import read_genes
@@ -19,30 +20,30 @@ def run(settings: DimpProfile) -> Outcome:
     paths, select = as_list(settings.features), settings.select
     names = settings.feature_names or [Path(path).name.split(".")[0] for path in paths]
     table = Table(settings.dimps, "dimps")
-    source = table.header
+    source, signal = table.header, table.header.details_as(SignalDetails)
     labels = {name: source.labels[name] for name in ("sample", "group", "context")}
     steps = history("dimp-profile", settings.recorded(), [source])
-    header = Header("dimp-density", source.samples, {}, steps, labels, sheet=source.sheet)
+    header = Header("dimp-density", source.samples, steps=steps, labels=labels, sheet=source.sheet)
     gene_header = replace(header, kind="gene-signal", contigs=source.contigs, labels={"context": labels["context"]})
     with Outputs(settings.inputs) as outputs:
         density_writer = TableWriter(outputs, settings.output, header)
         gene_writer = TableWriter(outputs, settings.gene_signal, gene_header) if settings.gene_signal else None
         classes, notes, warnings = read_classes(paths, names, source.contigs)
         genes = read_genes(paths[0], source.contigs)
-        contexts = list(source.details["contexts"])
+        contexts = list(signal["contexts"])
         density = Density(source, classes, contexts)
         along_genes = AlongGenes(source, genes.genes, settings.upstream)
         for rows in table.chunks(["chrom", "start", "end", "sample", "context", "hd", "tv"]):
             density.add(rows)
             along_genes.add(rows)
-        merged = source.details.get("counts", {}).get("strands_merged", False)
-        unit, denominators = class_sizes(source.contigs, classes, contexts, merged, settings.genome, settings.sites)
+        merged = signal.get("counts", {}).get("strands_merged", False)
+        unit, denominators = class_sizes(source.contigs, classes, contexts, merged, settings)
         scores = {name: along_genes.scores(name, select, settings.min_auc, settings.top_genes) for name in contexts}
         by_context = {name: along_genes.details(name, scores[name]["selected"], select) for name in contexts}
         if select == "auc":
             text = "Genes picked by the labels separate those labels even in noise: the tree is no evidence."
             warnings.append(Alert("circular-tree", text))
-        header.details = gene_header.details = {"unit": unit, "n_genes": len(genes.genes), "contexts": by_context}
+        header.details = gene_header.details = ProfileDetails(unit=unit, n_genes=len(genes.genes), contexts=by_context)
         header.warnings = gene_header.warnings = warnings
         with density_writer:
             density_writer.write(density.columns(unit, denominators))

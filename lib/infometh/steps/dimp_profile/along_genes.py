@@ -1,12 +1,11 @@
 """Each gene's signal, the profile of DIMPs along genes, and the tree of the samples."""
 
-from typing import Any
-
 import numpy as np
 
 from infometh.commands.dimp_profile import DimpProfile
 from infometh.core import intervals
 from infometh.core.columns import Columns, take
+from infometh.core.details import Clustering, Metagene, Profile
 from infometh.core.errors import some_of
 from infometh.core.intervals import Intervals
 from infometh.formats.genome.annotations import Features, Genes
@@ -70,11 +69,11 @@ class AlongGenes:
             },
         }
 
-    def details(self, context: str, selected: np.ndarray, select: str) -> dict[str, Any]:
+    def details(self, context: str, selected: np.ndarray, select: str) -> Profile:
         samples, code = self._source.samples, self._code(context)
         bases = profiles.metagene_bases(self._genes.end - self._genes.start, self._flank)
         per_kb = (1000 * self._metagene[code] / np.maximum(bases, 1)).round(5).tolist()
-        metagene = {
+        metagene: Metagene = {
             "flank": self._flank,
             "flank_bins": profiles.FLANK_BINS,
             "body_bins": profiles.BODY_BINS,
@@ -86,7 +85,7 @@ class AlongGenes:
             return {"metagene": metagene, "clustering": None}
         signal = self._signal[code][:, selected]
         shown = np.argsort(-signal.var(axis=0), kind="stable")[:_MOST_NAMED_GENES]
-        clustering = {
+        clustering: Clustering = {
             "select": select,
             "n_genes": int(selected.sum()),
             "samples": samples,
@@ -97,7 +96,7 @@ class AlongGenes:
         return {"metagene": metagene, "clustering": clustering}
 
 
-def tree_sentence(context: str, clustering: dict[str, Any] | None) -> str:
+def tree_sentence(context: str, clustering: Clustering | None) -> str:
     if clustering is None:
         return f"{context}: no tree, which needs three samples and a selected gene."
     members = list(zip(clustering["samples"], clustering["two_clusters"], strict=True))

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from infometh.commands.dimp_profile import DimpProfile
 from infometh.core import intervals
 from infometh.core.arguments import PathLike
 from infometh.core.columns import Columns, take
+from infometh.core.details import SignalDetails
 from infometh.core.errors import InputError, some_of
 from infometh.core.intervals import Intervals
 from infometh.core.outcome import Alert
@@ -15,6 +17,7 @@ from infometh.formats.genome.annotations import read_feature_classes
 from infometh.formats.genome.contigs import match_contigs
 from infometh.formats.genome.sequence import Genome
 from infometh.formats.tables.header import Header
+from infometh.methylit.comparison import SINGLE_CONTROL
 
 WHOLE_GENOME = "genome"
 _GENOME_BLOCK = 1 << 21
@@ -74,24 +77,20 @@ class Density:
             "enrichment": enrichment.round(3).astype(np.float32),
         }
         # A lone control that served as the reference was not measured, so it has no density, rather than one of 0.
-        is_reference = (groups == source.labels["group"].index("control")) & (source.details["reference"] == "control")
+        is_lone = source.details_as(SignalDetails)["reference"] == SINGLE_CONTROL
+        is_reference = is_lone & (groups == source.labels["group"].index("control"))
         return take(columns, ~is_reference[sample])
 
 
 def class_sizes(
-    contigs: dict[str, int],
-    classes: dict[str, Intervals],
-    contexts: list[str],
-    merged: bool,
-    genome: PathLike | None,
-    sites: PathLike | None,
+    contigs: dict[str, int], classes: dict[str, Intervals], contexts: list[str], merged: bool, settings: DimpProfile
 ) -> tuple[str, np.ndarray]:
     """What is counted in each class, and how many of them there are, by context and class."""
     sizes = np.zeros((len(contexts), len(classes)), np.int64)
-    if genome:
-        unit, stream = "cytosine", _genome_cytosines(genome, contigs, contexts, merged)
-    elif sites:
-        unit, stream = "covered site", _covered_sites(sites, contigs, contexts, merged)
+    if settings.genome:
+        unit, stream = "cytosine", _genome_cytosines(settings.genome, contigs, contexts, merged)
+    elif settings.sites:
+        unit, stream = "covered site", _covered_sites(settings.sites, contigs, contexts, merged)
     else:
         sizes[:] = [(members.end - members.start).sum() for members in classes.values()]
         sizes[:, 0] *= all(contigs.values())

@@ -1,18 +1,19 @@
 """From potential signal to DIMPs, by a cutpoint that separates treatment from control."""
 
 from contextlib import ExitStack
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 
 from infometh.commands.dimp_roc import DimpRoc
 from infometh.core.columns import Columns, concatenate, take
+from infometh.core.details import Confirmed, ConfirmedDetails, ContextSignal, SignalDetails
 from infometh.core.errors import SettingError
 from infometh.core.outcome import Outcome
 from infometh.core.progress import Progress
 from infometh.core.samples import Samples
 from infometh.formats.outputs import Outputs
-from infometh.formats.tables.header import Details, Header, history, rounded
+from infometh.formats.tables.header import Header, history, rounded
 from infometh.formats.tables.table import Table, TableWriter
 from infometh.methylit.comparison import SEPARATE
 from infometh.methylit.confirmed import confirmation_threshold
@@ -39,7 +40,7 @@ def run(settings: DimpRoc) -> Outcome:
     recorded = settings.recorded() if uses_classifier else {"method": settings.method, "cutpoint": settings.cutpoint}
     header = replace(table.header, kind="dimps", steps=history("dimp-roc", recorded, [table.header]))
     header.labels = header.labels | {"predicted": ["control", "treatment"]}
-    contexts: dict[str, Details] = header.details["contexts"]
+    contexts = _contexts(header)
     classifier = ClassifierRun(table, settings)
     with Outputs(settings.inputs) as outputs, ExitStack() as stack:
         writer = stack.enter_context(TableWriter(outputs, settings.output, header))
@@ -48,8 +49,8 @@ def run(settings: DimpRoc) -> Outcome:
         settings.progress("choosing cutpoints", 0)
         for context, values in _potential_values(table).items():
             contexts[context] |= _choose_cutpoint(context, values, header, settings, classifier)
-            if settings.classifier and contexts[context]["cutpoint"] is not None:
-                contexts[context]["classifier"] = classifier.evaluate(context, contexts[context]["cutpoint"])
+            if settings.classifier and (cutpoint := contexts[context]["cutpoint"]) is not None:
+                contexts[context]["classifier"] = classifier.evaluate(context, cutpoint)
         _write_dimps(table, writer, classifier, settings.progress)
         if confirmed is not None:
             _write_confirmed(table, site_writer, fdr)
@@ -63,7 +64,7 @@ def run(settings: DimpRoc) -> Outcome:
 
 
 def _require_confirmable(table: Table) -> None:
-    if table.header.details["reference"] != SEPARATE:
+    if table.header.details_as(SignalDetails)["reference"] != SEPARATE:
         raise SettingError(
             f"--confirmed needs separate reference samples, but {table.path} was made without: controls that are also "
             "the reference diverge less than unchanged treatments, so the error rate would be wrong. Give "
@@ -76,8 +77,12 @@ def _require_confirmable(table: Table) -> None:
         )
 
 
+def _contexts(header: Header) -> dict[str, ContextSignal]:
+    return header.details_as(SignalDetails)["contexts"]
+
+
 def _codes(header: Header) -> dict[str, int]:
-    return {name: header.labels["context"].index(name) for name in header.details["contexts"]}
+    return {name: header.labels["context"].index(name) for name in _contexts(header)}
 
 
 def _potential_values(table: Table) -> dict[str, list[np.ndarray]]:
@@ -99,17 +104,17 @@ def _potential_values(table: Table) -> dict[str, list[np.ndarray]]:
 
 def _choose_cutpoint(
     context: str, values: list[np.ndarray], header: Header, settings: DimpRoc, run: ClassifierRun
-) -> Details:
+) -> ContextSignal:
     rule, method, roles = settings.cutpoint, settings.method, header.sheet.roles
     controls, treatments = (
         {name: each for name, each in zip(header.samples, values, strict=True) if len(each) and roles[name] == group}
         for group in ("control", "treatment")
     )
-    result: Details = {"rule": rule, "roc": None} | dict.fromkeys(
-        ("cutpoint", "auc", "accuracy", "sensitivity", "specificity")
+    result = ContextSignal(
+        rule=rule, roc=None, cutpoint=None, auc=None, accuracy=None, sensitivity=None, specificity=None
     )
     # Above this, a DIMP means the same in every sample, and counts can be compared.
-    floor = common_threshold(header.details["contexts"][context], roles)
+    floor = common_threshold(_contexts(header)[context], roles)
     if not (controls and treatments):
         least = min((float(each.min()) for each in values if len(each)), default=None)
         return result | {"cutpoint": least if method == "published" or least is None else floor}
@@ -127,12 +132,14 @@ def _choose_cutpoint(
     elif rule == "classifier":
         value = run.cutpoint(context)
         result["rule"], chosen = ("pooled", chosen) if value is None else (rule, roc.at(value))
-    return rounded(result | asdict(chosen) | {"roc": roc.points()}) | {"cutpoint": chosen.cutpoint}
+    result |= {"roc": roc.points(), "auc": chosen.auc, "accuracy": chosen.accuracy}
+    result |= {"sensitivity": chosen.sensitivity, "specificity": chosen.specificity}
+    return rounded(result) | {"cutpoint": chosen.cutpoint}
 
 
 def _write_dimps(table: Table, writer: TableWriter, run: ClassifierRun, progress: Progress) -> None:
     header = table.header
-    contexts, codes = header.details["contexts"], _codes(header)
+    contexts, codes = _contexts(header), _codes(header)
     cutpoints = np.full(len(header.labels["context"]), np.inf, np.float32)
     for name, code in codes.items():
         if contexts[name]["cutpoint"] is not None:
@@ -158,7 +165,8 @@ def _write_dimps(table: Table, writer: TableWriter, run: ClassifierRun, progress
 def _confirmed_header(dimps: Header, fdr: float) -> Header:
     steps = [*dimps.steps[:-1], *history("dimp-roc", {"fdr": fdr})]
     labels = {name: dimps.labels[name] for name in ("strand", "context")} | {"direction": ["hyper", "hypo"]}
-    return Header("confirmed-sites", dimps.samples, dimps.contigs, steps, labels, {"contexts": {}}, dimps.sheet)
+    details = ConfirmedDetails(contexts={})
+    return replace(dimps, kind="confirmed-sites", steps=steps, labels=labels, details=details, warnings=[])
 
 
 def _write_confirmed(table: Table, writer: TableWriter, fdr: float) -> None:
@@ -175,22 +183,25 @@ def _write_confirmed(table: Table, writer: TableWriter, fdr: float) -> None:
         threshold = confirmation_threshold(sites["chrom"][own], sites["start"][own], sites["contrast"][own], fdr)
         own &= sites["contrast"] >= threshold
         is_confirmed |= own
-        result = rounded({"n": own.sum(), "threshold": threshold, "fdr": fdr})
-        table.header.details["contexts"][name]["confirmed"] = writer.header.details["contexts"][name] = result
+        result = rounded(Confirmed(n=own.sum(), threshold=threshold, fdr=fdr))
+        _contexts(table.header)[name]["confirmed"] = writer.header.details_as(ConfirmedDetails)["contexts"][name] = (
+            result
+        )
     sites = take(sites, is_confirmed)
     tv = sites.pop("site_tv")
     writer.write(sites | {"tv": tv, "direction": (tv < 0).astype(np.int8)})
 
 
-def _notes(context: str, result: Details, samples: Samples) -> list[str]:
+def _notes(context: str, result: ContextSignal, samples: Samples) -> list[str]:
     if result["cutpoint"] is None:
         return [f"{context}: no DIMPs, since no sample has a potential signal."]
     means = samples.mean_by_role({name: dimps["total"] for name, dimps in result["dimps"].items()})
-    if result["auc"] is None:
-        basis = f"cutpoint {result['cutpoint']:.3g}; no ROC curve, as only one group has potential signals"
-    else:
-        basis = f"cutpoint {result['cutpoint']:.3g}, AUC {result['auc']:.2f}"
-    notes = [f"{context}: {basis}; DIMPs per sample: {means}."]
+    auc = (
+        "; no ROC curve, as only one group has potential signals"
+        if result["auc"] is None
+        else f", AUC {result['auc']:.2f}"
+    )
+    notes = [f"{context}: cutpoint {result['cutpoint']:.3g}{auc}; DIMPs per sample: {means}."]
     if "confirmed" in result:
         notes.append(f"{context}: {result['confirmed']['n']:,} confirmed sites at FDR {result['confirmed']['fdr']:g}.")
     return notes

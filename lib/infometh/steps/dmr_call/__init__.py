@@ -3,6 +3,7 @@
 from infometh.commands.dmr_call import DmrCall
 from infometh.core.arguments import as_list
 from infometh.core.columns import n_rows
+from infometh.core.details import DmrDetails
 from infometh.core.errors import counted
 from infometh.core.intervals import Intervals
 from infometh.core.outcome import Outcome
@@ -35,7 +36,7 @@ def run(settings: DmrCall) -> Outcome:
         counts = {kind: int((columns["kind"] == code).sum()) for code, kind in enumerate(KINDS)}
         header.samples, header.sheet, header.contigs = source.samples, source.sheet, source.contigs
         header.steps, header.warnings = history("dmr-call", settings.recorded(), [source]), found.warnings
-        header.details = {"method": settings.method, "fdr": settings.fdr, "counts": counts, **found.facts}
+        header.details = {**DmrDetails(method=settings.method, fdr=settings.fdr, counts=counts), **found.facts}
         writer.write(columns)
     facts = {
         "units": data.n_rows if isinstance(data, Table) else len(data.units.start),
@@ -44,6 +45,6 @@ def run(settings: DmrCall) -> Outcome:
         **source.sheet.sides(),
         **header.details,
     }
-    result = counted(n_rows(columns), "DMR").replace("no", "No")
+    result = counted(n_rows(columns), "DMR") if n_rows(columns) else "No DMR"
     note = f"{result} at a false discovery rate of {settings.fdr:g}, by the {settings.method} method."
     return Outcome(facts, [note, *found.notes], found.warnings)

@@ -8,6 +8,7 @@ import numpy as np
 from infometh.commands.dmr_call import DmrCall
 from infometh.core.columns import Columns, concatenate, n_rows
 from infometh.core.design import UNREPLICATED_NOTE, Design
+from infometh.core.details import DmrDetails, SelfCheck
 from infometh.core.outcome import Alert, Outcome
 from infometh.core.parallel import ordered_map
 from infometh.core.scores import UnitScores
@@ -30,7 +31,7 @@ def default_dmrs(table: Table, settings: DmrCall, outputs: Outputs) -> tuple[Col
             writer.write(dmrs | {"dmr": dmrs["score"]})
 
     check = _self_check(table, searches[1].design, checks[0]) if checks else None
-    facts = {
+    facts: DmrDetails = {
         "variation_measured": design.has_replicates,
         "bases": _bases(dmrs),
         "self_check": check,
@@ -76,7 +77,7 @@ def _bases(dmrs: Columns) -> int:
     return int((dmrs["end"] - dmrs["start"]).sum())
 
 
-def _self_check(table: Table, design: Design, dmrs: Columns) -> dict[str, Any]:
+def _self_check(table: Table, design: Design, dmrs: Columns) -> SelfCheck:
     first, second = (",".join(table.header.samples[i] for i in side) for side in (design.treatment, design.control))
     return {"comparison": f"{first}-VS-{second}", "n_dmrs": n_rows(dmrs), "bases": _bases(dmrs)}
 

@@ -9,6 +9,7 @@ import numpy as np
 from infometh.commands.dmr_call import DmrCall
 from infometh.core.arguments import PathLike
 from infometh.core.columns import Columns, concatenate, take
+from infometh.core.details import DmrDetails, SelfCheck
 from infometh.core.intervals import position_keys
 from infometh.core.outcome import Alert, Outcome
 from infometh.core.parallel import ordered_map
@@ -36,12 +37,12 @@ def published_dmrs(data: Comparisons, settings: DmrCall, outputs: Outputs) -> tu
             dmrs = search.close(smoothed, curve)
             pieces.append(_describe(data, code, bandwidth, dmrs))
             if settings.tracks:
-                search.write_tracks(outputs, settings.tracks, data.tests[code].name, smoothed, curve, dmrs)
+                search.write_tracks(outputs, settings.tracks, data.tests[code].name, smoothed, curve=curve, dmrs=dmrs)
         searches.append(search)
     columns = concatenate(pieces)
     columns = take(columns, np.lexsort((columns["start"], columns["chrom"])))
     names = [test.name for test in data.tests]
-    details = {
+    details: DmrDetails = {
         "variation_measured": bool(data.nulls),
         "dmrs_per_comparison": dict(zip(names, np.bincount(columns["comparison"], minlength=len(names)), strict=True)),
         "mixtures": [fit for search in searches for fit in search.mixtures],
@@ -106,7 +107,7 @@ class _Search:
         settings, units = self._settings, self._data.units
         name += f"-b{self._bandwidth}" if len(settings.bandwidth) > 1 else ""
         # bigWig needs lengths, which bedGraph inputs do not give.
-        lengths = np.array(list(self._data.header.contigs.values()))
+        lengths = self._data.header.contig_lengths
         np.maximum.at(lengths, units.chrom, units.end)
         contigs = dict(zip(self._data.header.contigs, lengths.tolist(), strict=True))
         sqs = np.where(np.isnan(smoothed), np.nan, quality_score(curve(smoothed)))
@@ -139,7 +140,7 @@ def _describe(data: Comparisons, code: int, bandwidth: int, dmrs: Dmrs) -> Colum
     }
 
 
-def _self_check(found: list[Dmrs]) -> dict[str, Any] | None:
+def _self_check(found: list[Dmrs]) -> SelfCheck | None:
     if not found:
         return None
     return {
@@ -149,7 +150,7 @@ def _self_check(found: list[Dmrs]) -> dict[str, Any] | None:
     }
 
 
-def _outcome(data: Comparisons, details: dict[str, Any]) -> Outcome:
+def _outcome(data: Comparisons, details: DmrDetails) -> Outcome:
     found = Outcome(details)
     if not data.nulls:
         found.notes.append("There is no reference pair, so variation between individuals was not measured.")

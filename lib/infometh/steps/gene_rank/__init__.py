@@ -4,6 +4,7 @@ import numpy as np
 
 from infometh.commands.gene_rank import GeneRank
 from infometh.core.arguments import as_list
+from infometh.core.details import RankDetails
 from infometh.core.errors import InputError, SettingError, some_of
 from infometh.core.intervals import Intervals
 from infometh.core.outcome import Alert, Outcome
@@ -49,7 +50,7 @@ def run(settings: GeneRank) -> Outcome:
             header.warnings.append(Alert("no-strands", text))
         header.samples, header.sheet, header.contigs = source.samples, source.sheet, source.contigs
         header.steps = history("gene-rank", settings.recorded() | {"regions": bool(regions)}, [source])
-        header.details = {"method": settings.method, **found.facts}
+        header.details = {**RankDetails(method=settings.method), **found.facts}
         writer.write(columns)
     n_features = len(annotation.genes)
     facts = {"annotation": annotation.counts, "ranked": n_ranked, "too_little_data": n_features - n_ranked}
@@ -57,9 +58,8 @@ def run(settings: GeneRank) -> Outcome:
         f"Ranked {n_ranked:,} of {n_features:,} {'regions' if regions else 'genes'} by the {settings.method} method; "
         f"first come {some_of(columns['gene'][: min(n_ranked, 3)])}."
     )
-    return Outcome(
-        facts | source.sheet.sides() | header.details, [note, *found.notes, *annotation.notes], header.warnings
-    )
+    notes = [note, *found.notes, *annotation.notes]
+    return Outcome({**facts, **source.sheet.sides(), **header.details}, notes, header.warnings)
 
 
 def _promoters(genes: Features, flank: int) -> Features:

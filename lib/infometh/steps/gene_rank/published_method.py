@@ -1,12 +1,12 @@
 """gene-rank --method published: the rankings of the 2018 and 2019 papers."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from infometh.commands.gene_rank import MIN_UNITS_TO_SCORE, MIN_UNITS_TO_TEST, GeneRank
 from infometh.core.columns import Columns, take
+from infometh.core.details import RankDetails
 from infometh.core.errors import InputError, SettingError
 from infometh.core.missing import mean_of_known
 from infometh.core.outcome import Alert, Outcome
@@ -36,7 +36,7 @@ def published_ranks(data: Comparisons, annotation: Genes, settings: GeneRank) ->
             f"--ranking {chosen} needs two or more reference samples, or --null tracks. Use --ranking mean-jsd."
         )
     genes, flank = annotation.genes, settings.promoter_flank
-    details: dict[str, Any] = {"ranking": chosen, "variation_measured": chosen in ("promoter-body", "fisher")}
+    details = RankDetails(ranking=chosen, variation_measured=chosen in ("promoter-body", "fisher"))
     if chosen == "promoter-body":
         parts = {"promoter": genes.promoters(flank, flank), "body": genes.flanked(-flank, 0)}
         min_units = settings.min_units or MIN_UNITS_TO_TEST
@@ -51,11 +51,11 @@ def published_ranks(data: Comparisons, annotation: Genes, settings: GeneRank) ->
     else:
         features = annotation.transcripts if are_regions else annotation.transcripts.promoters(flank, flank)
         min_units = settings.min_units or MIN_UNITS_TO_SCORE
-        columns = _score_promoters(data, annotation, features, chosen, min_units, progress)
+        columns = _score_promoters(data, annotation, features, chosen, min_units=min_units, progress=progress)
     place = {"gene_id": annotation.gene_ids, "chrom": genes.chrom, "start": genes.start, "end": genes.end}
     leading: Columns = {name: columns.pop(name) for name in ("rank", "score", "p_value", "q_value") if name in columns}
     columns = {"gene": genes.name, **leading, **place, **columns}
-    samples = [sample for test in data.tests for sample in test.name.split("-VS-")]
+    samples = [sample for test in data.tests for sample in test.samples]
     warnings = []
     if chosen == "promoter-body" and len(set(samples)) < len(samples):
         text = (

@@ -9,6 +9,7 @@ from infometh.commands.hellinger_weibull import HellingerWeibull
 from infometh.core.codes import CONTEXT_LABELS, STRAND_LABELS
 from infometh.core.columns import Columns, concatenate, take
 from infometh.core.counts import CountBlock
+from infometh.core.details import SignalDetails
 from infometh.core.outcome import Outcome
 from infometh.core.parallel import ordered_map
 from infometh.core.samples import CONTROL, EXTERNAL, REFERENCE, TREATMENT
@@ -16,7 +17,7 @@ from infometh.formats.counts.reader import JoinedCounts, open_compared
 from infometh.formats.counts.samples import group_samples
 from infometh.formats.outputs import Outputs
 from infometh.formats.sample_sheet import with_columns
-from infometh.formats.tables.header import Header, history
+from infometh.formats.tables.header import Header, history, rounded
 from infometh.formats.tables.table import TableWriter
 from infometh.methylit.comparison import GROUPS, Comparison
 from infometh.methylit.potential import ContextModel, fit_context
@@ -55,7 +56,8 @@ def run(settings: HellingerWeibull) -> Outcome:
         contexts = {
             name: details.describe_context(name, counts, models[name], spaced[name], totals[name]) for name in models
         }
-        header.details = {"reference": comparison.reference, "contexts": contexts, "counts": counts.summary}
+        contexts = rounded(contexts)
+        header.details = SignalDetails(reference=comparison.reference, contexts=contexts, counts=counts.summary)
         header.warnings = counts.warnings + details.warnings(comparison, contexts)
     facts = {"groups": samples.roles, **header.details, "rows": writer.n_rows}
     return Outcome(facts, counts.notes + details.notes(comparison, contexts), header.warnings)
@@ -80,9 +82,8 @@ def _write_signal(
     """Returns, for each context, the sites compared and the hyper- and hypomethylated potential signals per sample."""
     totals = {name: np.zeros((3, len(writer.header.samples)), np.int64) for name in models}
     n_sites, n_done = sum(counts.n_sites.values()), 0
-    for rows, tallies, n in ordered_map(
-        partial(_signal_of, models, settings.all_sites), counts.chunks(), settings.threads
-    ):
+    find = partial(_signal_of, models, settings.all_sites)
+    for rows, tallies, n in ordered_map(find, counts.chunks(), settings.threads):
         writer.write(rows)
         for name, tally in tallies:
             totals[name] += tally

@@ -5,28 +5,22 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from infometh.core.counts import CountBlock
+from infometh.core.details import ContextSignal, SampleSignal, SharedSites, Suspect
 from infometh.core.errors import some_of
 from infometh.core.outcome import Alert
 from infometh.core.samples import Sample
 from infometh.formats.counts.reader import JoinedCounts
-from infometh.formats.tables.header import Details, rounded
 from infometh.methylit import noise, sample_checks
 from infometh.methylit.comparison import LEAVE_ONE_OUT, SINGLE_CONTROL, Comparison
 from infometh.methylit.potential import ContextModel
 
-_FEWEST_SHARED_SITES = 200
-
 
 def describe_context(
-    context: str,
-    counts: JoinedCounts,
-    model: ContextModel,
-    spaced: CountBlock,
-    totals: np.ndarray,
-) -> Details:
+    context: str, counts: JoinedCounts, model: ContextModel, spaced: CountBlock, totals: np.ndarray
+) -> ContextSignal:
     samples, min_coverage = model.comparison.samples, model.comparison.settings.min_coverage
     names = samples.names
-    by_sample = {}
+    by_sample: dict[str, SampleSignal] = {}
     for index, name in enumerate(names):
         read = counts.summary["samples"][name]["contexts"][context]
         by_sample[name] = {"n_covered": read["sites"], "mean_depth": read["depth"], "level": read["level"]}
@@ -38,32 +32,29 @@ def describe_context(
         f"no sample has {noise.MIN_VALUES} sites with varied counts and {min_coverage} reads on both "
         "sides, which a noise model needs"
     )
-    check = model.replicates
-    return rounded(
-        {
-            "n_sites": counts.n_sites[context],
-            "reason": None if any(model.fits) else too_few,
-            "samples": by_sample,
-            "shared_sites": _shared_sites(names, spaced),
-            "distances": {"samples": names, "matrix": np.sqrt(squared)},
-            "suspects": [_describe_suspect(samples[index], like) for index, like in suspects],
-            "replicate_check": check and {"hd": sample_checks.HD_GRID, **vars(check)},
-        }
-    )
+    return {
+        "n_sites": counts.n_sites[context],
+        "reason": None if any(model.fits) else too_few,
+        "samples": by_sample,
+        "shared_sites": _shared_sites(names, spaced),
+        "distances": {"samples": names, "matrix": np.sqrt(squared)},
+        "suspects": [_describe_suspect(samples[index], like) for index, like in suspects],
+        "replicate_check": model.replicates,
+    }
 
 
-def _shared_sites(names: Sequence[str], spaced: CountBlock) -> Details | None:
-    """Mean levels over the sites that every sample covers, and those sites' share of the best-covered sample's."""
+def _shared_sites(names: Sequence[str], spaced: CountBlock) -> SharedSites | None:
     coverage = spaced.methylated + spaced.unmethylated
     shared = (coverage > 0).all(axis=0)
-    if shared.sum() < _FEWEST_SHARED_SITES:
+    if shared.sum() < sample_checks.MIN_SHARED_SITES:
         return None
     levels = (spaced.methylated[:, shared] / coverage[:, shared]).mean(axis=1)
     return {"share": shared.sum() / (coverage > 0).sum(axis=1).max(), "levels": dict(zip(names, levels, strict=True))}
 
 
-def _describe_fit(model: ContextModel, index: int, n_compared: int, n_hyper: int, n_hypo: int) -> Details:
-    fit = model.fits[index]
+def _describe_fit(model: ContextModel, index: int, n_compared: int, n_hyper: int, n_hypo: int) -> SampleSignal:
+    fit, candidates = model.fits[index], model.candidates[index]
+    best = max(candidates, key=lambda each: (each.cross_validation_r, each.law.model), default=None)
     return {
         "n_compared": n_compared,
         "n_potential": n_hyper + n_hypo,
@@ -73,15 +64,13 @@ def _describe_fit(model: ContextModel, index: int, n_compared: int, n_hyper: int
         "fitted_threshold": model.fitted_thresholds[index],
         "prior": model.priors[index],
         "reference_prior": model.ref_priors[index],
-        "fit": fit and fit.describe(),
-        "candidates": {each.law.model: each.aic for each in model.candidates[index]},
-        "best_cross_validated": max(
-            ((each.cross_validation_r, each.law.model) for each in model.candidates[index]), default=(0, None)
-        )[1],
+        "fit": fit.describe() if fit else None,
+        "candidates": {each.law.model: each.aic for each in candidates},
+        "best_cross_validated": best.law.model if best else None,
     }
 
 
-def _describe_suspect(sample: Sample, like: str | None) -> Details:
+def _describe_suspect(sample: Sample, like: str | None) -> Suspect:
     if like:
         message = f"{sample.name} is given as {sample.role} but resembles the {like} samples. Check for a swap."
     else:
@@ -89,7 +78,7 @@ def _describe_suspect(sample: Sample, like: str | None) -> Details:
     return {"sample": sample.name, "kind": "swapped" if like else "outlier", "message": message}
 
 
-def warnings(comparison: Comparison, contexts: Mapping[str, Details]) -> list[Alert]:
+def warnings(comparison: Comparison, contexts: Mapping[str, ContextSignal]) -> list[Alert]:
     found = []
     if comparison.reference == SINGLE_CONTROL:
         text = (
@@ -115,15 +104,13 @@ def warnings(comparison: Comparison, contexts: Mapping[str, Details]) -> list[Al
     return found
 
 
-def notes(comparison: Comparison, contexts: Mapping[str, Details]) -> list[str]:
+def notes(comparison: Comparison, contexts: Mapping[str, ContextSignal]) -> list[str]:
     found = []
     if comparison.reference == LEAVE_ONE_OUT:
         found.append("Without reference samples, each control was measured against the other controls.")
     for context, result in contexts.items():
         if not result["reason"]:
-            per_sample = {
-                name: sample["n_potential"] for name, sample in result["samples"].items() if sample.get("fit")
-            }
+            per_sample = {name: own["n_potential"] for name, own in result["samples"].items() if own.get("fit")}
             means = comparison.samples.mean_by_role(per_sample)
             found.append(f"{context}: {result['n_sites']:,} sites; potential signals per sample: {means}.")
     return found

@@ -7,6 +7,7 @@ import numpy as np
 
 from infometh.commands.methyl_report import MethylReport
 from infometh.core.arguments import PathLike, as_list
+from infometh.core.details import FigureDetails
 from infometh.core.errors import SettingError, counted, some_of
 from infometh.core.outcome import Alert, Outcome
 from infometh.formats.files import first_bytes
@@ -76,28 +77,24 @@ def _require_sources(files: ResultFiles, settings: MethylReport) -> None:
 
 def _recorded_warnings(files: ResultFiles, results: Results) -> list[Alert]:
     """What the tools warned of, each once, with the samples it was about."""
-    about: dict[str, dict[str, None]] = {}
-    codes = {}
-    recorded = [(warning, list[str]()) for warning in files.warnings] + [
-        (warning, table.header.samples if table.header.kind in files.by_sample else [])
-        for table in files.all_tables()
-        for warning in table.header.warnings
-    ]
-    for (code, text), samples in recorded:
-        about.setdefault(text, {}).update(dict.fromkeys(samples))
-        codes[text] = code
+    about: dict[str, tuple[str, list[str]]] = {text: (code, []) for code, text in files.warnings}
+    for header in (table.header for table in files.all_tables()):
+        for code, text in header.warnings:
+            about.setdefault(text, (code, []))[1].extend(header.samples if header.kind in files.by_sample else ())
     swaps = [each for own in results.contexts().values() for each in own["suspects"] if each["kind"] == "swapped"]
     for suspect in swaps:
         about.pop(suspect["message"], None)
-    found = [Alert(codes[text], f"{some_of(names, 6)}: {text}" if names else text) for text, names in about.items()]
+    found = [
+        Alert(code, f"{some_of(dict.fromkeys(names), 6)}: {text}" if names else text)
+        for text, (code, names) in about.items()
+    ]
     return swap_worries(results, list(dict.fromkeys(suspect["sample"] for suspect in swaps))) + found
 
 
 def _write_figure(outputs: Outputs, folder: Path, figure: Figure, figure_format: str) -> None:
     outputs.stage(folder / f"{figure.name}.{figure_format}").write_bytes(style.saved(figure, figure_format))
-    header = Header(
-        "figure-data", steps=history("methyl-report", {}), details={"title": figure.title, "caption": figure.caption}
-    )
+    details = FigureDetails(title=figure.title, caption=figure.caption)
+    header = Header("figure-data", steps=history("methyl-report", {}), details=details)
     rounded = {
         name: np.round(values.astype(float), 8) if values.dtype.kind == "f" else values
         for name, values in figure.data.items()

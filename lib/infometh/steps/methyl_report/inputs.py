@@ -7,11 +7,13 @@ import numpy as np
 from infometh.commands.base.shared import PROMOTER_FLANK
 from infometh.core.arguments import PathLike
 from infometh.core.columns import Columns, concatenate, take
+from infometh.core.details import SampleDetails
 from infometh.core.errors import InputError, SettingError, some_of
 from infometh.core.progress import Progress
 from infometh.formats.files import open_bytes
 from infometh.formats.genome.annotations import Features, read_feature_classes, read_genes
 from infometh.formats.results import ResultFiles
+from infometh.formats.tables.header import steps_of
 from infometh.formats.tables.table import Table
 from infometh.report.dimps import MOST_SITES
 from infometh.report.loci import choose_loci, most_telling_unit
@@ -29,18 +31,14 @@ def load_results(
     files: ResultFiles, genes: PathLike | None, loci: Sequence[str], top_loci: int, progress: Progress
 ) -> Results:
     tables = files.all_tables()
-    sample_details: dict[str, dict] = {}
+    sample_details: dict[str, SampleDetails] = {}
     for own in files.by_sample.values():
         for name, table in own.items():
-            sample_details[name] = sample_details.get(name, {}) | table.header.details
-    steps: list[dict] = []
-    for table in tables:
-        steps += [step for step in table.header.steps if step not in steps]
+            sample_details[name] = sample_details.get(name, {}) | table.header.details_as(SampleDetails)
     headers = {kind: table.header for kind, table in files.tables.items()}
     groups = _groups(files, list(sample_details))
-    results = Results(
-        files.contigs, groups, headers, {name: sample_details[name] for name in groups if name in sample_details}, steps
-    )
+    sample_details = {name: sample_details[name] for name in groups if name in sample_details}
+    results = Results(files.contigs, groups, headers, sample_details, steps_of(table.header for table in tables))
     results.sampled_kinds = {table.header.kind for table in tables} & {"gu-stats", "diff", "dimps"}
     if loci and not results.sampled_kinds:
         raise SettingError("--loci has nothing to draw. Add the tables from jsd-diff, gu-stats or dimp-roc.")
@@ -61,9 +59,8 @@ def _groups(files: ResultFiles, others: Sequence[str]) -> dict[str, str]:
     groups = dict.fromkeys(others, NO_GROUP)
     for table in files.all_tables():
         own = table.header.sheet.roles
-        if odd := [
-            name for name in own if groups.get(name) and (groups[name] == "treatment") != (own[name] == "treatment")
-        ]:
+        odd = [name for name in own if groups.get(name) and (groups[name] == "treatment") != (own[name] == "treatment")]
+        if odd:
             raise InputError(
                 f"{table.path} has {some_of(odd)} in another group than the other results. Give one comparison."
             )
@@ -103,9 +100,8 @@ def _mentions_transposons(path: PathLike) -> bool:
 def _scan(results: Results, files: ResultFiles, progress: Progress) -> None:
     windows = [(locus.chrom, *locus.window) for locus in results.loci]
     targets = [results.sampled, *(locus.tracks for locus in results.loci)]
-    unit_tables = {
-        name: files.by_sample["gu-stats"][name] for name in results.groups if name in files.by_sample["gu-stats"]
-    }
+    stats = files.by_sample["gu-stats"]
+    unit_tables = {name: stats[name] for name in results.groups if name in stats}
     diff, dimps = files.tables.get("diff"), files.tables.get("dimps")
     large = [table for table in (*unit_tables.values(), diff, dimps) if table]
     # One share for all tables of GUs, so that the same GUs are kept from each.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from infometh.commands.site_test import SiteTest
 from infometh.core.codes import CONTEXT_LABELS, STRAND_LABELS
 from infometh.core.columns import Columns
 from infometh.core.counts import CountBlock
+from infometh.core.details import SiteTestDetails, TestedSites
 from infometh.core.errors import InputError, SettingError
 from infometh.core.outcome import Alert, Outcome
 from infometh.core.parallel import ordered_map
@@ -34,7 +35,7 @@ def run(settings: SiteTest) -> Outcome:
         TREATMENT: (settings.treatment, settings.treatment_names),
     }
     samples = with_columns(group_samples(files), settings.samples)
-    n_control, fdr, threads, progress = len(samples.having(CONTROL)), settings.fdr, settings.threads, settings.progress
+    n_control, fdr = len(samples.having(CONTROL)), settings.fdr
     if settings.min_samples > (smaller := min(n_control, len(samples) - n_control)):
         raise SettingError(f"A group has {smaller} sample(s), fewer than --min-samples {settings.min_samples}.")
     labels = {"strand": list(STRAND_LABELS), "context": list(CONTEXT_LABELS)}
@@ -42,7 +43,7 @@ def run(settings: SiteTest) -> Outcome:
     header = Header("site-tests", samples.names, steps=steps, labels=labels, sheet=samples)
     with (
         Outputs(settings.inputs) as outputs,
-        TableWriter(outputs, settings.output, header, threads) as writer,
+        TableWriter(outputs, settings.output, header, settings.threads) as writer,
         open_compared(samples, settings) as counts,
         scratch_file() as scratch,
     ):
@@ -50,15 +51,15 @@ def run(settings: SiteTest) -> Outcome:
         tester = Tester(n_control, settings, enough=max(_LEAST_ENOUGH, _ENOUGH_IN_ALL // sum(counts.n_sites.values())))
         if len(samples) > 2 and not tester.published:
             tester.dispersions = {CONTEXT_LABELS.index(name): tester.fit(counts, name) for name in counts.contexts}
-        curves = _test_all(counts, tester, scratch, threads, progress)
+        curves = _test_all(counts, tester, scratch)
         results = {name: _Result() for name in counts.contexts}
-        for rows in _rows(counts, tester, scratch, curves, fdr, threads, progress):
+        for rows in _rows(counts, tester, scratch, curves):
             for name, result in results.items():
                 result.add(rows, rows["context"] == CONTEXT_LABELS.index(name))
             wanted = np.flatnonzero(rows["significant"]) if settings.significant_only else slice(None)
             writer.write({name: values[wanted] for name, values in rows.items()})
         contexts = {name: _details(counts, tester, name, result) for name, result in results.items()}
-        header.details = {"counts": counts.summary, "contexts": contexts}
+        header.details = SiteTestDetails(counts=counts.summary, contexts=contexts)
         header.warnings = counts.warnings + _design_warnings(len(samples), settings.method)
     notes = [
         f"{name}: {each['n_significant']:,} of {each['n_tested']:,} tested sites differ at FDR {fdr:g} "
@@ -70,15 +71,14 @@ def run(settings: SiteTest) -> Outcome:
     return Outcome({"groups": samples.roles, **header.details}, counts.notes + notes, header.warnings)
 
 
-def _test_all(
-    counts: JoinedCounts, tester: Tester, scratch: IO[bytes], threads: int, progress: Progress
-) -> dict[int, QCurve]:
+def _test_all(counts: JoinedCounts, tester: Tester, scratch: IO[bytes]) -> dict[int, QCurve]:
     """Put each chunk's results in `scratch`, and return each context's q as a function of -ln p."""
-    evidence = {CONTEXT_LABELS.index(name): np.empty(n_sites) for name, n_sites in counts.n_sites.items()}
-    n_tested = dict.fromkeys(evidence, 0)
-    for context, results in ordered_map(tester.run, _with_progress(counts, "testing sites", progress), threads):
+    minus_log_p = {CONTEXT_LABELS.index(name): np.empty(n_sites) for name, n_sites in counts.n_sites.items()}
+    n_tested = dict.fromkeys(minus_log_p, 0)
+    chunks = _with_progress(counts, "testing sites", tester.settings.progress)
+    for context, results in ordered_map(tester.run, chunks, tester.settings.threads):
         np.save(scratch, results)
-        for code, values in evidence.items():
+        for code, values in minus_log_p.items():
             p = results[0, context == code]
             values[n_tested[code] :][: len(p)] = -np.log(p)
             n_tested[code] += len(p)
@@ -87,9 +87,9 @@ def _test_all(
             f"No site has {tester.settings.min_coverage} reads from {tester.settings.min_samples} sample(s) in both "
             "groups. Lower --min-coverage or --min-samples, or check the tables."
         )
-    for code, values in evidence.items():
+    for code, values in minus_log_p.items():
         values[: n_tested[code]].sort()
-    return {code: q_curve(values[: n_tested[code]], np.negative, "BH") for code, values in evidence.items()}
+    return {code: q_curve(values[: n_tested[code]], np.negative, "BH") for code, values in minus_log_p.items()}
 
 
 def _with_progress(counts: JoinedCounts, task: str, progress: Progress) -> Iterator[CountBlock]:
@@ -100,15 +100,7 @@ def _with_progress(counts: JoinedCounts, task: str, progress: Progress) -> Itera
         progress(task, n_seen / sum(counts.n_sites.values()))
 
 
-def _rows(
-    counts: JoinedCounts,
-    tester: Tester,
-    scratch: IO[bytes],
-    curves: dict[int, QCurve],
-    fdr: float,
-    threads: int,
-    progress: Progress,
-) -> Iterator[Columns]:
+def _rows(counts: JoinedCounts, tester: Tester, scratch: IO[bytes], curves: dict[int, QCurve]) -> Iterator[Columns]:
     def columns_of(chunk: tuple[CountBlock, np.ndarray]) -> Columns:
         (sites, tables), (p, pooled_p, effect, statistic) = tester.select(chunk[0]), chunk[1]
         q = np.empty(len(p))
@@ -134,12 +126,12 @@ def _rows(
             "p_pooled": pooled_p,
             "p_value": p,
             "q_value": np.maximum(q, p),
-            "significant": (q < fdr) & tester.is_large(tables),
+            "significant": (q < tester.settings.fdr) & tester.is_large(tables),
         }
 
     scratch.seek(0)
-    chunks = ((sites, np.load(scratch)) for sites in _with_progress(counts, "writing", progress))
-    return ordered_map(columns_of, chunks, threads)
+    chunks = ((sites, np.load(scratch)) for sites in _with_progress(counts, "writing", tester.settings.progress))
+    return ordered_map(columns_of, chunks, tester.settings.threads)
 
 
 def _short(values: np.ndarray) -> np.ndarray:
@@ -159,7 +151,7 @@ class _Result:
         self.p_histogram += np.bincount((rows["p_value"][mask] * 20).astype(np.int64).clip(0, 19), minlength=20)
 
 
-def _details(counts: JoinedCounts, tester: Tester, context: str, result: _Result) -> dict[str, Any]:
+def _details(counts: JoinedCounts, tester: Tester, context: str, result: _Result) -> TestedSites:
     dispersion = tester.dispersions.get(CONTEXT_LABELS.index(context))
     return {
         "n_sites": counts.n_sites[context],
@@ -168,8 +160,8 @@ def _details(counts: JoinedCounts, tester: Tester, context: str, result: _Result
         "n_hyper": result.n_hyper,
         "n_hypo": result.n_hypo,
         "p_histogram": result.p_histogram.tolist(),
-        "correlation": dispersion and round(float(np.median(dispersion.correlation)), 4),
-        "prior_df": dispersion and round(float(np.median(dispersion.prior_df)), 1),
+        "correlation": round(float(np.median(dispersion.correlation)), 4) if dispersion else None,
+        "prior_df": round(float(np.median(dispersion.prior_df)), 1) if dispersion else None,
     }
 
 

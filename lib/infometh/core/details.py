@@ -1,0 +1,270 @@
+"""What each kind of table holds under `details` in its header. formats/tables/header.py says which kind has which."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NotRequired, TypedDict
+
+import numpy as np
+
+Tally = dict[str, int]
+# An array until it is stored, which turns NaN into None.
+Numbers = np.ndarray | Sequence[float | None]
+
+
+class CpgIndexDetails(TypedDict):
+    cpgs_in_genome: int
+    dropped: Tally
+    excluded: list[str]
+
+
+class Depth(TypedDict):
+    sites: int
+    calls: int
+    mean: float
+    covered_share: float
+    histogram: list[int]
+
+
+class Quality(TypedDict):
+    """The part of call-methylation's summary that other tools read."""
+
+    records: int
+    reads_used: int
+    dropped: Tally
+    levels: dict[str, dict[str, float | None]]
+    m_bias: dict[str, dict[str, dict[str, list[int]]]]  # by mate and context
+    depth: Depth
+    conversion: dict[str, Any] | None
+
+
+class SampleDetails(TypedDict, total=False):
+    quality: Quality
+    # From ising-fit. `fit` holds the fields of FitSettings.
+    fit: dict[str, Any]
+    regions: Tally
+    sites: Tally
+    calls: Tally
+    fits: Tally
+    model_check: Tally
+    # From gu-stats.
+    units: Tally
+    means: dict[str, float]
+    histograms: dict[str, Numbers]
+    classes: dict[str, Tally]
+
+
+class SamplePair(TypedDict):
+    column: str
+    first: str
+    second: str
+    null: bool
+
+
+class DiffDetails(TypedDict):
+    method: str
+    units: Tally
+    means: dict[str, float]
+    calls: Tally
+    gu_size: int
+    comparisons: list[SamplePair]
+
+
+class SelfCheck(TypedDict):
+    comparison: str
+    n_dmrs: int
+    bases: int
+
+
+class DmrDetails(TypedDict, total=False):
+    method: str
+    fdr: float
+    counts: Tally
+    variation_measured: bool
+    self_check: SelfCheck | None
+    # Of the default method.
+    bases: int
+    variation: list[dict[str, Any]]
+    # Of the published method.
+    dmrs_per_comparison: Tally
+    mixtures: list[dict[str, Any]]
+
+
+class RankDetails(TypedDict, total=False):
+    method: str
+    ranking: str
+    variation_measured: bool
+
+
+class NoiseModel(TypedDict):
+    """The part of a NoiseFit that other tools read."""
+
+    model: str
+    qq: dict[str, Numbers]
+
+
+class SampleSignal(TypedDict, total=False):
+    n_covered: int
+    mean_depth: float | None
+    level: float | None
+    # Only for a sample that was set against the reference.
+    n_compared: int
+    n_potential: int
+    n_hyper: int
+    n_hypo: int
+    threshold: float | None
+    fitted_threshold: float | None
+    prior: Numbers
+    reference_prior: Numbers
+    fit: NoiseModel | None
+    candidates: dict[str, float]
+    best_cross_validated: str | None
+
+
+class SharedSites(TypedDict):
+    """Mean levels over the sites that every sample covers, and those sites' share of the best-covered sample's."""
+
+    share: float
+    levels: dict[str, float]
+
+
+class Distances(TypedDict):
+    samples: list[str]
+    matrix: np.ndarray | list[Numbers]
+
+
+class Suspect(TypedDict):
+    sample: str
+    kind: str
+    message: str
+
+
+class ReplicateCheck(TypedDict):
+    """The share of sites that would pass for DIMPs at each cutpoint of `hd`, between two single samples.
+
+    `control` and `treatment` are within a group, and None without replicates. `treatment_noise` is how much wider
+    the differences among treatments are than among controls, or 1 if that is not known.
+    """
+
+    hd: Numbers
+    control: Numbers | None
+    treatment: Numbers | None
+    between: Numbers | None
+    treatment_noise: float
+
+
+class Confirmed(TypedDict):
+    n: int
+    threshold: float | None
+    fdr: float
+
+
+class TestedGenes(TypedDict):
+    n: int
+    n_tested: int
+    n_significant: int
+    n_hyper: int
+    n_hypo: int
+    n_mixed: int
+    size_factors: dict[str, float]
+    p_histogram: Numbers
+    reason: str | None
+    dispersion: NotRequired[float]
+    prior_df: NotRequired[float]
+
+
+class ContextSignal(TypedDict, total=False):
+    n_sites: int
+    reason: str | None
+    samples: dict[str, SampleSignal]
+    shared_sites: SharedSites | None
+    distances: Distances
+    suspects: list[Suspect]
+    replicate_check: ReplicateCheck | None
+    # From dimp-roc.
+    rule: str
+    roc: Mapping[str, Numbers] | None
+    cutpoint: float | None
+    auc: float | None
+    accuracy: float | None
+    sensitivity: float | None
+    specificity: float | None
+    pairs: list[dict[str, str | float]]
+    classifier: dict[str, Any] | None
+    dimps: dict[str, Tally]
+    confirmed: Confirmed
+    # From dmg-glm.
+    genes: TestedGenes
+
+
+class SignalDetails(TypedDict):
+    reference: str
+    contexts: dict[str, ContextSignal]
+    counts: dict[str, Any]
+    fdr: NotRequired[float]
+
+
+class ConfirmedDetails(TypedDict):
+    contexts: dict[str, Confirmed]
+
+
+class TestedSites(TypedDict):
+    n_sites: int
+    n_tested: int
+    n_significant: int
+    n_hyper: int
+    n_hypo: int
+    p_histogram: Numbers
+    correlation: float | None
+    prior_df: float | None
+
+
+class SiteTestDetails(TypedDict):
+    counts: dict[str, Any]
+    contexts: dict[str, TestedSites]
+
+
+class Metagene(TypedDict):
+    flank: int
+    flank_bins: int
+    body_bins: int
+    samples: dict[str, dict[str, list[float]]]
+
+
+class Tree(TypedDict):
+    linkage: list[Numbers]
+    order: list[int]
+    two_clusters: list[int]
+    components: list[Numbers]
+    variance_shares: Numbers
+
+
+class Clustering(Tree):
+    select: str
+    n_genes: int
+    samples: list[str]
+    genes: list[str]
+    signal: list[Numbers]
+
+
+class Profile(TypedDict):
+    metagene: Metagene
+    clustering: Clustering | None
+
+
+class ProfileDetails(TypedDict):
+    unit: str
+    n_genes: int
+    contexts: dict[str, Profile]
+
+
+class EnrichmentDetails(TypedDict):
+    method: str
+    fdr: float
+    genes: Tally
+    sets: Tally
+    significant: int
+    network: Tally
+
+
+class FigureDetails(TypedDict):
+    title: str
+    caption: str
