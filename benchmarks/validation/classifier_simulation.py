@@ -14,7 +14,7 @@ from infometh.commands.dimp_roc import CLASSIFIERS
 from infometh.methylit import classifiers
 from infometh.methylit.cutpoints import Roc
 from infometh.methylit.divergence import hellinger
-from infometh.methylit.noise import fit_noise
+from infometh.methylit.noise import choose, fit_candidates
 
 NAMES = ["S11", "S12", "S13", "S21", "S22", "S23"]
 EXTERNAL = 5
@@ -28,8 +28,8 @@ def potential_signal(rng, means, n_sites):
     reference = rng.beta(1.54, 2, n_sites)
     levels = (reference + rng.normal(means, DEVIATIONS, (n_sites, 6)).T).clip(0, 1)
     hd = np.array([hellinger(level, reference) for level in levels])
-    fits = [fit_noise(values, "weibull2p") for values in hd]
-    tail = np.array([fit.survival(values) for fit, values in zip(fits, hd, strict=True)])
+    fits = [choose(fit_candidates(values, "weibull2p")) for values in hd]
+    tail = np.array([fit.law.survival(values) for fit, values in zip(fits, hd, strict=True)])
     sample, site = np.nonzero(tail < 0.05)
     tv = levels[sample, site] - reference[site]
     points = classifiers.Points(hd[sample, site], tv, tail[sample, site], site * 0, site, sample, sample >= 3)
@@ -52,7 +52,7 @@ def main(n_sites="200000"):
         for name in CLASSIFIERS:
             found = classifiers.evaluate(known, classifiers.Recipe(name), NAMES, n_splits=10)
             accuracies = [found[key]["accuracy"] for key in ("by_site", "without_tail", "held_out")]
-            called = (classifiers.train(known, classifiers.Recipe(name)).posterior(external) > 0.5).mean()
+            called = (classifiers.Model(known, classifiers.Recipe(name)).posterior(external) > 0.5).mean()
             print(f"| {name} |", " | ".join(f"{x:.2f}" for x in [*accuracies, found["majority_share"], called]), "|")
 
 

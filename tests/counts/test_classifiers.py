@@ -85,20 +85,20 @@ def test_a_real_difference_carries_over_to_other_samples(name):
     found = classifiers.evaluate(make_points(shift=4), Recipe(name, 3), NAMES, n_splits=1)
     assert found["held_out"]["accuracy"] > 0.9 and found["held_out"]["samples"]["t2"] > 0.9
     external = make_points(seed=1, shift=4)
-    called = classifiers.train(make_points(shift=4), Recipe(name, 4)).posterior(external) > 0.5
+    called = classifiers.Model(make_points(shift=4), Recipe(name, 4)).posterior(external) > 0.5
     assert (called == external.is_treatment).mean() > 0.9
 
 
 @pytest.mark.parametrize("svm_kernel", SVM_KERNELS)
 def test_svm_kernels(svm_kernel):
     points = make_points(shift=4)
-    model = classifiers.train(points, Recipe("svm", svm_kernel=svm_kernel, features=("hd", "tv", "hd:tv")))
+    model = classifiers.Model(points, Recipe("svm", svm_kernel=svm_kernel, features=("hd", "tv", "hd:tv")))
     assert ((model.posterior(points) > 0.5) == points.is_treatment).mean() > 0.8
 
 
 def test_cutpoint_is_the_least_hd_called_treatment():
     points, recipe = make_points(shift=2), Recipe("lda", features=("hd", "tv"))
-    least = points.hd[classifiers.train(points, recipe).posterior(points) > 0.5].min()
+    least = points.hd[classifiers.Model(points, recipe).posterior(points) > 0.5].min()
     assert classifiers.cutpoint(points, recipe) == least
     # Above 6 the groups are alike again, and from 30 no DIMP is left.
     assert classifiers.cutpoint(points, recipe, candidates=[3.0, 6.0, 30.0], best_by="kappa") == 3.0
@@ -110,6 +110,6 @@ def test_cost_is_bounded_and_thin_designs_are_named():
     points = make_points()
     assert classifiers.evaluate(points.take(points.sample < 4), Recipe("lda"), NAMES, n_splits=1)["held_out"] is None
     with pytest.raises(classifiers.TooFewPoints, match="treatment 0"):
-        classifiers.train(points.take(points.sample < 3), Recipe("lda"))
+        classifiers.Model(points.take(points.sample < 3), Recipe("lda"))
     with pytest.raises(SettingError, match="principal components"):
         Recipe("pca-lda", n_components=5)

@@ -14,7 +14,7 @@ from infometh.methylit.cutpoints import Roc
 from infometh.methylit.genes import DIRECTIONS, directions
 from infometh.methylit.matching import match_coverage
 from infometh.methylit.moderated import design_effect
-from infometh.methylit.noise import fit_noise
+from infometh.methylit.noise import choose, fit_candidates
 from infometh.methylit.reference import pool, pool_others
 
 
@@ -79,15 +79,15 @@ def test_pool_of_the_others(how):
     ],
 )
 def test_noise_models_recover_their_law(model, law):
-    fit = fit_noise(law.ppf((np.arange(30_000) + 0.5) / 30_000), model)
+    fit = choose(fit_candidates(law.ppf((np.arange(30_000) + 0.5) / 30_000), model))
     tails = np.array([0.5, 0.05, 0.001])
     np.testing.assert_allclose(fit.law.inverse_survival(tails), law.isf(tails), rtol=0.005)
-    np.testing.assert_allclose(fit.survival(law.isf(tails)), tails, rtol=0.02)
+    np.testing.assert_allclose(fit.law.survival(law.isf(tails)), tails, rtol=0.02)
 
 
 @pytest.mark.parametrize("values", [np.arange(21.0), np.ones(500), np.zeros(500), np.empty(0)])
 def test_no_noise_model_without_varied_values(values):
-    assert fit_noise(values, "best") is None
+    assert choose(fit_candidates(values, "best")) is None
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -13,7 +13,7 @@ from infometh.methylit import published_glm
 from infometh.methylit.cutpoints import Roc
 from infometh.methylit.divergence import coverage_weight, fit_prior, hellinger, j_divergence, level
 from infometh.methylit.genes import default_tests
-from infometh.methylit.noise import Law, fit_noise
+from infometh.methylit.noise import Law, choose, fit_candidates
 from infometh.methylit.reference import pool
 from infometh.methylit.size_factors import size_factors
 
@@ -79,7 +79,7 @@ def test_weibull_fits_and_potential_signal(read, case):
     fits = read(f"{case}/expected/fits.tsv", index_col=[0, 1])
     potential = read(f"{case}/expected/potential_signal.tsv.gz")
     for sample, rows in read(f"{case}/expected/divergence_bayes.tsv.gz").groupby("sample"):
-        fit, expected = fit_noise(rows.hd.to_numpy(), "weibull2p"), fits.loc[sample, "Weibull2P"]
+        fit, expected = choose(fit_candidates(rows.hd.to_numpy(), "weibull2p")), fits.loc[sample, "Weibull2P"]
         found = [fit.law.shape, fit.law.scale, *fit.standard_errors.values(), fit.squared_error]
         np.testing.assert_allclose(
             found, expected[["shape", "scale", "se_shape", "se_scale", "objective"]].astype(float), rtol=2e-3
@@ -89,7 +89,7 @@ def test_weibull_fits_and_potential_signal(read, case):
         np.testing.assert_allclose([fit.adjusted_r2, fit.stein_r2], [expected.adj_r2, expected.stein_r2], atol=1e-5)
         assert fit.cross_validation_r == pytest.approx(expected.cv_r, abs=2e-3)
         tv = level(rows.m, rows.m + rows.u) - level(rows.ref_m, rows.ref_m + rows.ref_u)
-        called = rows[(fit.survival(rows.hd) < 0.05) & (tv.abs() > 0.25)]
+        called = rows[(fit.law.survival(rows.hd) < 0.05) & (tv.abs() > 0.25)]
         listed = potential[potential["sample"] == sample]
         assert (
             len(set(zip(called.chrom, called.pos, strict=True)) ^ set(zip(listed.chrom, listed.pos, strict=True))) <= 2
@@ -105,7 +105,7 @@ def test_gamma_families(read, case):
         theirs = Law(row.model.lower(), row.shape, row.scale, row.psi, row.location)
         errors = np.searchsorted(values, values, "right") / len(values) - 1 + theirs.survival(values)
         assert (errors**4).sum() == pytest.approx(row.objective, rel=0.02)
-        ours = fit_noise(values, row.model.lower())
+        ours = choose(fit_candidates(values, row.model.lower()))
         assert ours.law.location >= 0
         assert ours.squared_error < (errors**2).sum() or row.location < 0
         assert ours.law.inverse_survival(0.05) == pytest.approx(theirs.inverse_survival(0.05), rel=0.15)
@@ -114,7 +114,7 @@ def test_gamma_families(read, case):
 def test_three_parameter_weibull(read):
     values = read("small/weibull3p_values.tsv.gz").hd.to_numpy()
     for row in read("small/weibull3p_fits.tsv").fillna(0).itertuples():
-        fit = fit_noise(values, row.requested.lower())
+        fit = choose(fit_candidates(values, row.requested.lower()))
         assert fit.law.model == row.model.lower()
         np.testing.assert_allclose(
             [fit.law.shape, fit.law.scale, fit.law.location], [row.shape, row.scale, row.location], rtol=1e-5

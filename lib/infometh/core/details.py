@@ -157,15 +157,18 @@ class Confirmed(TypedDict):
     fdr: float
 
 
-class TestedGenes(TypedDict):
-    n: int
+class Tested(TypedDict):
     n_tested: int
     n_significant: int
     n_hyper: int
     n_hypo: int
+    p_histogram: Numbers
+
+
+class TestedGenes(Tested):
+    n: int
     n_mixed: int
     size_factors: dict[str, float]
-    p_histogram: Numbers
     reason: str | None
     dispersion: NotRequired[float]
     prior_df: NotRequired[float]
@@ -206,13 +209,8 @@ class ConfirmedDetails(TypedDict):
     contexts: dict[str, Confirmed]
 
 
-class TestedSites(TypedDict):
+class TestedSites(Tested):
     n_sites: int
-    n_tested: int
-    n_significant: int
-    n_hyper: int
-    n_hypo: int
-    p_histogram: Numbers
     correlation: float | None
     prior_df: float | None
 

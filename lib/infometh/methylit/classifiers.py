@@ -148,9 +148,12 @@ class _Features:
 
 
 class Model:
-    """A classifier trained on points, for the DIMPs of further samples."""
+    """A classifier trained on a random 60% of each group's points, for the DIMPs of further samples."""
 
-    def __init__(self, recipe: Recipe, points: Points, rows: np.ndarray) -> None:
+    def __init__(self, points: Points, recipe: Recipe, seed: int = 0) -> None:
+        rng = np.random.default_rng(seed)
+        rows = _subsample(points, rng)
+        rows = rows[_split(points.is_treatment[rows], rng)]
         self._features = _Features(recipe, points)
         self._classifier = Classifier(recipe, self._features(points.take(rows)), points.is_treatment[rows])
 
@@ -158,13 +161,6 @@ class Model:
         """The probability of treatment at each point."""
         blocks = (points.take(slice(first, first + _BLOCK)) for first in range(0, len(points), _BLOCK))
         return np.concatenate([np.empty(0), *(self._classifier.posterior(self._features(block)) for block in blocks)])
-
-
-def train(points: Points, recipe: Recipe, seed: int = 0) -> Model:
-    """Fit on a random 60% of each group."""
-    rng = np.random.default_rng(seed)
-    rows = _subsample(points, rng)
-    return Model(recipe, points, rows[_split(points.is_treatment[rows], rng)])
 
 
 def evaluate(
@@ -210,7 +206,7 @@ def cutpoint(
 
     With `candidates`, the one among them and that value above which a second classifier is best on `best_by`.
     """
-    model = train(points, recipe, seed)
+    model = Model(points, recipe, seed)
     called = (block.hd[model.posterior(block) > 0.5] for block in _by_rising_hd(points))
     least = next((float(hd.min()) for hd in called if len(hd)), None)
     if least is None:

@@ -8,7 +8,7 @@ from scipy import optimize, special
 
 from infometh.core.details import NoiseModel
 
-# Chosen: least squares on fewer says little of a tail.
+# Chosen: the fewest divergences to fit.
 MIN_VALUES = 21
 
 # With z = (x - location)/scale, the Weibull and gamma laws are P(psi, z^shape) with some parameters fixed.
@@ -76,21 +76,14 @@ class NoiseFit:
     bic: float
     qq: dict[str, np.ndarray]
 
-    def survival(self, values: np.ndarray) -> np.ndarray:
-        return self.law.survival(values)
-
     def describe(self) -> NoiseModel:
         measures = {name: value for name, value in vars(self).items() if name != "law"}
         parameters = {name: getattr(self.law, name) for name in PARAMETERS[self.law.model]}
         return cast(NoiseModel, {"model": self.law.model, "parameters": parameters, **measures})
 
 
-def fit_noise(values: np.ndarray, model: str) -> NoiseFit | None:
-    """Fit a model, or the best of a set in CANDIDATES, to the positive values. None if too few of them differ."""
-    return choose(fit_candidates(values, model))
-
-
 def fit_candidates(values: np.ndarray, model: str) -> list[NoiseFit]:
+    """Fit a model, or each of a set in CANDIDATES, to the positive values. Empty if too few of them differ."""
     ordered = np.sort(values[values > 0]).astype(np.float64)
     if len(ordered) < MIN_VALUES or len(np.unique(ordered[:: max(1, len(ordered) // 1000)])) < 5:
         return []

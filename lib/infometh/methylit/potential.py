@@ -88,7 +88,7 @@ class ContextModel:
         for index, (fit, rows) in enumerate(zip(self.fits, np.split(by_sample, ends[:-1]), strict=True)):
             if fit is not None:
                 fitted, used = self.fitted_thresholds[index], self.thresholds[index]
-                tails[rows] = fit.survival(hd[rows] * (fitted / used if used < fitted else 1))
+                tails[rows] = fit.law.survival(hd[rows] * (fitted / used if used < fitted else 1))
         return tails
 
     def _contrasts(self, pairs: Pairs, hd: np.ndarray, tv: np.ndarray, potential: np.ndarray) -> np.ndarray:

@@ -48,7 +48,13 @@ def columns_of(results: Results, kind: str, names: Sequence[str], rows: np.ndarr
     table, columns = results.rows[kind], []
     for name in names:
         if name == "place" and "chrom" in table:
-            places = results.places(table["chrom"][rows], table["start"][rows], table["end"][rows])
+            spans = zip(
+                *(each[rows].tolist() for each in (results.labels(kind, "chrom"), table["start"], table["end"])),
+                strict=True,
+            )
+            places = [
+                f"{chrom}:{start + 1}-{end}" if end - start > 1 else f"{chrom}:{end}" for chrom, start, end in spans
+            ]
             columns.append(Column("Place", places, help="As in a genome browser: from 1, both ends included"))
         elif name == "width":
             columns.append(Column("Width (bp)", (table["end"] - table["start"])[rows], whole))

@@ -8,12 +8,12 @@ from infometh.report.results import Results
 
 # How each work is cited in a sentence, and in full.
 _REFERENCES = {
-    "j2017": ("Jenkinson et al. 2017", "Jenkinson G et al. (2017). Nature Genetics 49:719."),
-    "j2018": (
+    "jenkinson_2017": ("Jenkinson et al. 2017", "Jenkinson G et al. (2017). Nature Genetics 49:719."),
+    "jenkinson_2018": (
         "Jenkinson et al. 2018",
         "Jenkinson G, Abante J, Feinberg AP, Goutsias J (2018). BMC Bioinformatics 19:87.",
     ),
-    "j2019": ("Jenkinson et al. 2019", "Jenkinson G et al. (2019). BMC Bioinformatics 20:175."),
+    "jenkinson_2019": ("Jenkinson et al. 2019", "Jenkinson G et al. (2019). BMC Bioinformatics 20:175."),
     "sanchez": ("Sanchez et al.", "Sanchez R, Yang X, Barreras JR, Kundariya H, Mackenzie S. Methyl-IT. Preprint."),
     "neat": ("Signorelli et al. 2016", "Signorelli M, Vinciotti V, Wit EC (2016). BMC Bioinformatics 17:352."),
 }
@@ -24,10 +24,10 @@ _SENTENCES = {
         "molecule once per site.",
     ),
     "ising-fit": (
-        "The Ising model of informME ({j2017}; {j2018}) was fitted in regions of up to "
+        "The Ising model of informME ({jenkinson_2017}; {jenkinson_2018}) was fitted in regions of up to "
         "{region_size} bp, split where the reads rejected a single model, and gave the mean methylation level (MML) "
         "and normalised entropy (NME) of each {gu_size}-bp unit.",
-        "The Ising model of informME ({j2017}; {j2018}) was fitted in fixed regions of "
+        "The Ising model of informME ({jenkinson_2017}; {jenkinson_2018}) was fitted in fixed regions of "
         "{region_size} bp and gave the mean methylation level (MML) and normalised entropy (NME) of each "
         "{gu_size}-bp unit.",
     ),
@@ -38,12 +38,12 @@ _SENTENCES = {
     ),
     "dmr-call": (
         "Regions that differ in mean or entropy were called at a region-level false discovery rate of {fdr}.",
-        "Differentially methylated regions were called from the smoothed JSD ({j2018}) at a false "
+        "Differentially methylated regions were called from the smoothed JSD ({jenkinson_2018}) at a false "
         "discovery rate of {fdr}.",
     ),
     "gene-rank": (
         "Genes were ranked by the same evidence of change.",
-        "Genes were ranked by JSD ({j2018}; {j2019}).",
+        "Genes were ranked by JSD ({jenkinson_2018}; {jenkinson_2019}).",
     ),
     "hellinger-weibull": (
         "Following Methyl-IT ({sanchez}), each sample's Hellinger divergence from the reference was computed at "

@@ -107,12 +107,5 @@ class Results:
         names = list(self.contigs) if column == "chrom" else self.headers[kind].labels.get(column)
         return values if names is None else np.array([*names, ""], object)[values]
 
-    def places(self, chrom: np.ndarray, start: np.ndarray, end: np.ndarray) -> list[str]:
-        """As a genome browser takes them: from 1, with both ends included."""
-        names = list(self.contigs)
-        rows = zip(chrom.tolist(), start.tolist(), end.tolist(), strict=True)
-        spans = ((names[code], f"{left + 1}-{right}" if right - left > 1 else right) for code, left, right in rows)
-        return [f"{name}:{span}" for name, span in spans]
-
     def place(self, chrom: int, start: int, end: int) -> str:
         return f"{list(self.contigs)[chrom]}:{start + 1:,}–{end:,}"

@@ -53,7 +53,7 @@ class ClassifierRun:
         try:
             evaluation = classifiers.evaluate(points, self._recipe, header.samples, self._settings.splits, seed)
             if header.sheet.having("external"):
-                self._models[context] = classifiers.train(points, self._recipe, seed)
+                self._models[context] = classifiers.Model(points, self._recipe, seed)
         except classifiers.TooFewPoints as error:
             self.warnings.append(Alert("no-classifier", f"{context}: no classifier was trained. {error}"))
             return None

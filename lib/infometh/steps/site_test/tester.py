@@ -1,7 +1,6 @@
 """Choosing the sites of a chunk and giving each its p-value."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,11 +13,6 @@ from infometh.methylit.dispersion import Dispersion, Spread
 _FITTED_CELLS = 3_000_000
 _TABLE_BITS = 15
 _MOST_KNOWN_TABLES = 3_000_000
-
-
-class _Selected(NamedTuple):
-    sites: CountBlock
-    tables: np.ndarray
 
 
 @dataclass
@@ -34,7 +28,7 @@ class Tester:
     def published(self) -> bool:
         return self.settings.method == "published"
 
-    def select(self, sites: CountBlock) -> _Selected:
+    def select(self, sites: CountBlock) -> tuple[CountBlock, np.ndarray]:
         groups = (slice(self.n_control), slice(self.n_control, None))
         both = (sites.methylated, sites.unmethylated)
         tables = np.array([counts[group].sum(axis=0, dtype=np.int64) for group in groups for counts in both])
@@ -46,7 +40,7 @@ class Tester:
             )
         if self.published:
             keep[keep] = self.is_large(tables[:, keep])
-        return _Selected(sites, tables) if keep.all() else _Selected(sites.take(keep), tables.compress(keep, axis=1))
+        return (sites, tables) if keep.all() else (sites.take(keep), tables.compress(keep, axis=1))
 
     def is_large(self, tables: np.ndarray) -> np.ndarray:
         control, treatment = pooled_levels(tables)
@@ -59,7 +53,7 @@ class Tester:
         step = counts.n_sites[context] * len(counts.samples) // _FITTED_CELLS + 1
         parts, n_seen = [], 0
         for sites in counts.chunks(context):
-            parts.append(self.spread(self.select(sites.take(np.arange(-n_seen % step, len(sites), step))).sites))
+            parts.append(self.spread(self.select(sites.take(np.arange(-n_seen % step, len(sites), step)))[0]))
             n_seen += len(sites)
         return Dispersion.fit(Spread(*map(np.concatenate, zip(*parts, strict=True))))
 
