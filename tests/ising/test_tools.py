@@ -93,7 +93,7 @@ def test_sizes_and_bounds_are_honoured(calls, run_tool, tmp_path):
 def test_bigwigs_hold_what_bedgraphs_do(calls, tmp_path):
     ising_fit(calls, tmp_path / "m.parquet", sample="../my sample")
     gu_stats(tmp_path / "m.parquet", tmp_path / "gu.parquet", tracks=tmp_path / "tracks", track_format="both")
-    assert len(list((tmp_path / "tracks").iterdir())) == 10
+    assert len(list((tmp_path / "tracks").glob("[!.]*"))) == 10
     for name in ("MML", "METH", "VAR"):
         text = read_track(tmp_path / "tracks" / f"{name}-.._my_sample.bed").astype({"chrom": str})
         bigwig = pybigtools.open(str(tmp_path / "tracks" / f"{name}-.._my_sample.bw"))

@@ -1,6 +1,7 @@
 """The entry points: infometh, and an attribute for each tool, such as dmr_call."""
 
 import difflib
+import signal
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -17,6 +18,7 @@ def infometh() -> NoReturn:
     if first in TOOLS:
         runner.main(first, rest)
     if first in ("-h", "--help", "--version"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         print(f"infometh {__version__}" if first == "--version" else _tools_by_task())
         sys.exit(0)
     similar = difflib.get_close_matches(first.lower(), TOOLS, 1)

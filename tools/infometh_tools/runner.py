@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -16,7 +16,7 @@ from infometh.core.outcome import Outcome
 from infometh.core.progress import Progress, no_progress
 from infometh_tools.parser import parse
 
-BAD_DATA, BAD_USAGE, INTERRUPTED = 1, 2, 130
+BAD_DATA, BAD_USAGE, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
 _SUMMARY_START = b'{\n  "tool": '
 
 
@@ -27,6 +27,8 @@ def run(tool: str, argv: Sequence[str] | None = None) -> int:
     except InfomethError as error:
         say(tool, f"error: {error}")
         return BAD_USAGE if isinstance(error, SettingError) else BAD_DATA
+    except BrokenPipeError:  # the reader, such as head, has had enough
+        return CLOSED_PIPE
     except OSError as error:
         say(tool, f"error: {_explained(error)}")
         return BAD_DATA
@@ -52,7 +54,10 @@ def main(tool: str, argv: Sequence[str] | None = None) -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Importing numba makes so many objects that collecting them would be a good part of a short run.
     gc.set_threshold(200_000)
-    code = run(tool, argv)
+    try:
+        code = run(tool, argv)
+    finally:  # nothing is left to clean up, so a closed pipe may now end the process in silence
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     gc.freeze()
     sys.exit(code)
 
@@ -85,11 +90,13 @@ def _run_step(tool: str, options: dict[str, Any]) -> Outcome:
 
 def _require_free(summary: Path | None, others: Sequence[Path] = ()) -> None:
     """A step also reads and writes files that no option names, so a summary replaces nothing but a summary."""
+    from infometh.formats.outputs import destination
+
     if summary is None:
         return
-    if os.path.realpath(summary) in map(os.path.realpath, others):
+    if (target := destination(summary)) in map(destination, others):
         raise OutputError(f"{summary} is given for --summary and for another file. Give the summary its own name.")
-    if summary.is_file():
+    if isinstance(target, Path) and target.is_file():
         with open(summary, "rb") as stream:
             if not _SUMMARY_START.startswith(stream.read(len(_SUMMARY_START))):
                 raise OutputError(f"{summary} is not a summary and would be overwritten. Give --summary another name.")
@@ -116,7 +123,8 @@ def _progress_bar() -> Iterator[Progress]:
 
 
 def say(tool: str, message: str) -> None:
-    print(f"{tool}: {_one_line(message)}", file=sys.stderr)
+    with suppress(BrokenPipeError):
+        print(f"{tool}: {_one_line(message)}", file=sys.stderr)
 
 
 def _one_line(text: str) -> str:

@@ -13,12 +13,12 @@ from infometh.core.columns import Columns, concatenate, take
 from infometh.core.errors import InputError, some_of
 from infometh.core.outcome import Alert
 from infometh.formats.files import BIGWIG_MAGIC, first_bytes
+from infometh.formats.ledger import LEDGER, PREVIOUS
 from infometh.formats.tables.header import KINDS
 from infometh.formats.tables.table import Table, is_table
 
 SAMPLE_KINDS = ("calls", "model", "gu-stats")
-# In a folder of methyl-run: its record of the study, and the results that a later run replaced.
-DESIGN, PREVIOUS = "design.json", "previous"
+DESIGN = "design.json"  # methyl-run's record of the study
 
 _NOT_RESULTS = ("cpg-index", "truth")
 _BEDGRAPH_START = b"track type=bedGraph visibility="
@@ -126,7 +126,7 @@ def _files(paths: Sequence[PathLike]) -> Iterator[tuple[Path, bool]]:
             continue
         for folder, subfolders, names in os.walk(path):
             subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-            if DESIGN in names and PREVIOUS in subfolders:
+            if (DESIGN in names or LEDGER in names) and PREVIOUS in subfolders:
                 subfolders.remove(PREVIOUS)
             files = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
             yield from ((file, False) for file in files if file.is_file() and file.stat().st_size)

@@ -12,7 +12,7 @@ import numpy as np
 
 from infometh.core.arguments import PathLike
 from infometh.core.errors import OutputError, SettingError
-from infometh.formats.outputs import Outputs, scratch_file
+from infometh.formats.outputs import Outputs, partial_suffix, scratch_file
 from infometh.formats.tables import arrow
 
 _DISPLAYS = {
@@ -62,6 +62,7 @@ class TrackWriter:
         self._bedgraphs: dict[str, BinaryIO] = {}
         # The bigWig library pulls a whole track in one call, so its rows wait in a nameless file.
         self._bigwigs: dict[str, tuple[Path, BinaryIO]] = {}
+        outputs.choose_names_in(folder)
         with ExitStack() as files:
             for name in names:
                 title = f"{name}-{re.sub(r'[^A-Za-z0-9_.+-]', '_', label)[:200]}"
@@ -108,7 +109,7 @@ class TrackWriter:
                 numbers = (block[column].tolist() for column in ("start", "end", "value"))
                 yield from zip(names[block["chrom"]].tolist(), *numbers, strict=True)
 
-        with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as folder:
+        with tempfile.TemporaryDirectory(partial_suffix(), ".", path.parent) as folder:
             named = Path(folder, "track.bw")  # the library goes by the suffix
             pybigtools.open(str(named), "w").write(self._contigs, rows())
             try:  # and prints its failures instead of raising them

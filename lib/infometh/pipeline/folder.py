@@ -1,15 +1,20 @@
-"""The output folder of methyl-run: one run at a time, and no result that belongs to an earlier one."""
+"""The output folder of methyl-run: one run at a time, no result of an earlier one, and no file of the user's lost."""
 
 import fcntl
+import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from infometh.core.errors import OutputError
-from infometh.formats.results import PREVIOUS
-from infometh.pipeline.jobs import Job
+from infometh.core.errors import OutputError, some_of
+from infometh.formats import ledger
+from infometh.formats.outputs import clear_partials, require_folder
+from infometh.formats.results import DESIGN
+from infometh.pipeline.jobs import Job, recorded_arguments
+from infometh.pipeline.plan import RECORDS
 
+_LOCK = ".methyl-run.lock"
 # What people open and pass on. Intermediate files are simply replaced when they are out of date.
 _RESULTS = (
     "report.html", "dmrs.tsv", "genes.tsv", "dmgs.tsv", "sites.tsv", "confirmed_sites.tsv", "dimp_density.tsv",
@@ -18,15 +23,36 @@ _RESULTS = (
 
 
 def require_usable(folder: Path, jobs: Sequence[Job], inputs: Sequence[Path]) -> None:
-    """Refuse a folder in which this run would replace or move one of its own inputs."""
-    if folder.exists() and not folder.is_dir():
-        raise OutputError(f"{folder} is a file. Give a folder for the results.")
-    written = [folder / name for name in _RESULTS] + [path for job in jobs for path in job.outputs]
-    places = {Path(os.path.realpath(path)) for path in written}
+    """Refuse a folder in which this run would replace or move one of its own inputs, or other work of the user's."""
+    require_folder(folder)
+    written = _written(folder, jobs)
+    places = {Path(os.path.realpath(path)) for path in written + [folder / name for name in _RESULTS]}
     for path in inputs:
         real = Path(os.path.realpath(path))
         if not places.isdisjoint([real, *real.parents]):
             raise OutputError(f"{path} is an input, but a result would take its place. Choose another folder with -o.")
+    if (taken := [path.relative_to(folder) for path in written if path.is_file()]) and not _holds_run(folder):
+        raise OutputError(
+            f"{folder} holds {some_of(taken)}, which methyl-run did not make and would replace. "
+            "Choose another folder with -o."
+        )
+
+
+def _written(folder: Path, jobs: Sequence[Job]) -> list[Path]:
+    return [folder / DESIGN, *(path for job in jobs for path in (*job.outputs, job.record))]
+
+
+def _holds_run(folder: Path) -> bool:
+    with suppress(OSError, ValueError, AttributeError):
+        if json.loads((folder / DESIGN).read_text()).keys() >= {"paired", "samples"}:
+            return True
+    return bool(_recorded_names(folder))
+
+
+def _recorded_names(folder: Path) -> set[str | None]:
+    """The names of the files and folders that earlier jobs were given."""
+    values = [value for record in folder.glob(f"{RECORDS}/*.json") for value in recorded_arguments(record).values()]
+    return {value.get("file", value.get("folder")) for value in values if isinstance(value, dict)}
 
 
 @contextmanager
@@ -34,7 +60,7 @@ def claimed(folder: Path) -> Iterator[None]:
     """Make the folder and keep other runs out of it. It goes again if it stays empty."""
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
-    handle = os.open(folder, os.O_RDONLY)
+    handle = os.open(folder / _LOCK, os.O_RDWR | os.O_CREAT, 0o666)  # over NFS, other hosts see no lock on a folder
     try:
         try:
             fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -44,7 +70,10 @@ def claimed(folder: Path) -> Iterator[None]:
             ) from None
         except OSError:
             pass  # some cluster file systems have no locks
-        yield
+        try:
+            yield
+        finally:
+            (folder / _LOCK).unlink(missing_ok=True)
     finally:
         os.close(handle)
         if is_new:
@@ -52,16 +81,22 @@ def claimed(folder: Path) -> Iterator[None]:
                 folder.rmdir()
 
 
-def set_aside(folder: Path, current: Sequence[Job]) -> Path | None:
-    """Move results that no job in `current` vouches for to a new folder under previous/, and return that folder."""
-    valid = {path for job in current for path in job.outputs}
-    outdated = [folder / name for name in _RESULTS if (folder / name).exists() and folder / name not in valid]
-    if not outdated:
-        return None
-    number = 1
-    while (place := folder / PREVIOUS / str(number)).exists():
-        number += 1
-    place.mkdir(parents=True)
-    for path in outdated:
-        path.rename(place / path.name)
-    return place
+def make_room(folder: Path, jobs: Sequence[Job], due: Sequence[Job]) -> str | None:
+    """Clear up after killed runs. Set aside outdated results, and whatever else the due jobs must not replace."""
+    written = [Path(os.path.realpath(path)) for path in _written(folder, jobs)]
+    for parent in {path.parent for path in written}:
+        clear_partials(parent, reserved=[path.name for path in written])
+
+    foreign = [path for job in due for path in job.outputs if path.is_file() and not job.wrote(path)]
+    foreign += [path.with_name(path.name + ending) for path in foreign for ending in (".tbi", ".csi")]
+    foreign += [job.record for job in due if not recorded_arguments(job.record)]
+    if ledger.is_foreign(folder / DESIGN):
+        foreign.append(folder / DESIGN)
+
+    valid = {path for job in jobs if job not in due for path in job.outputs}
+    made = _recorded_names(folder)
+    outdated = [folder / name for name in _RESULTS if name in made and folder / name not in valid]
+    if (figures := folder / "figures") in outdated:
+        outdated += ledger.listed_files(figures) if ledger.entries(figures) else sorted(figures.glob("*"))  # of 0.1.0
+    in_the_way = [path for path in dict.fromkeys(foreign + outdated) if path.is_file()]
+    return ledger.set_aside(folder, in_the_way) if in_the_way else None

@@ -2,9 +2,10 @@
 
 import json
 import threading
+import zlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,8 @@ from infometh.version import __version__
 
 # A step gains little from more threads than this, so spare cores take further samples.
 _THREADS_PER_JOB = 4
+# Reading a whole BAM to see whether it changed would take minutes, so a megabyte of it is sampled.
+_N_BLOCKS, _BLOCK_SIZE = 16, 1 << 16
 
 
 @dataclass
@@ -30,20 +33,28 @@ class Job:
     outputs: list[Path]  # those that the plan chose
     cost: float
     record: Path
+    in_sheet: list[str] = field(default_factory=list)  # its inputs as the sheet writes them
 
     @property
     def tool(self) -> str:
         return self.settings.tool
 
     def state(self) -> dict[str, Any]:
-        """Everything that the results depend on. Files count by name, size and time, so a folder may be moved."""
+        """Everything that the results depend on. It holds no place of a file, so a study may be moved."""
         arguments = {name: getattr(self.settings, name) for name in self.settings.options}
-        return plain({"version": __version__, "arguments": _described(arguments)})
+        checksums = [_sampled_checksum(path) for path in self.settings.inputs if path.is_file()]
+        inputs = {"in_sheet": self.in_sheet, "checksums": checksums}
+        return plain({"version": __version__, "arguments": _described(arguments), **inputs})
+
+    def wrote(self, path: Path) -> bool:
+        """Whether a file is as this job last left it."""
+        arguments = recorded_arguments(self.record)
+        return any(arguments.get(name) == _described(path) for name, own in self.settings.options.items() if own.writes)
 
     def is_up_to_date(self) -> bool:
         try:
             return bool(self.summary()["state"] == self.state())
-        except (OSError, ValueError, KeyError):
+        except (OSError, ValueError, KeyError, TypeError):
             return False
 
     def summary(self) -> Summary:
@@ -51,7 +62,6 @@ class Job:
 
     def run(self, threads: int, progress: Progress) -> None:
         resources: dict[str, Any] = {"threads": threads} if "threads" in self.settings.options else {}
-        self.record.unlink(missing_ok=True)
         try:
             outcome = self.settings.step()(replace(self.settings, progress=progress, **resources))
         except InfomethError as error:
@@ -59,6 +69,23 @@ class Job:
             raise type(error)(f"{self.label} stopped: {error} {how}") from error
         with Outputs() as outputs:
             outputs.stage(self.record).write_text(summary_text(self.tool, outcome.summary() | {"state": self.state()}))
+
+
+def recorded_arguments(record: Path) -> dict[str, Any]:
+    """Those of a job's last run. Empty if the file is no job's record."""
+    try:
+        return dict(json.loads(record.read_text())["state"]["arguments"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}
+
+
+def _sampled_checksum(path: Path) -> int:
+    checksum, step = 0, max(_BLOCK_SIZE, (path.stat().st_size - _BLOCK_SIZE) // (_N_BLOCKS - 1))
+    with open(path, "rb") as stream:
+        for index in range(_N_BLOCKS):
+            stream.seek(index * step)
+            checksum = zlib.crc32(stream.read(_BLOCK_SIZE), checksum)
+    return checksum
 
 
 def _described(value: Any) -> Any:
@@ -71,7 +98,7 @@ def _described(value: Any) -> Any:
     if not isinstance(value, Path):
         return value
     if value.is_dir():
-        return {"folder": value.name, "files": _described(sorted(value.iterdir()))}
+        return {"folder": value.name, "files": _described(sorted(value.glob("[!.]*")))}
     if not value.exists():
         return {"absent": value.name}
     status = value.stat()

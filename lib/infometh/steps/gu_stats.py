@@ -64,7 +64,7 @@ def run(settings: GuStats) -> Outcome:
     means = facts["means"]
     note = f"{tally.units['ok']:,} of {tally.units.total():,} GUs have a value"
     note += f", with mean MML {means['mml']:.3f} and mean NME {means['nme']:.3f}." if means else "."
-    return Outcome({"sample": source.samples[0], **facts}, [note + explain_rest(tally.units)])
+    return Outcome({"sample": source.samples[0], **facts}, [note + explain_rest(tally.units)], outputs.warnings)
 
 
 def model_windows(model: PathLike, windows: Sequence[tuple[str, int, int]]) -> list[tuple[Columns, list[np.ndarray]]]:

@@ -81,7 +81,7 @@ def run(settings: JsdDiff) -> Outcome:
         f"Compared {len(design.treatment)} test with {len(design.control)} reference samples in "
         f"{totals['compared']:,} GUs: mean JSD {means['jsd']:.3f}{noise}, mean dMML {means['dmml']:+.3f}."
     )
-    return Outcome(samples.sides() | facts, [note], header.warnings)
+    return Outcome(samples.sides() | facts, [note], header.warnings + outputs.warnings)
 
 
 def _open_models(settings: JsdDiff) -> tuple[list[Table], Samples]:

@@ -7,9 +7,9 @@ from typing import Any
 
 from infometh.commands.methyl_run import MethylRun
 from infometh.core.errors import some_of
-from infometh.core.outcome import Alert, Outcome
+from infometh.core.outcome import Alert, Outcome, alerts_in
 from infometh.core.samples import CONTROL, REFERENCE, TREATMENT, Samples
-from infometh.formats.outputs import Outputs
+from infometh.formats.outputs import MOVED_ASIDE, Outputs
 from infometh.formats.results import DESIGN
 from infometh.formats.sample_sheet import read_sheet
 from infometh.pipeline import folder as output_folder
@@ -26,13 +26,18 @@ def run(settings: MethylRun) -> Outcome:
         text = f"Left out, being in other groups: {some_of(sheet.left_out, 10)}."
         outcome.warnings.append(Alert("samples-left-out", text))
     if settings.stop_after == "sheet":
-        _write_design(folder, record)
+        output_folder.require_usable(folder, [], settings.inputs)
+        outcome.warnings += _write_design(folder, record)
         return outcome
 
     settings.progress("checking the files", 0.0)
-    inputs = check_inputs(sheet.located(Path(settings.sheet).parent), settings)
+    located = sheet.located(Path(settings.sheet).parent)
+    inputs = check_inputs(located, settings)
     plan = Plan(inputs, sheet.ids, settings)
     jobs = plan.jobs
+    as_written = dict(zip(located.files, map(str, sheet.samples.files), strict=True))
+    for job in jobs:
+        job.in_sheet = [as_written[path] for path in job.settings.inputs if path in as_written]
     output_folder.require_usable(folder, jobs, [*settings.inputs, *map(Path, inputs.samples.files)])
     for sample in record["samples"]:
         sample["kind"] = inputs.kinds[sample["name"]]
@@ -40,19 +45,20 @@ def run(settings: MethylRun) -> Outcome:
     outcome.notes += [*inputs.left_out, *plan.limits()]
     if settings.stop_after == "checks":
         outcome.notes.append(f"The sheet and files are in order. A run would call {', '.join(plan.tools)}.")
-        _write_design(folder, record)
+        outcome.warnings += _write_design(folder, record)
         return outcome
 
     with output_folder.claimed(folder):
         due = out_of_date(jobs)
         current = [job for job in jobs if job not in due]
-        previous = output_folder.set_aside(folder, current)
+        moved = output_folder.make_room(folder, jobs, due)
         run_jobs(due, settings.threads or _available_cores(), settings.progress)
-        _write_design(folder, record)
+        outcome.warnings += _write_design(folder, record)
     if current:
         outcome.notes.append(f"{len(current)} of {len(jobs)} steps were up to date.")
-    if previous:
-        outcome.notes.append(f"Earlier results were moved to {previous}.")
+    if moved:
+        outcome.notes.append(moved)
+    outcome.warnings += [alert for job in due for alert in alerts_in(job.summary()) if alert.code == MOVED_ASIDE]
     report = jobs[-1].summary()
     record |= {"ran": [job.label for job in due], "up_to_date": [job.label for job in current]}
     outcome.notes += [*report["findings"], f"The report is {folder / 'report.html'}"]
@@ -69,9 +75,11 @@ def _describe(samples: Samples, settings: MethylRun) -> str:
     return f"Design: {' against '.join(groups)}{', paired' if samples.is_paired else ''}{references}."
 
 
-def _write_design(folder: Path, record: dict[str, Any]) -> None:
+def _write_design(folder: Path, record: dict[str, Any]) -> list[Alert]:
     with Outputs() as outputs:
+        outputs.choose_names_in(folder)
         outputs.stage(folder / DESIGN).write_text(json.dumps(record, indent=2) + "\n")
+    return outputs.warnings
 
 
 def _available_cores() -> int:

@@ -38,6 +38,7 @@ def run(settings: MethylSim) -> Outcome:
     genes: list[str] = []
     n_cpgs = done = 0
     with Outputs() as outputs, ExitStack() as stack:
+        outputs.choose_names_in(folder)
         writers = [
             _SampleWriter(outputs, folder, sample, write, settings.lanes, settings.threads) for sample in samples(study)
         ]
@@ -78,7 +79,8 @@ def run(settings: MethylSim) -> Outcome:
         f"{len(genes):,} genes and {len(planted):,} planted changes to {folder}."
     )
     unplanted = "No change fits this genome. Raise --genome-size, or lower --change-spacing or --change-widths."
-    return Outcome(facts, [note], [Alert("nothing-planted", unplanted)] if kinds and not planted else [])
+    warnings = [Alert("nothing-planted", unplanted)] if kinds and not planted else []
+    return Outcome(facts, [note], warnings + outputs.warnings)
 
 
 class _SampleWriter:

@@ -20,6 +20,7 @@ from infometh.core.errors import InputError, some_of
 from infometh.formats.bgzf_reader import DamagedBlockError
 from infometh.formats.genome.contigs import match_contigs
 from infometh.formats.genome.fasta import read_fasta
+from infometh.formats.outputs import partial_suffix
 
 _VIEW = """
 import sys, pysam
@@ -42,7 +43,7 @@ class CramReference:
     def prepare(self, cram: PathLike) -> tuple[Path, list[str]]:
         """The copy, indexed under the contig names of `cram`, and those of its contigs that the FASTA lacks."""
         if self._folder is None:
-            self._folder = tempfile.TemporaryDirectory(".partial", ".reference.", self.scratch)
+            self._folder = tempfile.TemporaryDirectory(partial_suffix(), ".reference.", self.scratch)
             self._write_copy(Path(self._folder.name, "genome.fa"))
         copy = Path(self._folder.name, "genome.fa").resolve()
         contigs, extents = _cram_contigs(cram), list(self._extents.values())

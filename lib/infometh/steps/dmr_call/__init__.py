@@ -46,4 +46,4 @@ def run(settings: DmrCall) -> Outcome:
     }
     result = counted(n_rows(columns), "DMR").replace("no", "No")
     note = f"{result} at a false discovery rate of {settings.fdr:g}, by the {settings.method} method."
-    return Outcome(facts, [note, *found.notes], found.warnings)
+    return Outcome(facts, [note, *found.notes], found.warnings + outputs.warnings)

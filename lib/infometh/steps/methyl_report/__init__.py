@@ -41,6 +41,7 @@ def run(settings: MethylReport) -> Outcome:
         page.write_text(render_page(loaded, settings.title, sections, findings, texts), "utf-8", "replace")
         drawn = [item for section in sections for item in section.items if isinstance(item, Figure)]
         if settings.figures:
+            outputs.choose_names_in(settings.figures)
             for done, figure in enumerate(drawn):
                 settings.progress("Drawing figures", (done + len(drawn)) / (2 * len(drawn)))
                 _write_figure(outputs, Path(settings.figures), figure, settings.figure_format)
@@ -60,7 +61,7 @@ def run(settings: MethylReport) -> Outcome:
     }
     to_check = f" It opens with {counted(len(worries), 'point')} to check." if worries else ""
     note = f"Wrote {settings.output}, with {len(drawn)} figures from {len(files.all_tables())} tables.{to_check}"
-    return Outcome(facts, [note], files.warnings)
+    return Outcome(facts, [note], files.warnings + outputs.warnings)
 
 
 def _require_sources(files: ResultFiles, settings: MethylReport) -> None:
