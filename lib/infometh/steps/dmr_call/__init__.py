@@ -47,4 +47,4 @@ def run(settings: DmrCall) -> Outcome:
     }
     result = counted(n_rows(columns), "DMR") if n_rows(columns) else "No DMR"
     note = f"{result} at a false discovery rate of {settings.fdr:g}, by the {settings.method} method."
-    return Outcome(facts, [note, *found.notes], found.warnings)
+    return Outcome(facts, [note, *found.notes], found.warnings + outputs.warnings)
