@@ -7,7 +7,7 @@ from infometh.commands.base.shared import ADVANCED
 from infometh.core.arguments import PathLike
 
 
-class DmgGlm(Command):
+class DmgGlm(shared.Designed):
     """Find differentially methylated genes (DMGs) by comparing DIMP counts between treatment and control.
 
     log2_fold_change compares numbers of DIMPs. Whether a gene gained or lost methylation is in the column 'direction'.

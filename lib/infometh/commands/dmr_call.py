@@ -9,35 +9,38 @@ from infometh.core.arguments import PathLike
 from infometh.core.errors import require_range
 
 BANDWIDTHS = ByMethod((300, 600, 1200, 2400, 5000, 10_000, 20_000, 50_000, 150_000), published=(50_000,))
+# Chosen, in step with how high each context is methylated in a plant's transposons.
+MIN_DIFFERENCES = {"CG": 0.05, "CHG": 0.04, "CHH": 0.02}
 
 
-class DmrCall(shared.DiffReading):
-    """Find differentially methylated regions (DMRs): changes of mean level, of entropy or of both.
+class DmrCall(shared.StudyReading):
+    """Find differentially methylated regions (DMRs), from count tables or from reads, under any design.
 
-    The default method makes one table for the whole comparison. It finds focal changes and large blocks, puts
-    their edges where the change ends, and gives each a q-value that allows for sequencing depth and for the
-    variation between replicates. With replicates it also reports what control against control yields.
+    The default method finds focal changes, large blocks and the foci that go beyond a block. It puts their edges
+    where the change ends, and gives each a q-value that allows for sequencing depth and for the variation between
+    replicates. Counts give changes of level in CG, CHG and CHH; reads also give changes of entropy.
     """
 
-    purpose = "find differentially methylated regions"
-    example = "dmr-call diff.parquet --genes genes.gtf -o dmrs.tsv"
+    purpose = "find differentially methylated regions, from counts or reads"
+    example = "dmr-call --samples samples.csv --covariates age --genes genes.gtf -o dmrs.tsv"
     place = shared.ISING, 4
 
-    output: PathLike = option("DMRs", "table of DMRs", writes="dmrs.tsv")
+    output: PathLike = option("DMRs", "table of DMRs", default=None, is_needed=True, writes="dmrs.tsv")
     _: KW_ONLY
     genes: PathLike | None = shared.genes_option("name the genes in and near each DMR")
     method: str = shared.method_option(
         "smoothed JSD of each pair of samples, against reference pairs or a fitted mixture"
     )
     bandwidth: Sequence[int] = option(
-        "Sizes of change to look for", "sizes of change to look for, in bases", "BP",
+        "Sizes of change to look for", "sizes of change to look for, in bases; counts go by their sites unless it is given", "BP",
         default=BANDWIDTHS, limits=(1, 10_000_000), section=ADVANCED,
     )
     fdr: float = shared.fdr_option("DMRs", ByMethod(shared.FDR, published=0.01))
-    min_difference: float = option(
+    min_difference: float | None = option(
         "Least difference",
-        "ignore changes of methylation level smaller than this, and equally small changes of entropy",
-        "D", default=0.05, limits=FRACTION, method="default",
+        "ignore changes of methylation level smaller than this, and equally small changes of entropy "
+        f"(default: {', '.join(f'{least} in {context}' for context, least in MIN_DIFFERENCES.items())})",
+        "D", default=None, limits=FRACTION, method="default",
     )
     correction: str = option(
         "Correction for multiple testing", "Benjamini-Yekutieli, or the less strict Benjamini-Hochberg",
@@ -47,9 +50,11 @@ class DmrCall(shared.DiffReading):
         "Least covered share", "drop a DMR whose GUs with data cover less than this share of the bandwidth", "SHARE",
         default=0.5, limits=NON_NEGATIVE, method="published",
     )
+    bed: PathLike | None = option(
+        "DMRs as BED", "also write the DMRs as BED, for genome browsers", default=None, writes="dmrs.bed"
+    )
     tracks: PathLike | None = shared.tracks_option()
     track_format: str = shared.track_format_option()
-    threads: int = shared.threads_option()
 
     def check(self) -> None:
         if self.bandwidth is not BANDWIDTHS:

@@ -12,7 +12,7 @@ _RANKINGS = {
 }
 
 
-class GeneRank(shared.DiffReading):
+class GeneRank(shared.StudyReading):
     """Rank genes, or any regions, by how much their methylation differs between test and reference.
 
     The default method tests each promoter for a change of level or of entropy, allowing for its depth, its
@@ -23,7 +23,9 @@ class GeneRank(shared.DiffReading):
     example = "gene-rank diff.parquet --genes genes.gtf -o genes.tsv"
     place = shared.ISING, 5
 
-    output: PathLike = option("Ranked genes", "table of genes, most changed first", writes="genes.tsv")
+    output: PathLike = option(
+        "Ranked genes", "table of genes, most changed first", default=None, is_needed=True, writes="genes.tsv"
+    )
     _: KW_ONLY
     genes: PathLike | None = shared.genes_option("the genes to rank")
     regions: PathLike | None = option(

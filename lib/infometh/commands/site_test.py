@@ -7,7 +7,7 @@ from infometh.commands.base.shared import ADVANCED
 from infometh.core.arguments import PathLike
 
 
-class SiteTest(shared.CountComparison):
+class SiteTest(shared.CountComparison, shared.Designed):
     """Test each cytosine for a difference in methylation between two groups of count tables.
 
     The reads of each group are pooled into a 2x2 table. With replicates, the p-value then allows for the variation

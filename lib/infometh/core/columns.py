@@ -1,8 +1,10 @@
 """A table in memory: a dict of numpy columns of one length."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
+
+from infometh.core.intervals import position_keys
 
 Columns = dict[str, np.ndarray]
 
@@ -19,3 +21,21 @@ def concatenate(chunks: Sequence[Mapping[str, np.ndarray]]) -> Columns:
     if len(chunks) == 1:
         return dict(chunks[0])
     return {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
+
+
+def cut_at_gaps(chunks: Iterable[Columns], size: int) -> Iterator[Columns]:
+    """Rows in genome order, in blocks of one to two times `size`.
+
+    Each block ends at the widest gap within reach, so the rows alone decide where.
+    """
+    waiting: list[Columns] = []
+    for chunk in chunks:
+        waiting.append(chunk)
+        while sum(map(n_rows, waiting)) > 2 * size:
+            rest = concatenate(waiting)
+            within_reach = slice(size, 2 * size + 1)
+            cut = size + 1 + int(np.argmax(np.diff(position_keys(rest["chrom"][within_reach], rest["start"][within_reach]))))
+            yield take(rest, slice(cut))
+            waiting = [take(rest, slice(cut, None))]
+    if waiting:
+        yield concatenate(waiting)

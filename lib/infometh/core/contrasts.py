@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 import numpy as np
 
 from infometh.core.design import ANY, UNREPLICATED_NOTE, Design, rank
+from infometh.core.details import DesignRecord
 from infometh.core.errors import SettingError, some_of
-from infometh.core.formula import INDIVIDUALS, Term, Variable, parse_formula, term_columns, title_of, variable
+from infometh.core.formula import INDIVIDUALS, Term, Variable, term_columns, terms_of, title_of, variable
 from infometh.core.outcome import Alert
-from infometh.core.samples import CONTROL, GROUP, TREATMENT, Samples, Sides
+from infometh.core.samples import CONTROL, GROUP, TREATMENT, DesignChoice, Samples, Sides
 
 CONFOUNDED = "confounded"
 _ADJUSTED_BY_DEFAULT = ("batch", "sex")
@@ -19,36 +20,6 @@ _LEAST_RESIDUAL_DF = 2
 # Chosen. Individuals are blocks if that keeps this share of what the samples say of the variable.
 _LEAST_SHARE_WITHIN = 0.5
 _MOST_CONTRASTS = 50
-
-
-class DesignChoice(NamedTuple):
-    """--variable, --covariates and --design."""
-
-    variable: str | None = None
-    covariates: Sequence[str] | None = None
-    formula: str | None = None
-
-    @property
-    def refuses_covariates(self) -> bool:
-        return [name.casefold() for name in self.covariates or ()] == ["none"]
-
-    def terms(self) -> list[Term]:
-        """The last is tested."""
-        named = [] if self.refuses_covariates else [(name,) for name in self.covariates or ()]
-        if self.formula and (self.variable or named):
-            raise SettingError("--design names every term itself. Leave out --variable and --covariates.")
-        return parse_formula(self.formula) if self.formula else [*named, (self.variable or GROUP,)]
-
-
-class DesignRecord(TypedDict):
-    """What headers and summaries say of a design."""
-
-    variable: str
-    covariates: list[str]
-    blocks: str | None
-    unused_columns: list[str]
-    contrasts: list[str]
-    description: str
 
 
 @dataclass
@@ -68,7 +39,7 @@ class Contrasts:
 def contrasts_of(samples: Samples, choice: DesignChoice) -> Contrasts:
     """Only control and treatment samples take part."""
     model = _Model(samples, choice)
-    for term in choice.terms()[:-1]:
+    for term in terms_of(choice)[:-1]:
         model.adjust_for(term)
     if choice.covariates is None and choice.formula is None:
         for title in _ADJUSTED_BY_DEFAULT:
@@ -93,7 +64,7 @@ class _Model:
     def __init__(self, all_samples: Samples, choice: DesignChoice) -> None:
         self._rows = np.flatnonzero([sample.role in (CONTROL, TREATMENT) for sample in all_samples])
         self._n_samples, self._samples = len(all_samples), all_samples.having(CONTROL, TREATMENT)
-        *others, term = choice.terms()
+        *others, term = terms_of(choice)
         self._variables = [variable(self._samples, typed) for typed in term]
         self.name = ":".join(each.title for each in self._variables)
         self._tested = term_columns(self._variables)
@@ -181,13 +152,7 @@ class _Model:
         columns = _group_means(_matrix(self._tested, len(self._samples)), whole.member_of[self._rows])
         kept, names = _independent(whole.nuisance, columns), list(self._tested)
         return [
-            replace(
-                whole,
-                name=names[column],
-                covariates=np.hstack([whole.covariates, np.delete(whole.tested, i, axis=1)]),
-                tested=whole.tested[:, [i]],
-                sides=self._sides(whole, column + 1),
-            )
+            replace(whole.single(i), name=names[column], sides=self._sides(whole, column + 1))
             for i, column in enumerate(kept)
         ]
 

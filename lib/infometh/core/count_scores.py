@@ -12,7 +12,7 @@ from infometh.core.codes import CG
 from infometh.core.counts import CountBlock
 from infometh.core.intervals import position_keys
 from infometh.core.kernel import kernel
-from infometh.core.scores import LEVEL, SPREAD_FLOOR, Channel, UnitScores
+from infometh.core.scores import LEVEL, SPREAD_FLOOR, VARIANCE_FLOOR, Channel, UnitScores
 
 # Chosen: about one CHG site or eight CHH sites in a plant.
 _UNIT_BASES = 30
@@ -20,18 +20,18 @@ _UNIT_BASES = 30
 # a site's variance; the search learns the rest from the replicates.
 _READ_REACH, _READ_SHARING = 60, 0.05
 # Tuned. The variance of a site's score between individuals, which no depth removes.
-_SITE_VARIANCE = 0.6
-# Tuned. Added to p(1 - p), or single reads would be many standard errors near a level of 0 or 1.
-_VARIANCE_FLOOR = 0.015
-_DAMP = 0.15
+_SITE_VARIANCE = 0.4
+# Chosen. In the pooled level, no sample counts for more than 1 / this many reads.
+_DEPTH_DAMPING = 0.15
 
 
 class CountUnits(NamedTuple):
-    """With the scores come each sample's calls, shaped (units, samples), and each unit's pooled level."""
+    """With the scores come each unit's pooled level and, shaped (units, samples), the calls and those expected there."""
 
     scores: UnitScores
     methylated: np.ndarray
     calls: np.ndarray
+    expected: np.ndarray
     level: np.ndarray
 
 
@@ -45,15 +45,14 @@ def count_units(block: CountBlock, condition: np.ndarray, share: float = 1.0) ->
     edges = np.flatnonzero(np.diff(site_keys // (1 if is_cg else _UNIT_BASES), prepend=-1, append=-1))
 
     shape = len(edges) - 1, len(condition)
-    value, weight = np.zeros((2, *shape), np.float32)
-    methylated, calls = np.zeros((2, *shape), np.int32)
+    value, weight, methylated, calls, expected = np.zeros((5, *shape), np.float32)
     level, spread, skew = np.zeros((3, shape[0]))
     counts = block.methylated, block.unmethylated, condition, first_row, last_row, site_keys
-    _score(*counts, edges, value, weight, methylated, calls, level, spread, skew, _READ_SHARING, _SITE_VARIANCE, _VARIANCE_FLOOR, _DAMP)
+    _score(*counts, edges, value, weight, methylated, calls, expected, level, spread, skew)
     first, last = first_row[edges[:-1]], last_row[edges[1:] - 1] - 1
     channels = {LEVEL: Channel(value, weight, skew)}
     scores = UnitScores(block.chrom[first], block.start[first], block.end[last], np.diff(edges), spread, channels, share)
-    return CountUnits(scores, methylated, calls, level)
+    return CountUnits(scores, methylated, calls, expected, level)
 
 
 @kernel
@@ -96,9 +95,10 @@ def _score(
     weight: np.ndarray,
     methylated: np.ndarray,
     calls: np.ndarray,
+    expected: np.ndarray,
     level: np.ndarray,
     spread: np.ndarray,
-    skew: np.ndarray, READ_SHARING: float, SITE_VARIANCE: float, VARIANCE_FLOOR: float, DAMP: float
+    skew: np.ndarray,
 ) -> None:
     n = len(condition)
     m, depth = np.zeros(n), np.zeros(n)
@@ -115,15 +115,16 @@ def _score(
                 behind += 1
             while ahead < len(keys) and keys[ahead] <= keys[site] + _READ_REACH:
                 ahead += 1
-            p, per_read = _pooled(m, depth, DAMP)
+            p, per_read = _pooled(m, depth)
             site_spread = per_read + SPREAD_FLOOR
-            variance = (per_read * (1.0 + READ_SHARING * (ahead - behind - 1)) + VARIANCE_FLOOR) / site_spread**2
+            variance = (per_read * (1.0 + _READ_SHARING * (ahead - behind - 1)) + VARIANCE_FLOOR) / site_spread**2
             for i in range(n):
-                per_call = 1.0 / (variance + depth[i] * SITE_VARIANCE)
+                per_call = 1.0 / (variance + depth[i] * _SITE_VARIANCE)
                 weight[unit, i] += depth[i] * per_call
                 value[unit, i] += (m[i] - depth[i] * p) * per_call / site_spread
                 methylated[unit, i] += m[i]
                 calls[unit, i] += depth[i]
+                expected[unit, i] += depth[i] * p
             level[unit] += p
             unit_mass += 1.0 / variance
             spread[unit] += site_spread / variance
@@ -136,11 +137,11 @@ def _score(
 
 
 @kernel
-def _pooled(methylated: np.ndarray, depth: np.ndarray, DAMP: float) -> tuple[float, float]:
+def _pooled(methylated: np.ndarray, depth: np.ndarray) -> tuple[float, float]:
     """A site's level, in which no deep sample outweighs the rest, and the variance of a call there."""
     total = mass = n_calls = 0.0
     for i in range(len(depth)):
-        damping = 1.0 / (1.0 + depth[i] * DAMP)
+        damping = 1.0 / (1.0 + depth[i] * _DEPTH_DAMPING)
         total += methylated[i] * damping
         mass += depth[i] * damping
         n_calls += depth[i]

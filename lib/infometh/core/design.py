@@ -74,6 +74,11 @@ class Design:
     def testing(self, tested: np.ndarray) -> Self:
         return replace(self, tested=tested)
 
+    def single(self, column: int) -> Self:
+        """The test of one tested column, with the others as covariates."""
+        covariates = np.hstack([self.covariates, np.delete(self.tested, column, axis=1)])
+        return replace(self, covariates=covariates, tested=self.tested[:, [column]])
+
     def of_members(self, by_sample: np.ndarray) -> np.ndarray:
         """Add up the first axis, from samples to members."""
         if np.array_equal(self.member_of, np.arange(len(self.member_of))):

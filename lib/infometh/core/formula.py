@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from infometh.core.errors import InputError, SettingError, some_of
-from infometh.core.samples import CONTROL, Samples
+from infometh.core.samples import CONTROL, GROUP, DesignChoice, Samples
 
 INDIVIDUALS = ("pair", "patient", "donor", "subject", "individual")
 # Numbers in these columns are labels.
@@ -45,7 +45,16 @@ class Variable(NamedTuple):
         return 1.0 if self.levels else float(np.ptp(self.values)) or 1.0
 
 
-def parse_formula(formula: str) -> list[Term]:
+def terms_of(choice: DesignChoice) -> list[Term]:
+    """The last is tested. Covariates may be typed with commas between them."""
+    typed = [] if choice.refuses_covariates else ",".join(choice.covariates or ()).split(",")
+    named = [(name,) for name in typed if name.strip()]
+    if choice.formula and (choice.variable or named):
+        raise SettingError("--design names every term itself. Leave out --variable and --covariates.")
+    return _parse_formula(choice.formula) if choice.formula else [*named, (choice.variable or GROUP,)]
+
+
+def _parse_formula(formula: str) -> list[Term]:
     """The terms in the order typed. a*b stands for a + b + a:b."""
     terms: list[Term] = []
     for part in formula.strip().removeprefix("~").split("+"):

@@ -12,10 +12,9 @@ from dataclasses import replace
 import numpy as np
 
 from infometh.core.arguments import PathLike
-from infometh.core.contrasts import DesignChoice
 from infometh.core.errors import InputError, SettingError, some_of
-from infometh.core.formula import title_of, variable
-from infometh.core.samples import CONTROL, GROUP, REFERENCE, TREATMENT, Samples
+from infometh.core.formula import terms_of, title_of, variable
+from infometh.core.samples import CONTROL, GROUP, REFERENCE, TREATMENT, DesignChoice, Samples
 
 
 def with_roles(
@@ -28,7 +27,7 @@ def with_roles(
     labels = [label.casefold() for label in named.values()]
     references = [s.name for s in samples if s.cell(GROUP).casefold() == REFERENCE and REFERENCE not in labels]
     compared = Samples(replace(sample, role="") for sample in samples if sample.name not in references)
-    term = choice.terms()[-1]
+    term = terms_of(choice)[-1]
     holding = [typed for typed in term if any(each.cell(title_of(typed)).casefold() in labels for each in compared)]
     typed = (holding or term)[0]
     if absent := [title for title in map(title_of, term) if title not in compared.titles]:

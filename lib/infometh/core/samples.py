@@ -1,6 +1,6 @@
 """The samples of a study, with all that is known of each."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -9,6 +9,18 @@ from infometh.core.arguments import PathLike
 # Methyl-IT measures both groups against reference samples, and classifies external ones.
 CONTROL, TREATMENT, REFERENCE, EXTERNAL = "control", "treatment", "reference", "external"
 GROUP = "group"
+
+
+class DesignChoice(NamedTuple):
+    """--variable, --covariates and --design."""
+
+    variable: str | None = None
+    covariates: Sequence[str] | None = None
+    formula: str | None = None
+
+    @property
+    def refuses_covariates(self) -> bool:
+        return [name.casefold() for name in self.covariates or ()] == ["none"]
 
 
 class Sides(NamedTuple):

@@ -16,6 +16,8 @@ LEVEL, COMETHYLATION = "level", "comethylation"
 LONGEST_GAP = 20_000
 # Tuned. Added to p(1 - p) in a spread, since near 0 and 1 conversion failures would be large as log odds.
 SPREAD_FLOOR = 0.03
+# Tuned. Added to it in a sampling variance, or single reads would be many standard errors there.
+VARIANCE_FLOOR = 0.005
 # Tuned. A unit's own variation, which depth does not remove. It keeps one deep unit from outweighing a window.
 _UNIT_VARIANCE = 0.1
 # The sums of each member: weights, weighted values, the variances of those, and weighted skews.

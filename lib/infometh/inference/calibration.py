@@ -7,9 +7,8 @@ import numpy as np
 
 # Tuned. The tail is fitted to this many of the best scores. The few show rare outliers, and the many are steadier.
 _TAIL_SIZES = (8, 30)
-# Tuned. The permutations may lower an E-value by this factor at most.
-MOST_OVERCOUNT = 30
-GA, GB, KEEP = 0.0, 1.0, 0.7
+# Chosen. The permutations may lower an E-value by this factor at most.
+_MOST_OVERCOUNT = 30
 
 
 class Calibration:
@@ -42,14 +41,17 @@ class NullRegions:
         self._ascending = [np.sort(own) for own in by_permutation]
 
     def expected(self, log_expected: np.ndarray) -> np.ndarray:
-        """The E-values, lowered to an upper confidence limit of the regions seen per permutation."""
+        """The number of regions per permutation, with one more in all, but no more than the E-value.
+
+        A permutation far above the median has hit on a real grouping, such as sex, and counts only up to a cap.
+        """
         bound = np.exp(log_expected)
         if not self._ascending:
             return bound
         counts = np.sort([np.searchsorted(own, log_expected, "right") for own in self._ascending], axis=0)
-        n = len(counts)
-        seen = np.minimum(counts, counts[math.ceil(KEEP * n) - 1] + GC).sum(axis=0)
-        return np.clip((seen + GA * np.sqrt(seen) + GB) / n, bound / MOST_OVERCOUNT, bound)
+        median = counts[(len(counts) - 1) // 2]
+        seen = np.minimum(counts, median + 1 + GC * np.sqrt(median)).sum(axis=0)
+        return np.clip((seen + 1) / len(counts), bound / _MOST_OVERCOUNT, bound)
 
 
 GC = 1

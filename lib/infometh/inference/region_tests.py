@@ -10,7 +10,9 @@ from infometh.core.design import Design
 from infometh.core.intervals import Located, expand_ranges
 from infometh.core.scores import Means
 from infometh.inference.calibration import Calibration
-from infometh.inference.variation import fit_variation
+from infometh.inference.variation import Inflation, fit_variation
+from infometh.inference.least_squares import least_squares
+from infometh.inference.windows import TRUE_SHARE, least_square
 
 # Chosen. A feature is tested whole and in quarters that overlap by half, so that no change is averaged away.
 _PART_EDGES = np.array([(0, 8), *((i, i + 2) for i in range(7))]) / 8
@@ -42,22 +44,20 @@ def parts_of(features: Located) -> Parts:
 
 
 def score_features(
-    parts: Parts, channels: Iterable[tuple[Means, float]], traits: np.ndarray, design: Design
+    parts: Parts, channels: Iterable[tuple[Means, float]], traits: np.ndarray, design: Design, inflation: Inflation
 ) -> np.ndarray:
-    """Each feature's p-value and its score, -ln p before calibration; NaN without data in both groups.
+    """Each feature's p-value and its score, -ln p before calibration; NaN where the data cannot tell.
 
     `channels` gives the means of the parts in each channel, and its share of the weight. `traits` has a row per
     feature, with positive numbers that must not decide its rank, such as depth. The parts'
     p-values are joined by Liu and Xie's (2020) Cauchy combination, which stays close to uniform however many they are
     and however they are correlated.
     """
-    permutations = design.permutations()
-    weights, totals = np.zeros(len(traits)), np.zeros((len(permutations), len(traits)))
+    weights, totals = np.zeros(len(traits)), np.zeros((len(design.permutations), len(traits)))
     for means, channel_share in channels:
-        has_data, is_treatment = np.isfinite(means.variance), permutations[0] > 0
-        is_tested = has_data[:, is_treatment].any(axis=1) & (design.paired | has_data[:, ~is_treatment].any(axis=1))
+        is_tested = least_squares(means.value, 1 / means.variance, design).tested_df()[0] > 0
         weights += np.bincount(parts.feature, is_tested * parts.share * channel_share, len(traits))
-        for permutation, rows, p_values in _part_p_values(parts, means, is_tested, permutations, design.paired):
+        for permutation, rows, p_values in _part_p_values(parts, means, is_tested, design, inflation):
             cauchy = channel_share * parts.share[rows] / np.tan(np.pi * np.minimum(p_values, _LARGEST_P))
             np.add.at(totals[permutation], parts.feature[rows], cauchy)
     has_data = weights > 0
@@ -71,18 +71,21 @@ def score_features(
 
 
 def _part_p_values(
-    parts: Parts, means: Means, is_tested: np.ndarray, permutations: np.ndarray, paired: bool
+    parts: Parts, means: Means, is_tested: np.ndarray, design: Design, inflation: Inflation
 ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
     """A permutation, some parts and their p-values. Variation is learnt among the parts of about one length."""
     sizes = np.rint(np.log2(np.maximum(parts.end - parts.start, 250) / 1000))
     for size in np.unique(sizes[is_tested]):
         alike = np.flatnonzero((sizes == size) & is_tested)
         examples = means.take(alike[:: len(alike) // _LEARNING_WINDOWS + 1])
-        variation = fit_variation(examples, permutations[0], paired, 1000 * 2**size)
+        variation = fit_variation(examples, design, 1000 * 2**size, inflation)
         for rows in np.array_split(alike, len(alike) // _LEARNING_WINDOWS + 1):
-            for i, labels in enumerate(permutations):
-                usable = rows[variation.is_mixed(means.take(rows), permutations[0], labels, paired)] if i else rows
-                yield i, usable, variation.p_values(means.take(usable), labels, paired)
+            own = means.take(rows)
+            squares = least_squares(own.value, variation.typical_weights(own), design, design.permutations).explained()
+            is_shadow = (squares[0] > least_square(design.n_tested)) & (squares[0] >= TRUE_SHARE * squares)
+            for i, tested in enumerate(design.permutations):
+                usable = rows[~is_shadow[i]] if i else rows
+                yield i, usable, variation.p_values(means.take(usable), design.testing(tested))
 
 
 def _level_scores(p_values: np.ndarray, traits: np.ndarray) -> np.ndarray:

@@ -58,6 +58,11 @@ class _Change(NamedTuple):
     weight: np.ndarray
     information: float
 
+    def step(self, taken: np.ndarray, first: int, last: int, variance: float) -> tuple[float, float]:
+        """The χ² and the height of a step over these rows, if individuals vary so much."""
+        height, square = step_height(self.signed[RISE], self.weight, taken, first, last, variance / self.information)
+        return square, height
+
 
 def _changes(totals: Totals, design: Design) -> list[_Change]:
     """The ways in which a region may differ: the tested column or, of several, each one and the baseline."""
@@ -76,8 +81,6 @@ def grow_regions(units: UnitScores, tests: Sequence[WindowTest], candidates: Win
 
     A window loses as much of its score as the units that better ones have taken gave to it.
     """
-    if not len(candidates.first):
-        return Regions.of()
     design, channels = tests[0].design, list(units.channels)
     changes = [_changes(units.totals(name, design), design) for name in channels]
     variances = [test.variation.typical()[1] for test in tests]
@@ -90,15 +93,12 @@ def grow_regions(units: UnitScores, tests: Sequence[WindowTest], candidates: Win
         at_first, test, first, last, score = window
         channel = channels.index(tests[test].channel)
 
-        def step(change: _Change, taken: np.ndarray) -> tuple[float, float]:
-            least_variance = variances[test] / change.information  # noqa: B023
-            return step_height(change.signed[RISE], change.weight, taken, first, last, least_variance)  # noqa: B023
-
-        (height, square), change = max(((step(each, none_taken), each) for each in changes[channel]), key=lambda x: x[0][1])
+        steps = [each.step(none_taken, first, last, variances[test]) for each in changes[channel]]
+        (square, height), change = max(zip(steps, changes[channel], strict=True), key=lambda each: each[0])
         sign = RISE if height > 0 else FALL
         direction = sign if design.n_tested == 1 else RISE
         taken = all_taken[channel, direction]
-        free_height, free_square = step(change, taken)
+        free_square, free_height = change.step(taken, first, last, variances[test])
         if free_height * height <= 0:
             continue
         now = at_first + score * max(1 - free_square / square, 0)
@@ -161,7 +161,7 @@ def region_scores(units: UnitScores, tests: Sequence[WindowTest], first: np.ndar
     sizes = np.unique([test.width.size for test in tests])
     nearest = sizes[np.abs(np.log(tests[0].width.of(units, first, last)[:, None] / sizes)).argmin(axis=1)]
     channels = list(units.channels)
-    means: list[Means] = [units.totals(name, tests[0].design).means(first, last) for name in channels]
+    means = [units.totals(name, tests[0].design).means(first, last) for name in channels]
     scores = np.empty((len(channels), len(first)))
     for test in tests:
         rows, channel = nearest == test.width.size, channels.index(test.channel)

@@ -10,6 +10,7 @@ The genome goes by in blocks three times: to learn the variation, to scan, and t
 import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -21,12 +22,12 @@ from infometh.core.scores import Means, UnitScores
 from infometh.inference.calibration import Calibration, NullRegions
 from infometh.inference.regions import Regions, Windows, disjoint_regions, grow_regions
 from infometh.inference.variation import Inflation, fit_variation
-from infometh.inference.windows import Scan, Width, WindowTest, example_windows, windows
+from infometh.inference.windows import Examples, Scan, Width, WindowTest, example_windows, windows
 
 Result = TypeVar("Result")
 # Calling it starts a pass over the genome. Each item makes a block's scores, so that threads can share that work.
 Blocks = Callable[[], Iterable[Callable[[], UnitScores]]]
-POWER = 0.5
+N_PASSES = 3
 
 
 class SearchSettings(NamedTuple):
@@ -53,7 +54,7 @@ class _EValues:
             for n_tests, own in zip(self.n_tests, by_test, strict=True)
         ]
         # Between equal shares per window, which would starve blocks, and equal shares per width.
-        shares = (self.n_tests + 1.0) ** POWER * [settings.channel_shares[test.channel] for test in tests]
+        shares = np.sqrt(self.n_tests + 1) * [settings.channel_shares[test.channel] for test in tests]
         self._log_shares = np.log(shares / shares.sum())
         by_chance = [[_separate(self.windows(block, i)) for block in blocks] for i in permuted]
         self.null_regions = NullRegions([np.concatenate(own) for own in by_chance])
@@ -76,7 +77,7 @@ class _EValues:
 class Search:
     """A finished search. `accepted` has the regions of each block, which may still overlap."""
 
-    def __init__(self, tests: list[WindowTest], e_values: _EValues, regions: list[Regions], fdr: float) -> None:
+    def __init__(self, tests: list[WindowTest], e_values: _EValues, regions: Sequence[Regions], fdr: float) -> None:
         self.design, self.tests, self.n_tests = tests[0].design, tests, e_values.n_tests
         self.e = e_values
         log_expected = np.concatenate([own.log_expected for own in regions])
@@ -97,42 +98,51 @@ class Search:
 
 def search_regions(
     blocks: Blocks,
-    design: Design,
+    designs: Sequence[Design],
     settings: SearchSettings,
     is_wanted: Callable[[int, UnitScores, Regions], np.ndarray] | None = None,
-) -> Search:
-    """`is_wanted` may turn down some of a block's regions before they count as found."""
+) -> list[Search]:
+    """Search each design; they share each pass. `is_wanted` may turn down regions before they count as found."""
     kinds = list(itertools.product(settings.channel_shares, settings.widths))
 
-    def one_pass(work: Callable[[int, UnitScores], Result]) -> list[Result]:
-        return list(ordered_map(lambda each: work(each[0], each[1]()), enumerate(blocks()), settings.threads))
+    def one_pass(work: Callable[[int, int, Callable[[], UnitScores]], Result]) -> list[tuple[Result, ...]]:
+        """work(design's number, block's number, units), by design and then by block."""
 
-    def sample(_: int, units: UnitScores) -> list[tuple[Means, np.ndarray]]:
-        totals = {name: units.totals(name, design) for name in settings.channel_shares}
-        ranges = {width: example_windows(units, width) for width in settings.widths}
-        lengths = {width: Width(0).of(units, *own) for width, own in ranges.items()}
-        return [(totals[channel].means(*ranges[width]), lengths[width]) for channel, width in kinds]
+        def run(numbered: tuple[int, Callable[[], UnitScores]]) -> list[Result]:
+            block, units = numbered[0], cache(numbered[1])
+            return [work(i, block, units) for i in range(len(designs))]
 
-    def learn(kind_and_examples: tuple) -> WindowTest:
-        (channel, width), *examples = kind_and_examples
-        means, lengths = zip(*examples, strict=True)
-        length = float(np.median(np.concatenate([[width.size], *lengths]))) if width.in_units else width.size
-        variation = fit_variation(Means.joined(list(means)), design, length, settings.inflation)
-        return WindowTest(channel, width, design, variation, settings.min_difference)
+        return list(zip(*ordered_map(run, enumerate(blocks()), settings.threads), strict=True))
 
-    tests = list(ordered_map(learn, zip(kinds, *one_pass(sample), strict=True), settings.threads))
+    def sample(i: int, block: int, units: Callable[[], UnitScores]) -> list[Examples]:
+        totals = {name: units().totals(name, designs[i]) for name in settings.channel_shares}
+        return [example_windows(units(), totals[channel], width) for channel, width in kinds]
 
-    def scan(_: int, units: UnitScores) -> list[Scan]:
-        totals = {name: units.totals(name, design) for name in settings.channel_shares}
-        return [test.scan(totals[test.channel], *windows(units, test.width)) for test in tests]
+    def learn(design: Design, by_block: Sequence[list[Examples]]) -> list[WindowTest]:
+        def one(kind: int) -> WindowTest:
+            (channel, width), examples = kinds[kind], [own[kind] for own in by_block]
+            length = width.size * (np.median([each.bases_per_unit for each in examples]) if width.in_units else 1)
+            variation = fit_variation(Means.joined([each.means for each in examples]), design, length, settings.inflation)
+            return WindowTest(channel, width, design, variation, settings.min_difference)
 
-    e_values = _EValues(tests, one_pass(scan), settings)
+        return list(ordered_map(one, range(len(kinds)), settings.threads))
 
-    def grow(block: int, units: UnitScores) -> Regions:
-        found = grow_regions(units, tests, e_values.windows(block, 0, e_values.limit), e_values.limit)
-        return found.take(is_wanted(block, units, found)) if is_wanted else found
+    tests = list(map(learn, designs, one_pass(sample)))
 
-    return Search(tests, e_values, one_pass(grow), settings.fdr)
+    def scan(i: int, block: int, units: Callable[[], UnitScores]) -> list[Scan]:
+        totals = {name: units().totals(name, designs[i]) for name in settings.channel_shares}
+        return [test.scan(totals[test.channel], *windows(units(), test.width)) for test in tests[i]]
+
+    e_values = [_EValues(own, scans, settings) for own, scans in zip(tests, one_pass(scan), strict=True)]
+
+    def grow(i: int, block: int, units: Callable[[], UnitScores]) -> Regions:
+        candidates = e_values[i].windows(block, 0, e_values[i].limit)
+        if not len(candidates.first):
+            return Regions.of()
+        found = grow_regions(units(), tests[i], candidates, e_values[i].limit)
+        return found.take(is_wanted(block, units(), found)) if is_wanted else found
+
+    return [Search(*parts, fdr=settings.fdr) for parts in zip(tests, e_values, one_pass(grow), strict=True)]
 
 
 def _separate(found: Windows) -> np.ndarray:

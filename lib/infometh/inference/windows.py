@@ -19,7 +19,7 @@ _STEPS_PER_WINDOW, _LEAST_Z, _ROUGH_PRIOR_DF = 4, 2.7, 4
 _LEARNING_WINDOWS, _LEARNING_WINDOWS_PER_UNIT = 5000, 0.003
 _VALUES_AT_ONCE = 1 << 16
 # Chosen. A permuted peak is the shadow of a true change, and no null, where the true design explains this share of it.
-_TRUE_SHARE = 0.5
+TRUE_SHARE = 0.5
 
 
 class Width(NamedTuple):
@@ -71,13 +71,21 @@ def _slide(axis: np.ndarray, step: int, steps: int, sites_before: np.ndarray, fi
     return n
 
 
-def example_windows(units: UnitScores, width: Width) -> tuple[np.ndarray, np.ndarray]:
-    """Evenly spaced windows to learn from."""
+class Examples(NamedTuple):
+    """Evenly spaced windows to learn from, and how far apart their units typically lie."""
+
+    means: Means
+    bases_per_unit: float
+
+
+def example_windows(units: UnitScores, totals: Totals, width: Width) -> Examples:
     first, last = windows(units, width, steps=1)
     # A larger genome needs smaller p-values, and so more of the tail.
     wanted = math.ceil(_LEARNING_WINDOWS * units.share + _LEARNING_WINDOWS_PER_UNIT * len(units))
     rows = np.linspace(0, len(first) - 1, min(len(first), wanted), dtype=np.int64)
-    return first[rows], last[rows]
+    first, last = first[rows], last[rows]
+    spacings = (units.end[last - 1] - units.start[first]) / (last - first)
+    return Examples(totals.means(first, last), float(np.median(spacings)) if len(rows) else 100.0)
 
 
 class WindowTest(NamedTuple):
@@ -99,16 +107,17 @@ class WindowTest(NamedTuple):
             means = totals.means(first[rows], last[rows])
             weight = self.variation.typical_weights(means)
             fit = least_squares(means.value, weight, self.design, permutations)
-            n_tests += _rough_squares(weight, *fit, self.min_difference / means.spread.clip(1e-9), rough, start, _TRUE_SHARE)
+            least_effect = self.min_difference / means.spread.clip(1e-9)
+            n_tests += _rough_squares(weight, *fit, least_effect, rough, start)
         peaks = []
         for permutation, squares in enumerate(rough):
-            found = _local_maxima(squares, _least_square(self.design.n_tested), first, last)
+            found = _local_maxima(squares, least_square(self.design.n_tested), first, last)
             scores = self.scores(totals.means(first[found], last[found]), permutation)
             peaks.append(Peaks(first[found], last[found], scores))
         return Scan(n_tests, peaks)
 
 
-def _least_square(df: int) -> float:
+def least_square(df: int) -> float:
     """The χ² that is about as rare as _LEAST_Z."""
     return (_LEAST_Z + 0.85 * (math.sqrt(df) - 1) + 0.15 * math.sqrt(df - 1)) ** 2
 
@@ -122,7 +131,7 @@ def _rough_squares(
     information: np.ndarray,
     least_effect: np.ndarray,
     squares: np.ndarray,
-    offset: int, TRUE_SHARE: float
+    offset: int,
 ) -> int:
     """Fill squares[:, offset:] with a moderated χ², or 0. Returns how many windows the true design can test."""
     n = len(null_squares)

@@ -34,6 +34,7 @@ class Option:
     writes: str = ""  # for an output: its usual name, which ends in / for a folder
     accepts: tuple[type, ...] = ()  # what Python may give in place of that file
     is_positional: bool = False
+    is_needed: bool = False  # although it has a default of None, which Python demands after an optional positional
     method: str = ""  # the only --method that takes it
     matters_with: tuple[str, str] | None = None  # another option and its choice; forms hide this one otherwise
     is_recorded: bool = True  # in the history of a table. Files never are.
@@ -58,7 +59,7 @@ class Option:
 
     @property
     def is_required(self) -> bool:
-        return self.default is MISSING
+        return self.default is MISSING or self.is_needed
 
     @property
     def meaning(self) -> str:
@@ -75,6 +76,8 @@ class Option:
         """The value in the declared type: 3e6 as an int, one value as a list. None stands for the default."""
         if value is None and not self.is_required:
             value = self.default
+        if value is None and self.is_needed:
+            raise SettingError(f"{self.flag} is missing. Give it.")
         if isinstance(value, (ByMethod, *self.accepts)) or value is self.default is None:
             return value
         if self.parse:

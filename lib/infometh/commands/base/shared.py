@@ -9,7 +9,7 @@ from infometh.commands.base.option import FRACTION, NON_NEGATIVE, option
 from infometh.core.arguments import PathLike, Paths
 from infometh.core.codes import CONTEXTS
 from infometh.core.errors import require_choice
-from infometh.core.samples import Samples
+from infometh.core.samples import DesignChoice, Samples
 
 TASKS = STUDIES, READS, ISING, METHYL_IT, RESULTS = (
     "A whole study",
@@ -18,7 +18,7 @@ TASKS = STUDIES, READS, ISING, METHYL_IT, RESULTS = (
     "Sites and genes from counts (Methyl-IT)",
     "Making sense of results",
 )
-ADVANCED, READING = "Advanced options", "Reading the tables"
+DESIGN, ADVANCED, READING = "Design", "Advanced options", "Reading the tables"
 
 METHODS = {"default": "Default (recommended)", "published": "As published"}
 ANNOTATIONS = "GTF, GFF3, BED or refFlat"
@@ -91,36 +91,47 @@ def count_roles(flag: str, columns: str | Sequence[str]) -> list[str]:
     return roles
 
 
-class DiffReading(Command):
-    """The differences between two groups, as jsd-diff or informME wrote them."""
+class Designed(Command):
+    """What is tested and what is adjusted for, in the words of the sample sheet."""
 
-    diff: Paths = option(
-        "Differences",
-        "the table from jsd-diff, or informME's JSD tracks of test against reference (bedGraph or bigWig)",
-        "DIFF", reads="diff", is_positional=True,
-    )
     _: KW_ONLY
-    null: Paths | None = option(
-        "JSD tracks of reference pairs", "with JSD tracks: those of reference against reference", "TRACK",
-        default=None, reads="track",
+    variable: str | None = option(
+        "Column to test",
+        "the sheet's column to test (default: group). Numbers are tested as a slope. Three or more levels get a test "
+        "of any difference, and one of each against the controls",
+        "COLUMN", default=None, section=DESIGN,
+    )
+    covariates: Sequence[str] | None = option(
+        "Columns to adjust for",
+        "columns to adjust for, or none (default: batch and sex, if there are enough samples)",
+        "COLUMN", default=None, section=DESIGN,
+    )
+    design: str | None = option(
+        "Formula", "a formula such as '~ batch + genotype*time', whose last term is tested", "FORMULA",
+        default=None, section=DESIGN,
     )
 
+    @property
+    def choice(self) -> DesignChoice:
+        return DesignChoice(self.variable, self.covariates, self.design)
 
-class CountComparison(Command):
-    """Two groups of count tables, and how they are read."""
 
-    control: Paths = option(
-        "Count tables of the control samples",
-        "count tables of the control samples: Bismark, MethylDackel, methylKit, modkit and others",
-        "COUNTS", reads="counts",
-    )
-    treatment: Paths = option(
-        "Count tables of the treatment samples", "count tables of the treatment samples", "COUNTS", reads="counts"
-    )
+class Labelled(Designed):
     _: KW_ONLY
-    control_names: Sequence[str] | None = names_option("control")
-    treatment_names: Sequence[str] | None = names_option("treatment")
-    samples: PathLike | Samples | None = samples_option()
+    control: str | None = option(
+        "Control group", "the sheet's label for the controls (default: one such as control or wt, or else the first)",
+        "NAME", default=None, section=DESIGN,
+    )
+    treatment: str | None = option(
+        "Treatment group", "compare just this group with the controls, and leave any others out", "NAME",
+        default=None, section=DESIGN,
+    )
+
+
+class CountReading(Command):
+    """How count tables are read."""
+
+    _: KW_ONLY
     genome: PathLike | None = genome_option(
         "the genome; checks the positions, and gives strand and context where a table has none"
     )
@@ -143,3 +154,50 @@ class CountComparison(Command):
         "LIST", default=None, parse=count_roles, section=READING, is_recorded=False,
     )
     threads: int = threads_option()
+
+
+class StudyReading(Labelled, CountReading):
+    """A study to test: the differences that jsd-diff or informME wrote, or the samples of a sheet."""
+
+    diff: Paths | None = option(
+        "Differences",
+        "the table from jsd-diff, or informME's JSD tracks of test against reference (bedGraph or bigWig)",
+        "DIFF", default=None, reads="diff", is_positional=True,
+    )
+    _: KW_ONLY
+    samples: PathLike | Samples | None = option(
+        "Sample sheet",
+        "in place of DIFF, a sheet with the columns sample, group and file that lists count tables, calls or models. "
+        "Beside DIFF, it only adds its columns",
+        "SHEET", default=None, reads="sheet", accepts=(Samples,),
+    )
+    files: Paths | None = option(
+        "Files of the samples",
+        "the samples' files, in place of the sheet's file column. Beside DIFF, count tables that add CHG and CHH",
+        "FILE", default=None, reads="counts", section=READING,
+    )
+    names: Sequence[str] | None = option(
+        "Sample of each file", "the sample that each of --files belongs to (default: the file's own name)", "NAME",
+        default=None, section=READING, is_recorded=False,
+    )
+    null: Paths | None = option(
+        "JSD tracks of reference pairs", "with JSD tracks: those of reference against reference", "TRACK",
+        default=None, reads="track",
+    )
+
+
+class CountComparison(CountReading):
+    """Two groups of count tables."""
+
+    control: Paths = option(
+        "Count tables of the control samples",
+        "count tables of the control samples: Bismark, MethylDackel, methylKit, modkit and others",
+        "COUNTS", reads="counts",
+    )
+    treatment: Paths = option(
+        "Count tables of the treatment samples", "count tables of the treatment samples", "COUNTS", reads="counts"
+    )
+    _: KW_ONLY
+    control_names: Sequence[str] | None = names_option("control")
+    treatment_names: Sequence[str] | None = names_option("treatment")
+    samples: PathLike | Samples | None = samples_option()

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from infometh.commands.base.shared import CountComparison
+from infometh.commands.base.shared import CountReading
 from infometh.core.arguments import PathLike, as_list
 from infometh.core.codes import CONTEXT_LABELS
 from infometh.core.counts import CountBlock
@@ -142,7 +142,7 @@ def open_counts(
         yield counts
 
 
-def open_compared(samples: Sequence[Sample], settings: CountComparison) -> AbstractContextManager[JoinedCounts]:
+def open_compared(samples: Sequence[Sample], settings: CountReading) -> AbstractContextManager[JoinedCounts]:
     names = ("genome", "context", "merge_strands", "format", "columns", "threads", "progress")
     return open_counts(samples, **{name: getattr(settings, name) for name in names})
 

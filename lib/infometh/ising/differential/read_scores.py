@@ -15,14 +15,11 @@ from typing import NamedTuple
 import numpy as np
 
 from infometh.core.kernel import kernel
-from infometh.core.scores import COMETHYLATION, LEVEL, SPREAD_FLOOR
+from infometh.core.scores import COMETHYLATION, LEVEL, SPREAD_FLOOR, VARIANCE_FLOOR
 from infometh.ising.sites import sum_between
 
 # Chosen: how the allowance for false results is shared out. Most changes move the level.
 CHANNEL_SHARES = {LEVEL: 0.75, COMETHYLATION: 0.25}
-
-# Tuned. Added to p(1 - p), or single reads would be many standard errors near a level of 0 or 1.
-_VARIANCE_FLOOR = 0.005
 
 
 class Pool(NamedTuple):
@@ -58,16 +55,16 @@ def pool(test: np.ndarray, reference: np.ndarray) -> Pool:
     influence[1:3] -= 1
     variance = (cells * influence**2).sum(axis=0) - (cells * influence).sum(axis=0) ** 2
     # Where one state is rare, a single read that has it throughout moves many pairs at once.
-    clustering = 1 + (1 - 2 * level) ** 2 * shared_variance / (spread + _VARIANCE_FLOOR)
+    clustering = 1 + (1 - 2 * level) ** 2 * shared_variance / (spread + VARIANCE_FLOOR)
     return Pool(
         is_shared,
         level,
         spread + SPREAD_FLOOR,
-        spread + shared_variance + _VARIANCE_FLOOR,
+        spread + shared_variance + VARIANCE_FLOOR,
         np.maximum(pairs - 1, 0),
         ratio,
         (independent / many + 2 * SPREAD_FLOOR) / 4,
-        variance * clustering + 2 * _VARIANCE_FLOOR,
+        variance * clustering + 2 * VARIANCE_FLOOR,
     )
 
 
@@ -90,7 +87,7 @@ def _covariance_along_reads(
     total, kept = np.zeros(n), np.zeros(n)
     carried = 0.0
     for i in range(1, n):
-        correlation = 2.0 * covariance[i] / (spread[i - 1] + spread[i] + _VARIANCE_FLOOR)
+        correlation = 2.0 * covariance[i] / (spread[i - 1] + spread[i] + VARIANCE_FLOOR)
         kept[i] = 0.5 + 0.5 * min(max(correlation, -1.0), 1.0)
         carried = total[i] = pairs[i] / calls[i] * (covariance[i] + kept[i] * carried)
     carried = 0.0
@@ -105,7 +102,7 @@ def _covariance_along_reads(
 def unit_scales(pooled: Pool, edges: np.ndarray) -> dict[str, np.ndarray]:
     """What all samples share in each unit, as columns of a diff table. UnitScores says what they mean."""
     level_weight = pooled.spread**2 / pooled.level_variance
-    level_skew = np.abs(1 - 2 * pooled.level) * pooled.spread / (pooled.spread - SPREAD_FLOOR + _VARIANCE_FLOOR)
+    level_skew = np.abs(1 - 2 * pooled.level) * pooled.spread / (pooled.spread - SPREAD_FLOOR + VARIANCE_FLOOR)
     pair_weight = pooled.spare_pairs * pooled.discord_spread**2 / pooled.comethylation_variance + 1e-9
     pair_skew = pooled.discord_spread / pooled.comethylation_variance
 

@@ -1,91 +1,134 @@
-"""The default method of dmr-call: one table for the whole comparison, with a q-value per region."""
+"""The default method of dmr-call: one table for every context and contrast, with a q-value per region."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from infometh.commands.dmr_call import DmrCall
-from infometh.core.columns import Columns, concatenate, n_rows
-from infometh.core.design import UNREPLICATED_NOTE, Design
+from infometh.commands.dmr_call import BANDWIDTHS, MIN_DIFFERENCES, DmrCall
+from infometh.core.columns import Columns, concatenate, n_rows, take
+from infometh.core.design import Design
+from infometh.core.details import DmrDetails, Family, SelfCheck
+from infometh.core.errors import counted
 from infometh.core.outcome import Alert, Outcome
-from infometh.core.parallel import ordered_map
-from infometh.core.scores import UnitScores
 from infometh.formats.outputs import Outputs
-from infometh.formats.tables.diff import COLUMN_OF, diff_blocks, unit_scores
-from infometh.formats.tables.table import Table
+from infometh.formats.tables.diff import COLUMN_OF
 from infometh.formats.tracks import TrackWriter
-from infometh.inference.search import N_PASSES, Search, SearchSettings, search_regions
-from infometh.ising.differential.description import AVERAGED, describe
-from infometh.ising.differential.read_scores import CHANNEL_SHARES
+from infometh.inference.search import Search, SearchSettings
+from infometh.inference.windows import Width
+from infometh.steps.dmr_call.description import BLOCK, FOCUS
+from infometh.steps.dmr_call.one_context import Found, find_dmrs
+from infometh.steps.study import Study
+from infometh.steps.study.source import Source
+
+# Counts come from RRBS and from plants as often as not, where a length in bases says little of what a window holds.
+_COUNT_WIDTHS = (4, 8, 12, 16, 24, 32, 64, 128, 512, 2048)
 
 
-def default_dmrs(table: Table, settings: DmrCall, outputs: Outputs) -> tuple[Columns, Outcome]:
-    design = Design.of(table.header.sheet)
-    searches, (dmrs, *checks) = _search(table, [each for each in (design, design.self_check()) if each], settings)
-    if settings.tracks:
-        with TrackWriter(
-            outputs, settings.tracks, "score", table.header.contigs, ["DMR"], settings.track_format
-        ) as writer:
-            writer.write(dmrs | {"dmr": dmrs["score"]})
+def search_settings(source: Source, settings: DmrCall) -> SearchSettings:
+    by_units = source.measured_from == "counts" and tuple(settings.bandwidth) == BANDWIDTHS.default
+    widths = [Width(size, by_units) for size in (_COUNT_WIDTHS if by_units else settings.bandwidth)]
+    least = settings.min_difference
+    if least is None:
+        least = MIN_DIFFERENCES.get(source.context, min(MIN_DIFFERENCES.values()))
+    return SearchSettings(source.channel_shares, widths, source.inflation, settings.fdr, least, settings.threads)
 
-    check = _self_check(table, searches[1].design, checks[0]) if checks else None
-    facts = {
-        "variation_measured": design.has_replicates,
-        "bases": _bases(dmrs),
+
+def default_dmrs(study: Study, settings: DmrCall, outputs: Outputs) -> tuple[Columns, Outcome]:
+    designs, contigs = study.contrasts.designs, study.header.contigs
+    halves = designs[0].self_check() if study.sources[0].measured_from == "reads" else None
+    tables, families, variation, check = [], [], [], None
+    for context, source in enumerate(study.sources):
+        checked = [halves] if halves and not context else []
+        found = find_dmrs(source, designs + checked, search_settings(source, settings), settings.progress)
+        if checked:
+            check = _self_check(study, found.pop())
+        variation += _variation(source.context, found[0].search)
+        for contrast, (search, rows) in enumerate(found):
+            codes = {"context": np.full(n_rows(rows), context), "contrast": np.full(n_rows(rows), contrast)}
+            tables.append(_in_order(rows | codes))
+            families.append(_family(source.context, search.design, rows))
+            if settings.tracks:
+                label = "score" if len(study.sources) == len(designs) == 1 else f"score-{source.context}-{search.design.name}"
+                _write_track(outputs, settings, label, contigs, take(rows, rows["extent"] != FOCUS))
+    dmrs = concatenate(tables)
+    dmrs = take(dmrs, np.lexsort((-dmrs["end"], dmrs["start"], dmrs["chrom"])))
+    facts: DmrDetails = {
+        "design": study.contrasts.record,
+        "families": families,
+        "measured_from": {source.context: source.measured_from for source in study.sources},
+        "min_difference": {each.context: search_settings(each, settings).min_difference for each in study.sources},
+        "variation_measured": designs[0].has_replicates,
+        "bases": sum(family["bases"] for family in families),
         "self_check": check,
-        "variation": _variation(searches[0]),
+        "variation": variation,
     }
-    found = Outcome(facts, [] if design.has_replicates else [UNREPLICATED_NOTE], list(table.header.warnings))
-    if check:
-        found.notes.append(f"Self-check: {check['n_dmrs']:,} DMRs within one group ({check['comparison']}).")
+    notes = [*_family_notes(families), *study.contrasts.notes, *study.notes]
+    outcome = Outcome(facts, notes, [*study.contrasts.warnings, *study.warnings])
+    if check and halves:
+        outcome.notes.append(f"Self-check: {check['n_dmrs']:,} DMRs within one group ({check['comparison']}).")
         # One sample against one also shows what is private to an individual.
-        allowed_share = settings.fdr if searches[1].design.has_replicates else 1
-        if check["n_dmrs"] > max(2, allowed_share * n_rows(dmrs)):
+        allowed_share = settings.fdr if halves.has_replicates else 1
+        if check["n_dmrs"] > max(2, allowed_share * families[0]["n_dmrs"]):
             text = (
                 f"Samples of one group differ in {check['n_dmrs']:,} regions ({check['comparison']}). Check them for "
                 "a wrong label, or for a difference in sex, genotype or batch that may also separate the groups."
             )
-            found.warnings.append(Alert("self-check", text))
-    return dmrs, found
+            outcome.warnings.append(Alert("self-check", text))
+    return dmrs, outcome
 
 
-def _search(table: Table, designs: list[Design], settings: DmrCall) -> tuple[list[Search], list[Columns]]:
-    """Each design's search and table of DMRs."""
-    n_done = 0
-
-    def blocks(more: Sequence[str] = ()) -> Iterator[tuple[Columns, UnitScores]]:
-        nonlocal n_done
-        for columns in diff_blocks(table, more):
-            yield columns, unit_scores(columns, len(table.header.samples))
-            n_done += n_rows(columns)
-            settings.progress("Calling DMRs", n_done / ((N_PASSES + 1) * table.n_rows))
-
-    how = SearchSettings(CHANNEL_SHARES, settings.bandwidth, settings.fdr, settings.min_difference)
-    searches = search_regions(lambda: (units for _, units in blocks()), table.n_rows, designs, how, settings.threads)
-
-    def rows_of(numbered: tuple[int, tuple[Columns, UnitScores]]) -> list[Columns]:
-        block, (columns, units) = numbered
-        return [describe(columns, units, block, search, settings.min_difference) for search in searches]
-
-    by_block = ordered_map(rows_of, enumerate(blocks(AVERAGED)), settings.threads)
-    return searches, [concatenate(pieces) for pieces in zip(*by_block, strict=True)]
+def _in_order(rows: Columns) -> Columns:
+    names = list(rows)
+    return {name: rows[name] for name in (*names[: names.index("n_agree")], "context", "contrast", "extent")} | rows
 
 
-def _bases(dmrs: Columns) -> int:
-    return int((dmrs["end"] - dmrs["start"]).sum())
+def _write_track(outputs: Outputs, settings: DmrCall, label: str, contigs: Mapping[str, int], rows: Columns) -> None:
+    assert settings.tracks is not None
+    # Count tables without a genome do not give the lengths that bigWig needs.
+    lengths = np.array(list(contigs.values()))
+    np.maximum.at(lengths, rows["chrom"], rows["end"])
+    known = dict(zip(contigs, lengths.tolist(), strict=True))
+    with TrackWriter(outputs, settings.tracks, label, known, ["DMR"], settings.track_format) as writer:
+        writer.write(rows | {"dmr": rows["score"]})
 
 
-def _self_check(table: Table, design: Design, dmrs: Columns) -> dict[str, Any]:
-    first, second = (",".join(table.header.samples[i] for i in side) for side in (design.treatment, design.control))
-    return {"comparison": f"{first}-VS-{second}", "n_dmrs": n_rows(dmrs), "bases": _bases(dmrs)}
+def _family(context: str, design: Design, rows: Columns) -> Family:
+    is_focus = rows["extent"] == FOCUS
+    return Family(
+        context=context,
+        contrast=design.name,
+        n_dmrs=n_rows(rows),
+        n_blocks=int(np.sum(rows["extent"] == BLOCK)),
+        n_foci=int(is_focus.sum()),
+        bases=int((rows["end"] - rows["start"])[~is_focus].sum()),
+    )
 
 
-def _variation(search: Search) -> list[dict[str, Any]]:
+def _family_notes(families: list[Family]) -> list[str]:
+    notes = []
+    for each in families:
+        if len(families) > 1 or each["n_blocks"]:
+            foci = f"{each['n_foci']:,} {'focus that goes' if each['n_foci'] == 1 else 'foci that go'} beyond a block"
+            among = f", among them {counted(each['n_blocks'], 'block')} and {foci}" if each["n_blocks"] else ""
+            notes.append(f"{each['context']}, {each['contrast']}: {counted(each['n_dmrs'], 'DMR')}{among}.")
+    return notes
+
+
+def _self_check(study: Study, found: Found) -> SelfCheck:
+    design = found.search.design
+    assert design.sides is not None
+    first, second = (",".join(study.header.samples[i] for i in side) for side in design.sides[:2])
+    family = _family("CG", design, found.rows)
+    return {"comparison": f"{first}-VS-{second}", "n_dmrs": family["n_dmrs"], "bases": family["bases"]}
+
+
+def _variation(context: str, search: Search) -> list[dict[str, Any]]:
     return [
         {
+            "context": context,
             "channel": COLUMN_OF[test.channel],
-            "bandwidth": test.width,
+            "units" if test.width.in_units else "bandwidth": test.width.size,
             "windows": int(n_windows),
             "typical_sd": round(float(np.sqrt(test.variation.typical()[1])), 3),
         }

@@ -1,55 +1,77 @@
-"""The default method of gene-rank: one test per promoter or region."""
+"""The default method of gene-rank: one test per promoter or region, in each context and contrast."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from infometh.core.columns import Columns, n_rows, take
-from infometh.core.design import UNREPLICATED_NOTE, Design
+from infometh.commands.gene_rank import GeneRank
+from infometh.core.columns import Columns, concatenate, take
+from infometh.core.design import Design
+from infometh.core.details import RankDetails
 from infometh.core.intervals import Located, overlap_ranges
 from infometh.core.outcome import Outcome
-from infometh.core.progress import Progress
-from infometh.core.scores import N_SUMS, Means
+from infometh.core.parallel import ordered_map
+from infometh.core.scores import Means, sums_width
 from infometh.formats.genome.annotations import Features, Genes
-from infometh.formats.tables.diff import diff_blocks, unit_scores
-from infometh.formats.tables.table import Table
 from infometh.inference.multiple_testing import adjust
-from infometh.inference.region_tests import parts_of, score_features
-from infometh.ising.differential.description import AVERAGED, N_AVERAGE_SUMS, average_sums, averages_from
-from infometh.ising.differential.read_scores import CHANNEL_SHARES
+from infometh.inference.region_tests import Parts, parts_of, score_features
+from infometh.steps.study import Study
+from infometh.steps.study.source import Measured, Source
 
 
-def default_ranks(table: Table, annotation: Genes, features: Features, progress: Progress) -> tuple[Columns, Outcome]:
-    """A row per gene, best first. `features` has the interval to test for each."""
-    design, genes, parts = Design.of(table.header.sheet), annotation.genes, parts_of(features)
-    n_members = design.permutations().shape[1]
-    # A feature may lie in several blocks, so its sums are gathered first.
-    score_sums = {channel: np.zeros((len(parts.start), N_SUMS * n_members)) for channel in CHANNEL_SHARES}
-    sums = np.zeros((len(genes), N_AVERAGE_SUMS))
+class _Sums(NamedTuple):
+    """Of each channel's scores over the parts, and of the terms that are reported over the features."""
+
+    scores: Columns
+    terms: Columns
+
+
+def default_ranks(study: Study, annotation: Genes, features: Features, settings: GeneRank) -> tuple[Columns, Outcome]:
+    """For each context and contrast in turn, a row per gene, best first. `features` has the interval to test for each."""
+    designs, genes, parts = study.contrasts.designs, annotation.genes, parts_of(features)
+    places = {"gene_id": annotation.gene_ids, "chrom": genes.chrom, "start": genes.start, "end": genes.end}
+    places["strand"] = np.array([".", "+", "-"], object)[genes.strand]
+    tables = []
+    for context, source in enumerate(study.sources):
+        sums = _gather(source, designs[0], parts, features, settings)
+        for contrast, design in enumerate(designs):
+            means = source.report(sums.terms, design)
+            depth = means["n_calls"] / means["n_cpgs"].clip(1)
+            traits = np.column_stack([depth, means["n_cpgs"], features.end - features.start])
+            channels = ((Means.from_sums(sums.scores[name]), share) for name, share in source.channel_shares.items())
+            p_values, scores = score_features(parts, channels, traits, design, source.inflation)
+            order = np.argsort(-scores, kind="stable")
+            rank = np.where(np.isnan(scores), np.nan, np.argsort(order) + 1)
+            columns: Columns = {"gene": genes.name, "rank": rank, "score": np.round(scores / np.log(10), 4) + 0.0}
+            if design.has_replicates:
+                columns |= {"p_value": p_values, "q_value": adjust(p_values)}
+            codes = {"context": np.full(len(genes), context), "contrast": np.full(len(genes), contrast)}
+            tables.append(take(columns | places | codes | means, order))
+    facts = RankDetails(variation_measured=designs[0].has_replicates, design=study.contrasts.record)
+    notes, warnings = [*study.contrasts.notes, *study.notes], [*study.contrasts.warnings, *study.warnings]
+    return concatenate(tables), Outcome(facts, notes, warnings)
+
+
+def _gather(source: Source, design: Design, parts: Parts, features: Features, settings: GeneRank) -> _Sums:
+    """A feature may lie in several blocks. All contrasts of a study have the same members, and so the same sums."""
+
+    def of_block(block: tuple[int, Callable[[], Measured]]) -> tuple[int, Sequence[np.ndarray], _Sums]:
+        measured = block[1]()
+        (part_rows, *of_parts), (rows, *of_features) = (_met(measured.scores, each) for each in (parts, features))
+        scores = {name: measured.scores.totals(name, design).sum_over(*of_parts) for name in source.channel_shares}
+        return block[0], (part_rows, rows), _Sums(scores, measured.sums(*of_features))
+
+    total = _Sums({name: np.zeros((len(parts.start), sums_width(design))) for name in source.channel_shares}, {})
     n_done = 0
-    for block in diff_blocks(table, AVERAGED):
-        units = unit_scores(block, len(table.header.samples)).arranged(design)
-        rows, first, last = _met(units, parts)
-        for channel, own in score_sums.items():
-            own[rows] += units.sum_over(channel, first, last)
-        rows, first, last = _met(units, features)
-        sums[rows] += average_sums(block, first, last)
-        n_done += n_rows(block)
-        progress("Ranking genes", n_done / table.n_rows)
-
-    means = averages_from(sums)
-    traits = np.column_stack(
-        [means["n_calls"] / means["n_cpgs"].clip(1), means["n_cpgs"], features.end - features.start]
-    )
-    channels = ((Means.from_sums(score_sums[channel]), share) for channel, share in CHANNEL_SHARES.items())
-    p_values, scores = score_features(parts, channels, traits, design)
-    order = np.argsort(-scores, kind="stable")
-    rank = np.where(np.isnan(scores), np.nan, np.argsort(order) + 1)
-    columns: Columns = {"gene": genes.name, "rank": rank, "score": np.round(scores / np.log(10), 4) + 0.0}
-    if design.has_replicates:
-        columns |= {"p_value": p_values, "q_value": adjust(p_values)}
-    columns |= {"gene_id": annotation.gene_ids, "chrom": genes.chrom, "start": genes.start, "end": genes.end}
-    columns |= {"strand": np.array([".", "+", "-"], object)[genes.strand], **means}
-    notes = [] if design.has_replicates else [UNREPLICATED_NOTE]
-    return take(columns, order), Outcome({"variation_measured": design.has_replicates}, notes, table.header.warnings)
+    for n_rows, (part_rows, rows), own in ordered_map(of_block, source.blocks(with_terms=True), settings.threads):
+        for name, values in own.scores.items():
+            total.scores[name][part_rows] += values
+        for name, values in own.terms.items():
+            total.terms.setdefault(name, np.zeros((len(features.start), *values.shape[1:])))[rows] += values
+        n_done += n_rows
+        settings.progress("Ranking genes", n_done / source.n_rows)
+    return total
 
 
 def _met(units: Located, features: Located) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,0 +1,156 @@
+"""A study as dmr-call and gene-rank take it: its design, and its scores in each context."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from infometh.commands.base.shared import StudyReading
+from infometh.commands.ising_fit import IsingFit
+from infometh.commands.jsd_diff import JsdDiff
+from infometh.core.arguments import PathLike, as_list
+from infometh.core.contrasts import Contrasts, contrasts_of
+from infometh.core.errors import InputError, SettingError, some_of
+from infometh.core.outcome import Alert
+from infometh.core.roles import naming_levels, with_roles
+from infometh.core.samples import CONTROL, TREATMENT, Sample, Samples
+from infometh.formats.counts.reader import open_compared
+from infometh.formats.counts.samples import group_samples
+from infometh.formats.outputs import scratch_folder
+from infometh.formats.reads.alignments import is_alignments
+from infometh.formats.sample_sheet import read_sheet, with_columns
+from infometh.formats.tables.comparisons import Comparisons, open_differences
+from infometh.formats.tables.header import Header
+from infometh.formats.tables.table import Table, is_table
+from infometh.steps.study.counts import CountSource
+from infometh.steps.study.reads import ReadSource
+from infometh.steps.study.source import Source
+
+
+@dataclass
+class Study:
+    """`header` has the samples, contigs and history that results inherit. `files` are those that a sheet listed."""
+
+    header: Header
+    contrasts: Contrasts
+    sources: list[Source] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[Alert] = field(default_factory=list)
+    files: list[PathLike] = field(default_factory=list)
+    counts: dict[str, object] | None = None
+
+
+@contextmanager
+def open_study(settings: StudyReading, output: PathLike, method: str, dmml: list[PathLike] | None = None) -> Iterator[Study | Comparisons]:
+    """The published method, which alone takes tracks, gets comparisons of pairs of samples."""
+    with ExitStack() as stack:
+        diff, listed = as_list(settings.diff), Samples()
+        if not diff:
+            listed = _listed(settings)
+            contrasts = _contrasts(listed, settings)
+            if not _has_reads(listed):
+                if method == "published":
+                    raise SettingError("--method published needs reads, and these are count tables. Leave it out.")
+                study = Study(Header("diff", listed.names, sheet=listed), contrasts, files=listed.files)
+                yield _with_counts(study, listed, settings, stack)
+                return
+            folder = stack.enter_context(tempfile.TemporaryDirectory(".partial", ".diff.", _scratch(output)))
+            diff = [_diff_of(listed, Path(folder), settings, method)]
+        data = open_differences(method, diff, as_list(settings.null), dmml or [])
+        if isinstance(data, Table):
+            study = _of_diff(data, settings, stack, has_counts=not listed and bool(settings.files))
+            study.files = listed.files
+            yield study
+        elif any(settings.choice) or (settings.files and not listed):
+            raise SettingError(
+                "The published method compares two groups in CG and adjusts for nothing. Use the default method, or "
+                "pick two groups with --control and --treatment and leave out the other design options."
+            )
+        else:
+            yield data
+
+
+def _scratch(output: PathLike) -> Path | None:
+    folder = scratch_folder(output)
+    return folder if folder and folder.is_dir() else None
+
+
+def _listed(settings: StudyReading) -> Samples:
+    """The samples of --samples that are compared, with their files."""
+    sheet, labels = settings.samples, (settings.control, settings.treatment)
+    if sheet is None:
+        raise SettingError("There is nothing to test. Give a sheet with --samples, or the table from jsd-diff.")
+    if not isinstance(sheet, Samples):
+        found = read_sheet(sheet, *labels, settings.choice, needs_files=not settings.files)
+        sheet = found.located(Path(sheet).parent)
+    samples = sheet.having(CONTROL, TREATMENT)
+    return _with_files(samples, settings) if settings.files else samples
+
+
+def _with_files(samples: Samples, settings: StudyReading) -> Samples:
+    files = {each.name: each.files for each in group_samples({"": (settings.files, settings.names)})}
+    if absent := [name for name in samples.names if name not in files]:
+        raise SettingError(
+            f"--files has none for {some_of(absent)}, only for {some_of(files)}. Name each file's sample with --names."
+        )
+    return Samples(replace(sample, files=files[sample.name]) for sample in samples)
+
+
+def _contrasts(samples: Samples, settings: StudyReading) -> Contrasts:
+    return contrasts_of(samples, naming_levels(samples, settings.choice, settings.control or settings.treatment))
+
+
+def _has_reads(samples: Samples) -> bool:
+    """Whether the files are calls or models, rather than count tables."""
+    ours = [path for path in samples.files if is_table(path)]
+    foreign = [path for path in samples.files if path not in ours]
+    if aligned := [path for path in foreign if is_alignments(path)]:
+        raise InputError(f"{aligned[0]} holds reads that are not called yet. Give the sheet to methyl-run instead.")
+    if ours and foreign:
+        raise InputError(f"{ours[0]} has calls from reads, but {foreign[0]} has counts. List one kind of file.")
+    return bool(ours)
+
+
+def _diff_of(samples: Samples, folder: Path, settings: StudyReading, method: str) -> Path:
+    def model(number: int, sample: Sample) -> PathLike:
+        if len(sample.files) == 1 and Table(sample.files[0], "calls", "model").header.kind == "model":
+            return sample.files[0]
+        path = folder / f"{number}.parquet"
+        IsingFit.step()(IsingFit(sample.files, path, sample=sample.name, threads=settings.threads))
+        return path
+
+    modelled = Samples(replace(sample, files=(model(i, sample),)) for i, sample in enumerate(samples))
+    test, reference, diff = modelled.having(TREATMENT), modelled.having(CONTROL), folder / "diff.parquet"
+    working = {"method": method, "threads": settings.threads, "progress": settings.progress}
+    names = test.names + reference.names
+    JsdDiff.step()(JsdDiff(test.files, reference.files, diff, samples=samples, names=names, **working))
+    return diff
+
+
+def _of_diff(table: Table, settings: StudyReading, stack: ExitStack, has_counts: bool) -> Study:
+    samples = with_columns(table.header.sheet, settings.samples)
+    if settings.control or settings.treatment:
+        samples = with_roles(table.path, samples, settings.choice, settings.control, settings.treatment)
+    study = Study(replace(table.header, sheet=samples), _contrasts(samples, settings), warnings=table.header.warnings)
+    asked = as_list(settings.context)
+    if not asked or "CG" in asked:
+        study.sources.append(ReadSource(table))
+    others = [name for name in asked or ("CHG", "CHH") if name != "CG"]
+    if has_counts and others:
+        return _with_counts(study, _with_files(samples, settings), replace(settings, context=asked and others), stack)
+    if asked and others:
+        raise SettingError(f"{table.path} has only CG. For {others[0]}, add the samples' count tables with --files.")
+    return study
+
+
+def _with_counts(study: Study, samples: Samples, settings: StudyReading, stack: ExitStack) -> Study:
+    counts = stack.enter_context(open_compared(samples, settings))
+    contigs = study.header.contigs = study.header.contigs or counts.contigs
+    if foreign := [name for name in counts.contigs if name not in contigs]:
+        raise InputError(f"{samples.files[0]} has contigs that the diff table lacks ({some_of(foreign)}). Use one genome.")
+    known = [source.context for source in study.sources]
+    design = study.contrasts.designs[0]
+    study.sources += [CountSource(counts, name, design, contigs) for name in counts.contexts if name not in known]
+    study.notes, study.warnings, study.counts = counts.notes, study.warnings + counts.warnings, counts.summary
+    return study

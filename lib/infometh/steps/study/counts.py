@@ -1,0 +1,62 @@
+"""One context of a study with count tables."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from infometh.core.columns import Columns, cut_at_gaps, n_rows
+from infometh.core.count_scores import CountUnits, count_units
+from infometh.core.design import Design
+from infometh.core.intervals import Intervals
+from infometh.core.scores import LEVEL
+from infometh.formats.counts.reader import JoinedCounts
+from infometh.inference.variation import OF_COUNTS
+from infometh.steps.study.source import Measured, as_reported, fitted, sample_terms
+
+# Rows times samples in a block, within limits. CHH sites are several times as dense, and are scored in groups.
+_BLOCK_CELLS, _BLOCK_ROWS, _CHH_FACTOR = 1 << 20, (1 << 14, 1 << 17), 4
+# Chosen. In a region's mean level, no unit counts for more than this many reads a site.
+_MOST_DEPTH = 7
+
+
+class CountSource:
+    measured_from, inflation = "counts", OF_COUNTS
+    channel_shares: Mapping[str, float] = {LEVEL: 1.0}
+
+    def __init__(self, counts: JoinedCounts, context: str, design: Design, contigs: Mapping[str, int]) -> None:
+        self._counts, self.context, self.n_rows = counts, context, counts.n_sites[context]
+        self._codes = np.array([list(contigs).index(name) for name in counts.contigs], np.int32)
+        of_member = np.unique(design.tested, axis=0, return_inverse=True)[1].ravel()
+        self._condition = np.where(design.member_of >= 0, of_member[design.member_of], -1)
+
+    def blocks(self, with_terms: bool = False) -> Iterator[tuple[int, Callable[[], Measured]]]:
+        size = int(np.clip(_BLOCK_CELLS // len(self._condition), *_BLOCK_ROWS))
+        chunks = (
+            {"chrom": each.chrom, "start": each.start, "end": each.end, "m": each.methylated.T, "u": each.unmethylated.T}
+            for each in self._counts.chunks(self.context)
+        )
+        for rows in cut_at_gaps(chunks, size * (1 if self.context in ("CG", "CHG") else _CHH_FACTOR)):
+            yield n_rows(rows), partial(self._measured, rows)
+
+    def _measured(self, rows: Columns) -> Measured:
+        sites = Intervals(rows["chrom"], rows["start"], rows["end"])
+        units = count_units(sites, rows["m"].T, rows["u"].T, self._condition, is_cg=self.context == "CG")
+        scores = replace(units.scores, chrom=self._codes[units.scores.chrom], share=n_rows(rows) / self.n_rows)
+        return Measured(scores, partial(_terms, units))
+
+    def report(self, sums: Columns, design: Design) -> Columns:
+        means = fitted("mml", sums, design)
+        for name, side in zip(("test", "reference"), design.sides or (), strict=False):
+            with np.errstate(invalid="ignore"):
+                means[f"observed_{name}"] = sums["methylated"][:, side].sum(axis=1) / sums["calls"][:, side].sum(axis=1)
+        return as_reported(sums, means)
+
+
+def _terms(units: CountUnits) -> Columns:
+    n_sites, calls = units.scores.n_sites, units.calls
+    deviation = (units.methylated - units.expected) / calls.clip(1)
+    weight = calls / (1 + calls / (_MOST_DEPTH * n_sites[:, None]))
+    terms = {"n_cpgs": n_sites, "n_calls": calls.sum(axis=1), "methylated": units.methylated, "calls": calls}
+    return terms | sample_terms("mml", units.level, deviation, weight, n_sites)
