@@ -37,7 +37,8 @@ PIECES = [
 @pytest.fixture(scope="module", autouse=True)
 def bounds_checks():
     with pytest.MonkeyPatch.context() as patch:
-        for module, name in [(cells, "_split"), (spill, "_pack"), (spill, "_unpack"), (join, "_unite"), (join, "_add")]:
+        parser = [(cells, name) for name, value in vars(cells).items() if hasattr(value, "py_func")]
+        for module, name in [*parser, (spill, "_pack"), (spill, "_unpack"), (join, "_unite"), (join, "_add")]:
             patch.setattr(module, name, numba.njit(boundscheck=True)(getattr(module, name).py_func))
         yield
 

@@ -1,7 +1,8 @@
-"""The one kernel that turns the text of any count table into integers."""
+"""The kernels that turn the text of any count table into integers."""
 
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 
 from infometh.core.kernel import kernel
@@ -10,6 +11,15 @@ SKIP, WORD, WHOLE, DECIMAL = range(4)
 DECIMAL_UNIT = 1_000_000
 NOT_A_NUMBER = -1
 _TEXT, _SEPARATOR, _LINE_END = range(3)
+_WRONG_WIDTH, _NO_FAULT = -1, -2
+_MAX_DIGITS = 12
+_FNV_OFFSET, _FNV_PRIME = -3750763034362895579, 1099511628211  # of the 64-bit FNV-1a hash
+# Offsets into the text are unsigned, which spares numba a test for negative indexes.
+Offset = np.uint64
+_ONE = Offset(1)
+_wide: Any = np.int64
+# The parts of _split allocate nothing. Counting references to their arrays would make it six times slower.
+_inlined = numba.njit(forceinline=True, _nrt=False)  # type: ignore[call-overload]
 _ZERO, _POINT, _COMMA, _HASH, _PLUS, _MINUS, _SMALL_E, _CAPITAL_E = b"0.,#+-eE"
 
 
@@ -35,7 +45,7 @@ def split_cells(text: bytes, separators: str, kinds: np.ndarray) -> Cells:
     slots = np.zeros(2 << max_words.bit_length(), np.int32)
     n_rows, n_words, bad = _split(np.frombuffer(text, np.uint8), classes, kinds, values, line_starts, words, slots)
     found = [text[start:end] for _, start, end in words[:n_words].tolist()]
-    failed = bad > -2
+    failed = bad != _NO_FAULT
     return Cells(values[:n_rows].T, found, line_starts[: n_rows + failed], bad if failed else None)
 
 
@@ -49,94 +59,120 @@ def _split(
     words: np.ndarray,
     slots: np.ndarray,
 ) -> tuple[int, int, int]:
-    """Returns the numbers of rows and of distinct words, and the column of the first fault (-2 for none).
-
-    `slots` is a hash table of the words. Offsets are unsigned, which spares numba a test for negative indexes.
-    """
-    # To numba, Python's and numpy's integers are one type, and so are their booleans.
-    code: Any
-    value: Any
-    valid: Any
-    exponent: Any
-    one, size = np.uint64(1), np.uint64(len(text))
-    mask = len(slots) - 1
-    i = np.uint64(0)
-    n_rows = n_words = 0
-    while i < size:
-        if classes[text[i]] != _TEXT:
-            i += one
+    """Returns the numbers of rows and of distinct words, and the column of the first fault."""
+    at, n_rows, n_words = Offset(0), 0, 0
+    while at < Offset(len(text)):
+        if classes[text[at]] != _TEXT:
+            at += _ONE
             continue
-        if text[i] == _HASH:
-            while classes[text[i]] != _LINE_END:
-                i += one
+        if text[at] == _HASH:
+            while classes[text[at]] != _LINE_END:
+                at += _ONE
             continue
-        line_starts[n_rows] = i
-        out = 0
+        line_starts[n_rows], n_kept = at, 0
         for column in range(len(kinds)):
-            if classes[text[i]] == _LINE_END:
-                return n_rows, n_words, -1
-            kind, first, value = kinds[column], i, 0
+            kind = kinds[column]
+            if classes[text[at]] == _LINE_END:
+                return n_rows, n_words, _WRONG_WIDTH
             if kind == WORD:
-                code = -3750763034362895579  # 64-bit FNV-1a
-                while classes[text[i]] == _TEXT:
-                    code = (code ^ np.int64(text[i])) * 1099511628211
-                    i += one
-                slot = (code ^ (code >> 32)) & mask
-                while slots[slot] and words[slots[slot] - 1, 0] != code:
-                    slot = (slot + 1) & mask
-                if not slots[slot]:
-                    words[n_words, 0], words[n_words, 1], words[n_words, 2] = code, first, i
-                    n_words += 1
-                    slots[slot] = n_words
-                value = slots[slot] - 1
+                code, end = _hash_word(text, classes, at)
+                values[n_rows, n_kept], n_words = _word_index(words, slots, n_words, code, at, end)
+                at = end
             elif kind != SKIP:
-                while _ZERO <= text[i] <= _ZERO + 9:
-                    value = value * 10 + np.int64(text[i]) - _ZERO
-                    i += one
-                valid = first < i <= first + np.uint64(12)
-                if classes[text[i]] == _TEXT:
-                    number, place, n_decimals = float(value), 1.0, 0
-                    if text[i] == _POINT or (text[i] == _COMMA and kind == DECIMAL):
-                        valid = i <= first + np.uint64(12)
-                        i += one
-                        while _ZERO <= text[i] <= _ZERO + 9:
-                            place *= 0.1
-                            number += place * (np.int64(text[i]) - _ZERO)
-                            n_decimals += 1
-                            i += one
-                        valid = valid and n_decimals > 0
-                    # R writes whole numbers as 1e+05, exactly. A spreadsheet's 9.83E+06 has lost digits.
-                    if text[i] == _SMALL_E or text[i] == _CAPITAL_E:
-                        may_be_rounded = text[i] == _CAPITAL_E and kind == WHOLE
-                        factor = 0.1 if text[i + one] == _MINUS else 10.0
-                        i += np.uint64(2 if text[i + one] == _MINUS or text[i + one] == _PLUS else 1)
-                        exponent = 0
-                        valid = valid and _ZERO <= text[i] <= _ZERO + 9
-                        while _ZERO <= text[i] <= _ZERO + 9 and exponent < 40:
-                            exponent = exponent * 10 + np.int64(text[i]) - _ZERO
-                            i += one
-                        valid = valid and not (may_be_rounded and exponent > n_decimals)
-                        for _ in range(exponent):
-                            number *= factor
-                    elif kind == WHOLE and n_decimals == 3:  # 1.000 may be a thousand
-                        valid = False
-                    valid = valid and classes[text[i]] != _TEXT and number < 1e12
-                    value = int(number * (DECIMAL_UNIT if kind == DECIMAL else 1) + 0.5) if valid else 0
-                    valid = valid and (kind == DECIMAL or abs(number - value) <= 4e-15 * value)
-                elif kind == DECIMAL:
-                    value *= DECIMAL_UNIT
-                if not valid:
-                    if kind == WHOLE:
-                        return n_rows, n_words, column
-                    value = NOT_A_NUMBER
-            if kind != SKIP:
-                values[n_rows, out] = value
-                out += 1
-            while classes[text[i]] == _TEXT:
-                i += one
-            while classes[text[i]] == _SEPARATOR:
-                i += one
-        if classes[text[i]] != _LINE_END:
-            return n_rows, n_words, -1
+                values[n_rows, n_kept], at = _number(text, classes, at, kind)
+                if kind == WHOLE and values[n_rows, n_kept] == NOT_A_NUMBER:
+                    return n_rows, n_words, column
+            n_kept += kind != SKIP
+            at = _next_cell(text, classes, at)
+        if classes[text[at]] != _LINE_END:
+            return n_rows, n_words, _WRONG_WIDTH
         n_rows += 1
-    return n_rows, n_words, -2
+    return n_rows, n_words, _NO_FAULT
+
+
+@_inlined
+def _next_cell(text: np.ndarray, classes: np.ndarray, at: Offset) -> Offset:
+    while classes[text[at]] == _TEXT:
+        at += _ONE
+    while classes[text[at]] == _SEPARATOR:
+        at += _ONE
+    return at
+
+
+@_inlined
+def _hash_word(text: np.ndarray, classes: np.ndarray, at: Offset) -> tuple[int, Offset]:
+    code = _FNV_OFFSET
+    while classes[text[at]] == _TEXT:
+        code = (code ^ _wide(text[at])) * _FNV_PRIME
+        at += _ONE
+    return code, at
+
+
+@_inlined
+def _word_index(
+    words: np.ndarray, slots: np.ndarray, n_words: int, code: int, start: Offset, end: Offset
+) -> tuple[int, int]:
+    """The word's index, and the new number of words. `slots` is a hash table of indexes plus one."""
+    mask = len(slots) - 1
+    slot = (code ^ (code >> 32)) & mask
+    while slots[slot] and words[slots[slot] - 1, 0] != code:
+        slot = (slot + 1) & mask
+    if not slots[slot]:
+        words[n_words, 0], words[n_words, 1], words[n_words, 2] = code, start, end
+        n_words += 1
+        slots[slot] = n_words
+    return slots[slot] - 1, n_words
+
+
+@_inlined
+def _digits(text: np.ndarray, at: Offset) -> tuple[int, Offset]:
+    value = 0
+    while _ZERO <= text[at] <= _ZERO + 9:
+        value = (10 * value) + (_wide(text[at]) - _ZERO)
+        at += _ONE
+    return value, at
+
+
+@_inlined
+def _number(text: np.ndarray, classes: np.ndarray, start: Offset, kind: int) -> tuple[int, Offset]:
+    """A whole number, millionths or NOT_A_NUMBER, and where reading stopped."""
+    whole, at = _digits(text, start)
+    unit = DECIMAL_UNIT if kind == DECIMAL else 1
+    if at - start > _MAX_DIGITS:
+        return NOT_A_NUMBER, at
+    if classes[text[at]] != _TEXT:
+        return whole * unit, at
+    number, n_decimals = float(whole) if at > start else np.nan, 0
+    if text[at] == _POINT or (text[at] == _COMMA and kind == DECIMAL):
+        number, n_decimals, at = _with_decimals(text, at + _ONE, whole)
+    if text[at] == _SMALL_E or text[at] == _CAPITAL_E:
+        # R writes whole numbers as 1e+05, exactly. A spreadsheet's 9.83E+06 has lost digits.
+        max_exponent = n_decimals if (text[at] == _CAPITAL_E and kind == WHOLE) else 999
+        number, at = _with_exponent(text, at + _ONE, number, max_exponent)
+    elif kind == WHOLE and n_decimals == 3:  # 1.000 may be a thousand
+        return NOT_A_NUMBER, at
+    if classes[text[at]] == _TEXT or not number < 10.0**_MAX_DIGITS:
+        return NOT_A_NUMBER, at
+    value = int((number * unit) + 0.5)
+    return value if (kind == DECIMAL or abs(number - value) <= 4e-15 * value) else NOT_A_NUMBER, at
+
+
+@_inlined
+def _with_decimals(text: np.ndarray, at: Offset, whole: int) -> tuple[float, int, Offset]:
+    """The number (NaN if no digit follows the point), how many decimals it has, and their end."""
+    number, place, n_decimals = float(whole), 1.0, 0
+    while _ZERO <= text[at] <= _ZERO + 9:
+        place *= 0.1
+        number += place * (_wide(text[at]) - _ZERO)
+        n_decimals += 1
+        at += _ONE
+    return number if n_decimals else np.nan, n_decimals, at
+
+
+@_inlined
+def _with_exponent(text: np.ndarray, at: Offset, number: float, max_exponent: int) -> tuple[float, Offset]:
+    base = 0.1 if text[at] == _MINUS else 10.0
+    start = at + _ONE if (text[at] == _MINUS or text[at] == _PLUS) else at
+    exponent, end = _digits(text, start)
+    is_valid = start < end and end - start <= 3 and exponent <= max_exponent
+    return number * base**exponent if is_valid else np.nan, end
