@@ -89,7 +89,7 @@ def test_gff3_names_are_decoded_and_sequence_is_not_read(genes_in):
         "  463  1.3  0.6  1.7  chr1  101  468 (9) C  AluY  SINE  (0) 471 1  1",
     ],
 )
-def test_repeats_by_class(genes_in, tmp_path, row):
+def test_repeats_are_chosen_by_class(genes_in, tmp_path, row):
     assert listed(genes_in(row, feature_type="sine").genes) == [("AluY", 0, 100, 468, -1)]
     assert list(read_feature_classes(tmp_path / "genes.dat", CONTIGS).classes) == ["SINE"]
     with pytest.raises(InputError, match="Choose from SINE"):
@@ -157,7 +157,7 @@ REAL = {
 
 
 @pytest.mark.parametrize("name", REAL)
-def test_real_files(shared, name):
+def test_real_files_give_their_genes_and_transcripts(shared, name):
     assert {path.name for path in (shared / "real/annotations").iterdir()} == set(REAL)
     contigs, n_genes, n_transcripts, example = REAL[name]
     found = read_genes(shared / "real/annotations" / name, dict.fromkeys(contigs, 0))

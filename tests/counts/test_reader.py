@@ -1,4 +1,4 @@
-"""Dialects, joins and the faults that users meet. `kind` numbers follow the shared guide to inputs."""
+"""Dialects, joins and the faults that users meet."""
 
 import random
 import re
@@ -112,7 +112,7 @@ def test_all_cytosines_without_contexts_are_not_taken_for_cpgs(tmp_path):
         read(path, context=["CG"])
 
 
-def test_any_contig_order_and_kind_16_soft_masking(tmp_path):
+def test_the_genome_may_be_soft_masked_and_sets_the_contig_order(tmp_path):
     fasta = write_fasta(tmp_path / "g.fa", {name: GENOME[name].lower() for name in ("chr10", "chr1", "chr2")})
     found, counts = read(write(tmp_path / "cov", ROWS, "bismark-cov"), genome=fasta)
     assert counts_of(found) == joined(ROWS) and list(counts.contigs) == ["chr10", "chr1", "chr2"]
@@ -126,12 +126,12 @@ def test_any_contig_order_and_kind_16_soft_masking(tmp_path):
         (make_genome(seed=1), "of its reads are not on a cytosine"),
     ],
 )
-def test_wrong_build(tmp_path, genome, cause):
+def test_a_genome_of_another_build_is_refused(tmp_path, genome, cause):
     with pytest.raises(InputError, match=cause):
         read(write(tmp_path / "cov", ROWS, "bismark-cov"), genome=write_fasta(tmp_path / "g.fa", genome))
 
 
-def test_samples_from_two_builds_without_a_genome(tmp_path):
+def test_samples_from_two_builds_are_refused_without_a_genome(tmp_path):
     one, other = (make_rows(make_genome(seed), contexts=ALL_CONTEXTS) for seed in (0, 1))
     with pytest.raises(InputError, match="on the other strand"):
         read(write(tmp_path / "a", one), write(tmp_path / "b", other))
@@ -145,18 +145,18 @@ def test_contig_names_are_matched_between_samples(tmp_path):
         read(first, write(tmp_path / "c", [row._replace(chrom="X" + row.chrom) for row in ROWS]))
 
 
-def test_deep_amplicons_and_kind_14_long_chromosomes(read_text):
+def test_millions_of_reads_and_positions_past_32_bits_are_kept(read_text):
     deep = [Row("chr1", 5, "+", 3_000_000, 70_000, "CG", "CGA"), Row("chr1", 5_000_000_000, "+", 300, 1, "CG", "CGA")]
     assert read_text(as_text(deep, "cytosine-report")) == joined(deep)
 
 
-def test_many_scaffolds(read_text):
+def test_twenty_thousand_scaffolds_are_read(read_text):
     scattered = [Row(f"s{i}", 5 + i % 7, "+", i % 5, 1, "CG", "CGA") for i in range(20_000, 0, -1)]
     assert read_text(as_text(scattered, "bismark-cov")) == joined(scattered)
 
 
 @pytest.mark.parametrize("damage", ["cut", "flip", "cut between blocks"])
-def test_truncated_or_damaged(tmp_path, damage):
+def test_a_truncated_or_damaged_file_is_refused(tmp_path, damage):
     data = bytearray(bgzf_writer.compress(as_text(ROWS, "bismark-cov").encode()))
     data[len(data) // 2] ^= damage == "flip"
     ending = bgzf_writer.END_OF_FILE * (damage == "flip")
@@ -177,7 +177,7 @@ def test_spike_ins_are_left_out(tmp_path, fasta):
     assert counts_of(found) == joined(ROWS) and counts.summary["samples"]["s"]["dropped"] == {"control_contig": 1}
 
 
-def test_zero_or_one_based(read_text, fasta):
+def test_an_unclear_first_base_must_be_named_and_fit_the_genome(read_text, fasta):
     top = [row for row in ROWS if row.strand == "+"]
     text = "".join(f"{r.chrom}\t{r.pos}\t{r.pos + 1}\t{r.percent:.2f}\t{r.m}\t{r.u}\n" for r in top)
     with pytest.raises(InputError, match="--format bismark-zero-cov or --format bismark-merged-cov"):
@@ -193,7 +193,7 @@ def test_fractions_where_percentages_belong(read_text):
     assert read_text(cov) == read_text(kit) == joined(ROWS)
 
 
-def test_counts_in_another_order(read_text):
+def test_counts_in_another_order_are_named_or_refused(read_text):
     bare = as_text(ROWS, "dss").partition("\n")[2]
     with pytest.raises(InputError, match="four columns and no header"):
         read_text(bare)
@@ -243,7 +243,7 @@ def test_a_repeated_row_is_refused(read_text):
         read_text(as_text([*ROWS, ROWS[3]], "cytosine-report"))
 
 
-def test_sample_names(tmp_path):
+def test_samples_get_distinct_names_and_distinct_files(tmp_path):
     for folder in "ab":
         (tmp_path / folder).mkdir()
     one, other = write(tmp_path / "a/s.bismark.cov.gz", ROWS), write(tmp_path / "b/s.cov", ROWS[1:])

@@ -50,7 +50,7 @@ def test_one_sample_in_every_dialect(folder, tair10, name):
 
 
 @pytest.mark.parametrize("name", ["AT31.merged_CpG.bedGraph.gz", "AT31.merged_CpG_evidence.cov.gz"])
-def test_merged_dialects(folder, tair10, name):
+def test_merged_dialects_give_one_site_per_cpg(folder, tair10, name):
     for genome in (None, tair10):
         found, counts = read(folder / "one_sample_many_dialects" / name, genome=genome)
         assert counts.merged and found["Chr1", 109] == (".", "CG", (7, 0))
@@ -82,7 +82,7 @@ def test_levels_without_counts_are_refused(folder, name):
         read(folder / name)
 
 
-def test_human_cov(folder):
+def test_human_coverage_files_give_every_row(folder):
     paths = sorted(folder.glob("human_imr90_vs_h1/*.cov.gz"))
     found, _ = read(*paths)
     assert len(paths) == 4
@@ -90,7 +90,7 @@ def test_human_cov(folder):
         assert all(found[r[0], int(r[1])][2 + index] == (int(r[4]), int(r[5])) for r in plain_rows(path))
 
 
-def test_arabidopsis_levels(folder):
+def test_met1_has_lost_the_cg_methylation_of_the_wild_type(folder):
     _, counts = read(*sorted(folder.glob("arabidopsis_wt_vs_met1/*.gz")))
     levels = {
         name: [round(100 * each["level"], 1) for each in sample["contexts"].values()]
@@ -100,7 +100,7 @@ def test_arabidopsis_levels(folder):
 
 
 @pytest.mark.parametrize(("pattern", "n_files"), [("rrbs_16_samples/s*.txt.gz", 16), ("dss/*.gz", 4)])
-def test_dss(folder, pattern, n_files):
+def test_real_dss_tables_are_read(folder, pattern, n_files):
     paths = sorted(folder.glob(pattern))
     found, _ = read(*paths)
     assert len(paths) == n_files
@@ -122,7 +122,7 @@ def test_dss(folder, pattern, n_files):
         ("snippets/generic1.CpG.txt", ("chr21", 9_826_907), ("+", "CG", (18, 78))),
     ],
 )
-def test_first_rows(folder, pattern, site, expected):
+def test_real_files_give_the_counts_in_their_first_rows(folder, pattern, site, expected):
     found, _ = read(*sorted(folder.glob(pattern)))
     assert found[site][: len(expected)] == expected
 
@@ -133,7 +133,7 @@ def test_mouse_snippets_fall_on_the_genomes_cytosines(shared, folder, name):
     assert len(found) > 1800 and "not_a_cytosine" not in only_sample(counts)["dropped"]
 
 
-def test_ont_lung(folder):
+def test_nanopore_tables_give_their_cpg_sites(folder):
     _, counts = read(*sorted(folder.glob("ont_lung/*")))
     assert [sample["contexts"]["CG"]["sites"] for sample in counts.summary["samples"].values()] == [17_416, 17_301]
 
