@@ -1,8 +1,6 @@
 """Sample sheets as people and spreadsheets save them, and the design that they describe."""
 
-import csv
 import difflib
-import io
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,17 +10,16 @@ from typing import Any, NamedTuple
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError, SettingError, some_of
 from infometh.core.samples import CONTROL, REFERENCE, TREATMENT, Sample, Samples
-from infometh.formats.files import WORKBOOK_MAGIC, first_bytes, open_text
+from infometh.formats.files import WORKBOOK_MAGIC, first_bytes
+from infometh.formats.text import Header, TextTable, plain_title
 
-# Titles without case, spaces or punctuation. Within a column, an earlier title wins.
 _TITLES = {
-    "sample": ("sample", "sampleid", "samplename", "name", "id"),
-    "group": ("group", "condition"),
-    "file": ("file", "path", "filename", "filepath", "bam"),
-    "pair": ("pair", "pairid"),
+    "sample": "sample sampleid samplename name id",
+    "group": "group condition",
+    "file": "file path filename filepath bam",
+    "pair": "pair pairid",
 }
 _REQUIRED = ("sample", "group", "file")
-_LARGEST_SHEET = 10_000_000  # characters
 
 
 class Sheet(NamedTuple):
@@ -96,76 +93,13 @@ def with_columns(samples: Samples, sheet: PathLike | Samples | None) -> Samples:
 def _read_rows(path: PathLike, required: Sequence[str]) -> list[_Row]:
     if first_bytes(path) in WORKBOOK_MAGIC:
         raise InputError(f"{path} is a spreadsheet workbook. Save the sheet as CSV and give that file.")
-    with open_text(path) as stream:
-        text = stream.read(_LARGEST_SHEET)
-        if stream.read(1):
-            raise InputError(
-                f"{path} is too large for a sample sheet. Give a CSV with the columns sample, group, file."
-            )
-    readings = [_split(path, text, separator) for separator in (",", "\t", ";", "|", " ")]
-    for lines in readings:
-        for index, (_, cells) in enumerate(lines):
-            columns = _find_columns(path, cells)
-            if all(name in columns for name in required):
-                return _to_rows(path, lines[index + 1 :], columns, cells, required)
-    for lines in readings:  # without a header, the columns are in the documented order
-        if lines and all(len(cells) in (3, 4) and re.search(r"\.[a-zA-Z]\w*$", cells[2]) for _, cells in lines):
-            return _to_rows(path, lines, dict(zip(_TITLES, range(4), strict=True)), list(_TITLES), required)
-    raise InputError(f"{path} {_why_no_header(path, readings)}")
-
-
-def _split(path: PathLike, text: str, separator: str) -> list[tuple[int, list[str]]]:
-    """Line numbers and stripped cells of the rows that hold something."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    lines = []
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                lines.append((reader.line_num, cells))
-    except csv.Error as error:
-        raise InputError(f"{path} is not a sample sheet ({error}). Give a CSV with sample, group, file.") from error
-    return lines
-
-
-def _find_columns(path: PathLike, cells: list[str]) -> dict[str, int]:
-    titles = [re.sub(r"[\W_]", "", cell.casefold()) for cell in cells]
-    found = {name: next((t for t in known if t in titles), None) for name, known in _TITLES.items()}
-    columns = {name: titles.index(title) for name, title in found.items() if title}
-    repeated = [title for title in found.values() if title and titles.count(title) > 1]
-    if repeated and all(name in columns for name in _REQUIRED):
-        raise InputError(f"{path} has two columns called {repeated[0]}. Rename or remove one.")
-    return columns
-
-
-def _why_no_header(path: PathLike, readings: list[list[tuple[int, list[str]]]]) -> str:
-    candidates = [cells for lines in readings for _, cells in lines[:20]]
-    best = max(candidates, key=lambda cells: len(_find_columns(path, cells)), default=[])
-    if any("fastq_1" in map(str.casefold, cells) for cells in candidates):
-        return (
-            "lists FASTQ files, as nf-core/methylseq's own sheet does, and infometh needs aligned reads or counts. "
-            "Write a sheet with the columns sample, group, file that lists the pipeline's BAMs."
-        )
-    if columns := _find_columns(path, best):
-        absent = " or ".join(name for name in _REQUIRED if name not in columns)
-        return f"has no {absent} column, only {some_of(best, 6)}. Its header needs sample, group and file."
-    return "has no header row, and no file names in its third column. Start it with the line sample,group,file."
-
-
-def _to_rows(
-    path: PathLike,
-    lines: list[tuple[int, list[str]]],
-    columns: dict[str, int],
-    titles: list[str],
-    required: Sequence[str],
-) -> list[_Row]:
+    table = TextTable(path)
+    header_line, titles, columns = _header(table, required)
     further = {" ".join(title.casefold().split()): i for i, title in enumerate(titles) if i not in columns.values()}
     columns = {title: i for title, i in further.items() if title} | columns
     rows = []
-    for line, cells in lines:
-        if cells == titles or cells[0].startswith("#"):
+    for line, cells in table.rows(header_line):
+        if cells == titles:
             continue
         if len(cells) > len(titles):
             raise InputError(
@@ -180,6 +114,29 @@ def _to_rows(
     if not rows:
         raise InputError(f"{path} has a header but no samples. Add a line for each file.")
     return rows
+
+
+def _header(table: TextTable, required: Sequence[str]) -> Header:
+    header = table.header(_TITLES, len(table.lines))
+    titles, rows = [plain_title(title) for title in header.titles], table.head.values()
+    absent = [name for name in required if name not in header.columns]
+    if not absent:
+        if repeated := [titles[i] for i in header.columns.values() if titles.count(titles[i]) > 1]:
+            raise InputError(f"{table.path} has two columns called {repeated[0]}. Rename or remove one.")
+        return header
+    if rows and all(len(cells) in (3, 4) and re.search(r"\.[a-zA-Z]\w*$", cells[2]) for cells in rows):
+        return Header(0, list(_TITLES), {name: i for i, name in enumerate(_TITLES)})  # the documented order
+    if "fastq1" in titles:
+        cause = (
+            "lists FASTQ files, as nf-core/methylseq's own sheet does, and infometh needs aligned reads or counts. "
+            "Write a sheet with the columns sample, group, file that lists the pipeline's BAMs"
+        )
+    elif titles:
+        only = some_of(header.titles, 6)
+        cause = f"has no {' or '.join(absent)} column, only {only}. Its header needs sample, group and file"
+    else:
+        cause = "has no header row, and no file names in its third column. Start it with the line sample,group,file"
+    raise InputError(f"{table.path} {cause}.")
 
 
 def _check_groups(path: PathLike, rows: list[_Row], roles: dict[str, str], chosen: dict[str, str]) -> None:

@@ -1,6 +1,5 @@
 """Reading a track of values per GU, from bedGraph or bigWig."""
 
-import io
 import os
 import re
 from typing import NamedTuple
@@ -11,13 +10,11 @@ import pyarrow as pa
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError
 from infometh.core.intervals import MAX_POSITION
-from infometh.formats.files import BIGWIG_MAGIC, first_bytes, open_text
+from infometh.formats.files import BIGWIG_MAGIC, first_bytes
 from infometh.formats.tables import arrow
+from infometh.formats.text import TextTable, is_number
 
-_ROW = re.compile(r'"?[^\s,;"#]+"?([\t ,;])[ "]*\d+[ "]*\1[ "]*\d+[ "]*\1')
-_NUMBERS = re.compile(r"[^#]*[\t,;]\d.*[\t,;]\d")  # a row of another kind, not to be skipped as a title
 _EXTENSIONS = re.compile(r"(\.(bed|bedgraph|bg|bw|bigwig|txt|tsv|dat|gz))+$", re.IGNORECASE)
-_MAX_HEADER_LINES = 100
 
 
 class Track(NamedTuple):
@@ -59,37 +56,28 @@ def _read_bigwig(path: PathLike, title: str) -> Track:
 
 
 def _read_bedgraph(path: PathLike, title: str) -> Track:
+    table = TextTable(path)
+    if len(table.first_row) < 3 or not all(map(is_number, table.first_row[1:3])):
+        raise InputError(
+            f"{path} is neither a diff table nor a track with rows of contig, start, end and value. Give the "
+            "output of jsd-diff, or JSD tracks as bedGraph or bigWig."
+        )
+    if named := table.search_titles(r'^"?track\b.*\bname="*([^"\s,;]+)'):
+        title = named[1]
     codes: dict[str, int] = {}
-    pieces, row = [], None
-    with open_text(path) as stream:
-        for _ in range(_MAX_HEADER_LINES):
-            line = stream.readline(1 << 16)
-            if named := re.match(r'"?track\b.*\bname="*([^"\s,;]+)', line):
-                title = named[1]
-            elif (row := _ROW.match(line.lstrip(" "))) or _NUMBERS.match(line):
-                break
-        if not row:
-            raise InputError(
-                f"{path} is neither a diff table nor a track with rows of contig, start, end and value. Give the "
-                "output of jsd-diff, or JSD tracks as bedGraph or bigWig."
-            )
-        block = line + stream.read(1 << 24) + stream.readline()
-        while block:
-            pieces.append(_parse(path, block, row[1], codes))
-            block = stream.read(1 << 24) + stream.readline()
+    pieces = [_parse(path, block, codes) for block in table.blocks(1 << 20, n_columns=4)]
     return Track(title, dict.fromkeys(codes, 0), *(np.concatenate(column) for column in zip(*pieces, strict=True)))
 
 
-def _parse(path: PathLike, block: str, separator: str, codes: dict[str, int]) -> list[np.ndarray]:
+def _parse(path: PathLike, block: bytes, codes: dict[str, int]) -> list[np.ndarray]:
     from pyarrow import csv
 
     types = {"chrom": pa.dictionary(pa.int32(), pa.string()), "start": pa.int64(), "end": pa.int64()}
-    data = block.encode()
     try:
         table = csv.read_csv(
-            io.BytesIO(data),
-            csv.ReadOptions(column_names=[*types, "value"], use_threads=False, block_size=len(data) + 1),
-            csv.ParseOptions(delimiter=separator, invalid_row_handler=_skip_filler),
+            pa.py_buffer(block.replace(b",", b".")),
+            csv.ReadOptions(column_names=[*types, "value"], use_threads=False, block_size=len(block) + 1),
+            csv.ParseOptions(delimiter="\t"),
             csv.ConvertOptions(column_types={**types, "value": pa.float32()}),
         )
     except pa.ArrowInvalid as error:
@@ -98,15 +86,9 @@ def _parse(path: PathLike, block: str, separator: str, codes: dict[str, int]) ->
             f"{path} is not a bedGraph of contig, start, end and value ({cause}). Check that it is a whole JSD track."
         ) from error
     chrom, start, end, value = (column.combine_chunks() for column in table.columns)
-    names = [name.strip() for name in chrom.dictionary.to_pylist()]
-    lookup = np.array([codes.setdefault(name, len(codes)) if name else -1 for name in names], np.int32)
-    columns = [lookup[arrow.to_numpy(chrom.indices)], arrow.to_numpy(start, -1), arrow.to_numpy(end, -1)]
-    filled = (columns[0] >= 0) | (columns[1] >= 0)
-    if (columns[0][filled] < 0).any():
+    names = chrom.dictionary.to_pylist()
+    if "" in names:
         raise InputError(f"{path} has a row without a contig. Correct or remove it.")
-    return [column[filled] for column in (*columns, arrow.to_numpy(value).astype(np.float32))]
-
-
-def _skip_filler(row: "pa.csv.InvalidRow") -> str:
-    text = row.text.strip('\t ,;"')
-    return "skip" if not text or text.startswith("#") else "error"
+    lookup = np.array([codes.setdefault(name, len(codes)) for name in names], np.int32)
+    positions = arrow.to_numpy(start, -1), arrow.to_numpy(end, -1)
+    return [lookup[arrow.to_numpy(chrom.indices)], *positions, arrow.to_numpy(value).astype(np.float32)]

@@ -4,17 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import mode
 
 from infometh.commands.base.shared import count_roles
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError, SettingError, some_of
 from infometh.formats.counts.layout import DIALECTS, Layout, fits
-from infometh.formats.files import WORKBOOK_MAGIC, open_bytes, open_text
+from infometh.formats.files import WORKBOOK_MAGIC, open_bytes
+from infometh.formats.text import TextTable, plain_title
 
-HEAD_CHARACTERS = 1 << 18
 _HEAD_ROWS = 2000
-_MAX_TITLE_LINES = 50
-_NUMBER = re.compile(r"-?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 _ASK = "Name its kind with --format, or its columns with --columns, such as chrom,pos,total,methylated."
 
 _TITLES = {
@@ -45,10 +44,17 @@ def recognise(path: PathLike, format: str | None = None, columns: str | Sequence
     """How to read a count table, from its first rows. Refuses what is not one, or could be read in two ways."""
     if format and columns:
         raise SettingError("--format and --columns both say how to read the tables. Give one of them.")
-    titles, rows, separators = _head(path)
-    n_cells = len(rows[0])
-    names = _cells(next((line for line in reversed(titles) if _cells(line, separators)), ""), separators)
-    track = next((line for line in titles if line.lower().lstrip('" ').startswith("track")), "")
+    _refuse_other_files(path)
+    table = TextTable(path)
+    # Rows are cut up as the parser will do it.
+    separators = f'\t "%{table.separator or ""}'
+    words = re.compile(f"[^{separators}\n]+").findall
+    rows = [row for row in map(words, table.lines[len(table.titles) :][:_HEAD_ROWS]) if row and row[0][0] != "#"]
+    if not rows or (n_cells := mode(map(len, rows))) < 3:
+        raise InputError(f"{path} has no rows of methylation counts. Check that it is the right file, and complete.")
+    rows = [row for row in rows if len(row) == n_cells]
+    names = next(filter(None, map(words, reversed(table.titles))), [])
+    track = found[0] if (found := table.search_titles('^[" ]*track.*')) else ""
     if columns:
         name, roles = "custom", _listed_columns(columns)
     elif format:
@@ -58,47 +64,18 @@ def recognise(path: PathLike, format: str | None = None, columns: str | Sequence
     if len(roles) > n_cells:
         option = "--columns" if columns else f"--format {format}"
         raise InputError(f"{path} has {n_cells} columns, but {option} means {len(roles)}. Check that option.")
-    layout = Layout(path, name, (*roles, *["skip"] * (n_cells - len(roles))), separators, len(titles))
+    layout = Layout(path, name, (*roles, *["skip"] * (n_cells - len(roles))), separators, len(table.titles))
     if not (format or columns):
         layout = _with_origin(layout, rows, bool(track))
     return _with_level_scale(_with_width(layout, rows, track), rows)
 
 
-def _cells(line: str, separators: str) -> list[str]:
-    return re.findall(f"[^{separators}\n]+", line)
-
-
-def _head(path: PathLike) -> tuple[list[str], list[list[str]], str]:
-    """The lines above the data, the first rows as cells, and the characters between cells."""
+def _refuse_other_files(path: PathLike) -> None:
     with open_bytes(path) as stream:
         start = stream.read(16)
     for signatures, cause in _OTHER_FILES.items():
         if start.startswith(signatures):
             raise InputError(f"{path} is not a count table: it {cause}.")
-    with open_text(path) as text:
-        head = text.read(HEAD_CHARACTERS)
-    lines = head.split("\n")[: -1 if len(head) == HEAD_CHARACTERS else None]
-    last = [line for line in lines if re.search(r"\d", line)][-20:]
-    separator = next((mark for mark in "\t;,|" if 2 * sum(line.count(mark) > 1 for line in last) > len(last)), " ")
-    separators = f'\t "%{separator}'
-    n_titles = 0
-    for index, line in enumerate(lines):
-        cells = _cells(line, separators)
-        if not cells or cells[0].startswith("#"):
-            continue
-        # A damaged first row must count as data, so that it is reported rather than skipped.
-        if separator in line.strip(separators) and sum(bool(_NUMBER.fullmatch(cell)) for cell in cells[1:]) >= 2:
-            rows = [
-                row for line in lines[index:][:_HEAD_ROWS] if (row := _cells(line, separators)) and row[0][0] != "#"
-            ]
-            usual = Counter(map(len, rows)).most_common(1)[0][0]
-            if len(cells) == usual or separator != " " or sum(cell.isalpha() for cell in cells[1:]) < 2:
-                while index and _cells(lines[index - 1], separators)[:1] == cells[:1]:
-                    index -= 1
-                return lines[:index], [row for row in rows if len(row) == usual], separators
-        if (n_titles := n_titles + 1) > _MAX_TITLE_LINES:
-            break
-    raise InputError(f"{path} has no rows of methylation counts. Check that it is the right file, and complete.")
 
 
 def _listed_columns(columns: str | Sequence[str]) -> list[str]:
@@ -134,7 +111,7 @@ def _identify(path: PathLike, names: list[str], rows: list[list[str]], has_track
     """The dialect and its columns: from a header row, in whatever order that has them, or else from the rows."""
     sample = rows[:: len(rows) // 20 + 1]
     name = next((name for name in DIALECTS if 2 * sum(fits(name, row) for row in sample) > len(sample)), None)
-    titles = [title for cell in names if (title := re.sub("[^a-z0-9]", "", cell.lower()))]
+    titles = [title for cell in names if (title := plain_title(cell))]
     titles = ["row"] * (len(titles) == len(rows[0]) - 1) + titles  # R leaves the row names without a title
     titled = [_COLUMN_OF_TITLE.get(title, "skip") for title in titles if len(titles) == len(rows[0])]
     if "freqc" in titles:  # methylKit is 1-based, whatever the column is called

@@ -1,35 +1,29 @@
-"""Recognising an annotation file by its content, and splitting it into rows."""
+"""Recognising an annotation file by its content, and finding its rows."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import islice
+from typing import NamedTuple
 
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError
-from infometh.formats.files import open_text
-from infometh.formats.text_rows import SEPARATORS, is_filler, split
+from infometh.formats.text import Row, TextTable, is_whole_number, plain_title, whole_number
 
 STRANDS = {"+": 1, "1": 1, "+1": 1, "-": -1, "-1": -1, "−": -1, "C": -1, ".": 0, "?": 0, "*": 0, "0": 0, "": 0}
 GFF = "GTF or GFF3"
 
-# R writes 100000 as 1e+05, and pandas as 100000.0.
-_WHOLE_NUMBER = re.compile(r"\d+(\.0)?|\d(\.\d+)?[eE]\+?\d\d?", re.ASCII)
-_BROWSER_LINE = re.compile(r'"?(track|browser)( |$)')
-_MAX_TITLE_LINES = 10
+_START_OF_SEQUENCE = ("##FASTA", ">")
 _COLUMN_TITLES = {
-    "chrom": ("chrom", "chr", "chromosome", "contig", "genoname", "chromosome/scaffold name"),
-    "start": ("start", "chromstart", "txstart", "genostart", "gene start (bp)"),
-    "end": ("end", "stop", "chromend", "txend", "genoend", "gene end (bp)"),
-    "strand": ("strand",),
-    "name": ("transcript", "transcript_id", "name", "repname", "gene_id", "gene stable id", "id"),
-    "gene": ("gene", "gene_name", "genename", "gene name", "name2", "symbol", "genesymbol"),
-    "kind": ("repclass",),
+    "chrom": "chrom chr chromosome contig genoname chromosomescaffoldname",
+    "start": "start chromstart txstart genostart genestartbp",
+    "end": "end stop chromend txend genoend geneendbp",
+    "strand": "strand",
+    "name": "transcript transcriptid name repname geneid genestableid id",
+    "gene": "gene genename name2 symbol genesymbol",
+    "kind": "repclass",
 }
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """Which column holds what. `name` is a row's own name, `gene` that of its gene, and `kind` its class."""
 
     format: str
@@ -41,75 +35,40 @@ class Layout:
     gene: int | None = None
     kind: int | None = None
     first_base: int = 0
-    separator: str | None = "\t"
-    n_skipped: int = 0
-
-
-def whole_number(text: str) -> int:
-    if not _WHOLE_NUMBER.fullmatch(text.strip()):
-        raise ValueError(f"{text[:30]!r} is not a position")
-    return int(float(text))
+    header_line: int = 0
 
 
 def recognise(path: PathLike) -> Layout:
-    """The layout of the first row that has one. Comments and a few title lines may stand above it."""
-    n_titles = 0
-    with open_text(path) as stream:
-        for number, line in enumerate(iter(lambda: stream.readline(1 << 20), "")):
-            if line.startswith("##fileformat=VCF"):
-                break
-            is_comment = line.lstrip('"').startswith("#")
-            for separator in SEPARATORS:
-                fields = [field.strip() for field in split(line.lstrip("#"), separator)]
-                if layout := _from_titles(fields):
-                    return replace(layout, separator=separator, n_skipped=number + 1)
-                if not is_comment and (layout := _from_values(fields)):
-                    return replace(layout, separator=separator, n_skipped=number)
-            if not _holds_no_feature(line):
-                n_titles += 1
-                if n_titles > _MAX_TITLE_LINES or len(re.findall(r"[\t,;]\"?\d", line)) > 1:
-                    break
-    raise InputError(
-        f"{path} is not an annotation: no row has a contig, a start and an end as whole numbers in the expected "
-        "columns. Give GTF, GFF3, BED, refFlat or a UCSC table."
-    )
+    """The layout that the titles give, or else the first row."""
+    table = TextTable(path, _START_OF_SEQUENCE)
+    layout = _from_titles(table) or _from_values(table.first_row)
+    if layout is None or table.search_titles("##fileformat=VCF"):
+        raise InputError(
+            f"{path} is not an annotation: no row has a contig, a start and an end as whole numbers in the expected "
+            "columns. Give GTF, GFF3, BED, refFlat or a UCSC table."
+        )
+    return layout
 
 
-def rows(path: PathLike, layout: Layout) -> Iterator[tuple[int, list[str]]]:
-    """The number and the fields of each line that holds a feature."""
-    separator = layout.separator
-    max_splits = 8 if layout.format == GFF and separator is None else -1
-    with open_text(path) as stream:
-        for number, line in enumerate(islice(stream, layout.n_skipped, None), layout.n_skipped + 1):
-            if line[0] in '#>\n\t ,;"tb':  # most lines need none of these tests
-                if line.startswith(("##FASTA", ">")):
-                    return
-                if _holds_no_feature(line):
-                    continue
-            yield number, split(line, separator, max_splits)
+def rows(path: PathLike, layout: Layout) -> Iterator[Row]:
+    table = TextTable(path, _START_OF_SEQUENCE)
+    found = table.rows(layout.header_line or len(table.titles))
+    if layout.format == GFF and table.separator is None:  # the attributes hold spaces too
+        return ((number, [*fields[:8], " ".join(fields[8:])]) for number, fields in found)
+    return found
 
 
-def _holds_no_feature(line: str) -> bool:
-    return is_filler(line) or bool(_BROWSER_LINE.match(line))
-
-
-def _from_titles(fields: list[str]) -> Layout | None:
-    titles = [field.lower() for field in fields]
-    found = {
-        role: next((titles.index(title) for title in known if title in titles), None)
-        for role, known in _COLUMN_TITLES.items()
-    }
-    chrom, start, end = found["chrom"], found["start"], found["end"]
-    if chrom is None or start is None or end is None or (start, end, len(titles)) == (3, 4, 9):
+def _from_titles(table: TextTable) -> Layout | None:
+    line, titles, columns = table.header(_COLUMN_TITLES, len(table.titles) + 1)  # a title can be a number
+    if not columns.keys() >= {"chrom", "start", "end"} or (columns["start"], columns["end"], len(titles)) == (3, 4, 9):
         return None  # the last is a title row above GTF or GFF3 rows
-    is_biomart = titles[start] == "gene start (bp)"
-    columns = found["strand"], found["name"], found["gene"], found["kind"]
-    return Layout("a table with titles", chrom, start, end, *columns, first_base=int(is_biomart))
+    is_biomart = plain_title(titles[columns["start"]]) == "genestartbp"
+    return Layout("a table with titles", **columns, first_base=int(is_biomart), header_line=line)
 
 
 def _from_values(fields: list[str]) -> Layout | None:
     # One letter per field: a number, a strand, or other text.
-    shape = "".join("n" if _WHOLE_NUMBER.fullmatch(f) else "s" if f in ("+", "-") else "t" for f in fields)
+    shape = "".join("n" if is_whole_number(f) else "s" if f in ("+", "-") else "t" for f in fields)
     if re.match("nnnnn.nn.s", shape) and len(fields) >= 17:
         return Layout("UCSC rmsk", 5, 6, 7, strand=9, name=10, kind=11)
     if re.match("n....nnt", shape) and len(fields) >= 14 and fields[7].startswith("("):

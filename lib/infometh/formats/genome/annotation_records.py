@@ -6,9 +6,9 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from infometh.core.arguments import PathLike
-from infometh.core.errors import InputError
 from infometh.core.intervals import MAX_POSITION
-from infometh.formats.genome.annotation_layouts import GFF, STRANDS, Layout, rows, whole_number
+from infometh.formats.genome.annotation_layouts import GFF, STRANDS, Layout, rows
+from infometh.formats.text import line_fault, whole_number
 
 _PARTS = frozenset([
     "exon", "CDS", "UTR", "five_prime_UTR", "three_prime_UTR", "five_prime_utr", "three_prime_utr", "5UTR", "3UTR",
@@ -70,19 +70,17 @@ def _place(path: PathLike, layout: Layout, number: int, fields: list[str]) -> Pl
             raise ValueError(f"a feature cannot run from {start} to {end}")
         if (strand := _cell(fields, layout.strand)) not in STRANDS:
             raise ValueError(f"{strand[:30]!r} is not a strand")
-        if not (contig := fields[layout.chrom].strip()):
+        if not (contig := fields[layout.chrom]):
             raise ValueError("it names no contig")
     except ValueError as error:
-        raise InputError(
-            f"{path}, line {number}, does not read as {layout.format}: {error}. Correct or remove the line."
-        ) from None
+        raise line_fault(path, number, f"does not read as {layout.format}: {error}") from None
     if "%" in contig and layout.format == GFF:
         contig = unquote(contig)
     return contig, max(start - layout.first_base, 0), end, STRANDS[strand]
 
 
 def _cell(fields: list[str], column: int | None) -> str:
-    return fields[column].strip() if column is not None and column < len(fields) else ""
+    return fields[column] if column is not None and column < len(fields) else ""
 
 
 def _name_or_place(name: str, place: Place) -> str:
@@ -121,7 +119,7 @@ def gff_genes(path: PathLike, layout: Layout) -> list[Record]:
         kind, attributes = fields[2], fields[8]
         if kind in _PARTS and inside_transcript in attributes:  # nine lines in ten
             continue
-        kind, place = _TYPES.get(kind, kind.strip()), _place(path, layout, number, fields)
+        kind, place = _TYPES.get(kind, kind), _place(path, layout, number, fields)
         if _GFF3_ATTRIBUTES.match(attributes):
             if kind not in _PARTS:
                 nodes.append(_node(kind, place, attributes))

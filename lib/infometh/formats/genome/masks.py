@@ -1,6 +1,5 @@
 """Masks: the regions of a BED file or the variants of a VCF, whose CpGs are left out."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -8,16 +7,14 @@ import numpy as np
 
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError
+from infometh.core.intervals import MAX_POSITION
 from infometh.core.kernel import kernel
-from infometh.formats.files import open_text
 from infometh.formats.genome.contigs import ContigMatch, contig_finder, match_contigs
 from infometh.formats.genome.sequence import Genome
+from infometh.formats.text import TextTable, line_fault, whole_number
 
 _CHUNK_ROWS = 1 << 17
-_SEPARATORS = str.maketrans(',;"', "   ")
 _NO_VARIANT = {".", "<NON_REF>", "<*>"}
-_MOST_TITLE_LINES = 3
-_NUMBER_IN_CELL = re.compile(r'[\t,;][ "]*\d+[ "]*([\t,;]|$)|^\S+ +\d+ +\d')  # so a damaged first row is no title
 
 
 def apply_mask(path: PathLike, genome: Genome) -> ContigMatch:
@@ -43,51 +40,38 @@ def apply_mask(path: PathLike, genome: Genome) -> ContigMatch:
 
 
 def _intervals(path: PathLike) -> Iterator[tuple[str, int, int]]:
-    n_titles, has_rows, is_vcf = 0, False, False
-    with open_text(path) as stream:
-        for number, line in enumerate(stream, start=1):
-            fields = line.split("\t", 7) if is_vcf and "\t" in line else line.translate(_SEPARATORS).split()
-            if not fields or not fields[0].strip():
-                continue
-            if fields[0].startswith("#") or fields[0].lower() in ("track", "browser"):
-                is_vcf |= line.lstrip('" ').lower().startswith("##fileformat=vcf")
-                continue
-            try:
-                interval = _variant(fields) if is_vcf or _looks_like_vcf(fields) else _region(fields)
-            except (ValueError, IndexError):
-                n_titles += 1
-                if has_rows or n_titles > _MOST_TITLE_LINES or _NUMBER_IN_CELL.search(line):
-                    raise InputError(
-                        f"{path}, line {number}, is not a BED region or a VCF variant: {line.strip()[:60]!r}. "
-                        "Give a BED (chrom, start, end) or a VCF."
-                    ) from None
-                continue
-            has_rows = True
-            if interval:
-                yield interval
-    if n_titles and not has_rows:
+    table = TextTable(path)
+    if table.head and not table.first_row:
         raise InputError(f"{path} has no BED region or VCF variant. Give a BED (chrom, start, end) or a VCF.")
+    is_vcf = table.search_titles("##fileformat=VCF") or _looks_like_vcf(table.first_row)
+    for number, cells in table.rows(len(table.titles), max_splits=7):
+        try:
+            contig, start, end = _variant(cells) if is_vcf else _region(cells)
+            if not -1 <= start <= end <= MAX_POSITION:
+                raise ValueError
+        except ValueError:
+            raise line_fault(path, number, f"is no BED region or VCF variant: {' '.join(cells)[:60]!r}") from None
+        if start < end:
+            yield contig, start, end
 
 
-def _looks_like_vcf(fields: list[str]) -> bool:
-    return len(fields) >= 8 and not fields[2].isdigit() and not fields[3].strip("ACGTNacgtn")
+def _looks_like_vcf(cells: list[str]) -> bool:
+    return len(cells) >= 8 and not cells[2].isdigit() and not cells[3].strip("ACGTNacgtn")
 
 
-def _region(fields: list[str]) -> tuple[str, int, int]:
-    start, end = float(fields[1]), float(fields[2])  # R writes 100000 as 1e+05
-    if not 0 <= start <= end < 1 << 40 or start % 1 or end % 1:
-        raise ValueError
+def _region(cells: list[str]) -> tuple[str, int, int]:
+    contig, first, last = " ".join(cells).split()[:3]  # typed by hand, tabs and spaces get mixed
+    start, end = whole_number(first), whole_number(last)
     # Equal numbers are how people write a single 1-based position.
-    return fields[0], int(start) - (start == end), int(end)
+    return contig, start - (start == end), end
 
 
-def _variant(fields: list[str]) -> tuple[str, int, int] | None:
-    name, position, _, reference, other, _, verdict = (field.strip('" \n') for field in fields[:7])
-    start = int(position) - 1
-    if not -1 <= start < 1 << 40:
-        raise ValueError
+def _variant(cells: list[str]) -> tuple[str, int, int]:
+    """The bases of the reference allele, or none if there is no variant or it failed a filter."""
+    contig, position, _, reference, other, _, verdict = cells[:7]
+    start = whole_number(position) - 1
     is_real = other.upper() not in _NO_VARIANT and verdict.upper() in ("PASS", ".")
-    return (name, start, start + len(reference)) if is_real else None
+    return contig, start, start + len(reference) if is_real else start
 
 
 @kernel

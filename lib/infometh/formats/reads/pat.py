@@ -14,13 +14,11 @@ import numpy as np
 
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError
-from infometh.formats.files import open_text
 from infometh.formats.genome.sequence import Genome
+from infometh.formats.text import TextTable
 
 _BLOCK_SIZE = 1 << 20
-_SEPARATORS = bytes.maketrans(b',;"', b"   ")
-_ROW = re.compile(rb"^ *\S+[ \t]+\d+[ \t]+[CHTcht.]+[ \t]+\d+.*", re.MULTILINE)
-_MOST_TITLE_BYTES = 4096
+_ROW = re.compile(r"\S+ \d+ [CHTcht.]+ \d+.*")
 _LARGEST_COUNT = 10_000_000
 # Calls of one fragment that are more CpGs apart than this, as in distant mates, get a row each.
 _LONGEST_GAP = 100
@@ -67,14 +65,14 @@ class CpgNumbers:
         Each pattern becomes a space, its number within the part as three sortable letters, and its states.
         """
         numbers = np.searchsorted(self.places, sites >> 2)
-        is_first = (sites & 2 != 0) | (np.diff(numbers, prepend=0) > _LONGEST_GAP)
+        is_first = ((sites & 2) != 0) | (np.diff(numbers, prepend=0) > _LONGEST_GAP)
         row, first = np.cumsum(is_first) - 1, numbers[is_first]
         n_words = 2 + (numbers[np.roll(is_first, -1)] - first) // 4
         starts = 4 * (np.cumsum(n_words) - n_words)
         text = np.full(4 * n_words.sum(), _DOT, np.uint8)
         text[starts] = _SPACE
         for k in range(3):
-            text[starts + 3 - k] = 64 + ((first & (1 << _PART_BITS) - 1) >> 5 * k & 31)
+            text[starts + 3 - k] = 64 + (((first % (1 << _PART_BITS)) >> (5 * k)) & 31)
         text[(starts + 4 - first)[row] + numbers] = np.where(sites & 1, _C, _T)
         return np.repeat(first >> _PART_BITS, n_words).astype(np.uint32), text.view(np.uint32)
 
@@ -93,21 +91,14 @@ class CpgNumbers:
 
 
 def read_pat(path: PathLike) -> Iterator[Rows]:
-    n_columns = 0
-    with open_text(path) as stream:
-        while text := stream.read(_BLOCK_SIZE):
-            block = (text + stream.readline()).encode().translate(_SEPARATORS)
-            if b"#" in block:
-                block = re.sub(rb"(?m)^ *#.*", b"", block)
-            if not n_columns:
-                if (first := _ROW.search(block)) is None or first.start() > _MOST_TITLE_BYTES:
-                    raise _bad_row(path, block)
-                n_columns, block = len(first.group().split()), block[first.start() :]
-            if cells := block.split():
-                try:
-                    yield _rows(cells, n_columns)
-                except (ValueError, OverflowError):
-                    raise _bad_row(path, block) from None
+    table = TextTable(path)
+    if not table.first_row:
+        raise _bad_row(table)
+    for block in table.blocks(_BLOCK_SIZE, n_columns=4):
+        try:
+            yield _rows(block.split(), len(" ".join(table.first_row).split()))
+        except (ValueError, OverflowError):
+            raise _bad_row(table) from None
 
 
 def _rows(cells: list[bytes], n_columns: int) -> Rows:
@@ -127,11 +118,12 @@ def _rows(cells: list[bytes], n_columns: int) -> Rows:
     )
 
 
-def _bad_row(path: PathLike, block: bytes) -> InputError:
-    line = next((line for line in block.splitlines() if line.strip() and not _ROW.fullmatch(line)), None)
-    cause = f"the row {line[:60].decode(errors='replace')!r}" if line else "rows of different widths or a huge count"
+def _bad_row(table: TextTable) -> InputError:
+    rows = (" ".join(cells) for _, cells in table.rows(len(table.titles) if table.first_row else 0))
+    row = next((row for row in rows if not _ROW.fullmatch(row)), None)
+    cause = f"the row {row[:60]!r}" if row else "no rows, rows of different widths or a huge count"
     return InputError(
-        f"{path} has {cause}. Each PAT row needs a contig, a CpG number, a pattern of C, T and '.', "
+        f"{table.path} has {cause}. Each PAT row needs a contig, a CpG number, a pattern of C, T and '.', "
         f"and a count of at most {_LARGEST_COUNT:,}."
     )
 

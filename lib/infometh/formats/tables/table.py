@@ -27,6 +27,7 @@ from infometh.formats.files import first_bytes, open_bytes
 from infometh.formats.outputs import Outputs, scratch_file
 from infometh.formats.tables import arrow
 from infometh.formats.tables.header import KINDS, Header, decode, encode
+from infometh.formats.text import separator_of
 
 CHUNK_ROWS = 1 << 18
 _TEXT_ROWS = 1 << 15
@@ -276,7 +277,7 @@ class Table:
             stream.read(self._header_bytes)
             # Blocks are cut here, since Arrow's streaming reader reads far ahead on a thread of its own.
             titles = stream.readline()
-            separator = next((mark for mark in "\t,;" if mark.encode() in titles), "\t")
+            separator = separator_of([titles.decode()]) or "\t"
             for number, block in enumerate(iter(lambda: stream.read(1 << 23), b"")):
                 block += stream.readline()
                 while block.count(b'"') % 2 and (rest_of_cell := stream.readline()):
