@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from infometh.ising.differential.description import describe
 
 from infometh import dmr_call, ising_fit, jsd_diff
 from infometh.commands.dmr_call import BANDWIDTHS, DmrCall
@@ -25,7 +26,6 @@ from infometh.formats.tables.header import Header
 from infometh.formats.tables.table import Table, write_table
 from infometh.inference.search import SearchSettings, search_regions
 from infometh.ising.differential import read_scores
-from infometh.ising.differential.description import describe
 from infometh.ising.sites import Sites, grid_edges, sum_between
 from infometh.simulate.methylome import drift
 from infometh.simulate.molecules import UNSEEN, Molecules, six_counts

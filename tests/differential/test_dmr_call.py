@@ -7,10 +7,10 @@ import pytest
 from dmr_figure5 import accuracy, draw_samples
 from dmr_nulls import DESIGNS, OTHER_DATA
 from dmr_studies import Case, read_dmrs, score
+from infometh.ising.differential.description import DIRECTIONS, KINDS
 
 from infometh import dmr_call, jsd_diff, read_table
 from infometh.formats.tables import diff as diff_blocks
-from infometh.ising.differential.description import DIRECTIONS, KINDS
 from infometh.simulate.methylome import Change
 from infometh.simulate.study import Study
 

@@ -39,7 +39,7 @@ def build_parser(tool: str, is_partial: bool = False) -> Parser:
             is_required = option.is_required and not is_partial
             sections[option.section].add_argument(*flags, dest=option.name, required=is_required, **_traits(option))
         elif not is_partial:
-            parser.add_argument(option.name, **_traits(option) | ({} if option.is_required else {"nargs": "*"}))
+            parser.add_argument(option.name, **_traits(option))
     parser.add_argument(
         "--summary", type=Path, metavar="FILE.json", help="write what was read, kept, dropped and fitted"
     )
@@ -55,8 +55,9 @@ def _traits(option: Option) -> dict[str, Any]:
     traits["metavar"] = option.placeholder
     if option.flag == "--set":
         return traits | {"action": "append", "type": _tool_settings}
+    many = "*" if option.is_positional and not option.is_required else "+"
     return traits | {
-        "nargs": "+" if option.takes_many else None,
+        "nargs": many if option.takes_many else None,
         "type": _number if option.type in (int, float) else str,
     }
 

@@ -1,7 +1,7 @@
 from dataclasses import KW_ONLY
 
 from infometh.commands.base import shared
-from infometh.commands.base.command import Command, public_function
+from infometh.commands.base.command import public_function
 from infometh.commands.base.option import NON_NEGATIVE, ByMethod, option
 from infometh.commands.base.shared import ADVANCED
 from infometh.core.arguments import PathLike

@@ -32,8 +32,9 @@ class DmrCall(shared.StudyReading):
         "smoothed JSD of each pair of samples, against reference pairs or a fitted mixture"
     )
     bandwidth: Sequence[int] = option(
-        "Sizes of change to look for", "sizes of change to look for, in bases; counts go by their sites unless it is given", "BP",
-        default=BANDWIDTHS, limits=(1, 10_000_000), section=ADVANCED,
+        "Sizes of change to look for",
+        "sizes of change to look for, in bases; counts go by their sites unless it is given",
+        "BP", default=BANDWIDTHS, limits=(1, 10_000_000), section=ADVANCED,
     )
     fdr: float = shared.fdr_option("DMRs", ByMethod(shared.FDR, published=0.01))
     min_difference: float | None = option(

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from dataclasses import KW_ONLY
 
 from infometh.commands.base import shared
@@ -37,6 +38,10 @@ class JsdDiff(Command):
         default=False,
     )
     samples: PathLike | Samples | None = shared.samples_option()
+    names: Sequence[str] | None = option(
+        "Sample names", "a name for each model in place of its own, test samples first", "NAME",
+        default=None, section=shared.ADVANCED, is_recorded=False,
+    )
     method: str = shared.method_option("fixed regions, and the JSD of every pair of samples")
     sensitivity: bool = option(
         "Add differences in sensitivity and channel measures",
@@ -48,6 +53,8 @@ class JsdDiff(Command):
 
     def check(self) -> None:
         n_test, n_reference = len(as_list(self.test)), len(as_list(self.reference))
+        if self.names and len(self.names) != n_test + n_reference:
+            raise SettingError(f"--names has {len(self.names)} names for {n_test + n_reference} models. Give one each.")
         if self.paired and n_test != n_reference:
             raise SettingError(
                 f"--paired needs as many --test models as --reference models, but there are {n_test} and "

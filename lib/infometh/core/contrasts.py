@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -72,7 +71,9 @@ class _Model:
         self._left: dict[str, str] = {}
         self._require_testable(others)
         named = [title_of(each[0]) for each in others if len(each) == 1]
-        candidates = ["pair"] if choice.refuses_covariates else sorted(INDIVIDUALS, key=lambda title: title not in named)
+        candidates = (
+            ["pair"] if choice.refuses_covariates else sorted(INDIVIDUALS, key=lambda title: title not in named)
+        )
         self.individual, self._individuals = self._repeated_individuals(candidates)
 
     def _require_testable(self, others: Sequence[Term]) -> None:
@@ -167,7 +168,12 @@ class _Model:
         return Sides(groups[level], groups[0]) if groups else None
 
     def unused(self) -> list[str]:
-        used = {*self.name.split(":"), self.individual, GROUP, *(t for name in self.covariates for t in name.split(":"))}
+        used = {
+            *self.name.split(":"),
+            self.individual,
+            GROUP,
+            *(t for name in self.covariates for t in name.split(":")),
+        }
         return [title for title in self._samples.titles if title not in used]
 
     def confounders(self) -> list[Alert]:

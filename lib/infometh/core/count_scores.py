@@ -8,9 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infometh.core.codes import CG
-from infometh.core.counts import CountBlock
-from infometh.core.intervals import position_keys
+from infometh.core.intervals import Intervals, position_keys
 from infometh.core.kernel import kernel
 from infometh.core.scores import LEVEL, SPREAD_FLOOR, VARIANCE_FLOOR, Channel, UnitScores
 
@@ -26,7 +24,7 @@ _DEPTH_DAMPING = 0.15
 
 
 class CountUnits(NamedTuple):
-    """With the scores come each unit's pooled level and, shaped (units, samples), the calls and those expected there."""
+    """Beside the scores: each sample's calls in a unit, the methylated ones expected at its pooled level, and that."""
 
     scores: UnitScores
     methylated: np.ndarray
@@ -35,11 +33,17 @@ class CountUnits(NamedTuple):
     level: np.ndarray
 
 
-def count_units(block: CountBlock, condition: np.ndarray, share: float = 1.0) -> CountUnits:
-    """For sites of one context. A site counts if it has reads in two conditions; -1 marks samples that take no part."""
-    keys, is_cg = position_keys(block.chrom, block.start), len(block) and block.context[0] == CG
+def count_units(
+    sites: Intervals, all_methylated: np.ndarray, all_unmethylated: np.ndarray, condition: np.ndarray, is_cg: bool
+) -> CountUnits:
+    """For cytosines of one context, whose counts are shaped (samples, sites).
+
+    A site counts if it has reads in two conditions. Samples of condition -1 take no part.
+    """
+    keys = position_keys(sites.chrom, sites.start)
+    tables = np.ascontiguousarray(all_methylated), np.ascontiguousarray(all_unmethylated), condition
     rows = np.empty((len(keys) + 1, 2), np.int64)
-    n_sites = _find_sites(keys, block.methylated, block.unmethylated, condition, bool(is_cg), rows)
+    n_sites = _find_sites(keys, *tables, is_cg, rows)
     first_row, last_row = np.ascontiguousarray(rows[:n_sites].T)
     site_keys = keys[first_row]
     edges = np.flatnonzero(np.diff(site_keys // (1 if is_cg else _UNIT_BASES), prepend=-1, append=-1))
@@ -47,11 +51,12 @@ def count_units(block: CountBlock, condition: np.ndarray, share: float = 1.0) ->
     shape = len(edges) - 1, len(condition)
     value, weight, methylated, calls, expected = np.zeros((5, *shape), np.float32)
     level, spread, skew = np.zeros((3, shape[0]))
-    counts = block.methylated, block.unmethylated, condition, first_row, last_row, site_keys
-    _score(*counts, edges, value, weight, methylated, calls, expected, level, spread, skew)
+    _score(
+        *tables, first_row, last_row, site_keys, edges, value, weight, methylated, calls, expected, level, spread, skew
+    )
     first, last = first_row[edges[:-1]], last_row[edges[1:] - 1] - 1
     channels = {LEVEL: Channel(value, weight, skew)}
-    scores = UnitScores(block.chrom[first], block.start[first], block.end[last], np.diff(edges), spread, channels, share)
+    scores = UnitScores(sites.chrom[first], sites.start[first], sites.end[last], np.diff(edges), spread, channels)
     return CountUnits(scores, methylated, calls, expected, level)
 
 

@@ -86,12 +86,10 @@ class Design:
         return np.array([by_sample[self.member_of == member].sum(axis=0) for member in range(self.n_members)])
 
     def self_check(self) -> "Design | None":
-        """One half of the controls against the other; of the treatment samples, if only they are replicated."""
-        if self.sides is None or self.covariates.size or self.n_members < np.count_nonzero(self.member_of >= 0):
-            return None
-        group = self.sides.control if len(self.sides.control) > 1 else self.sides.treatment
-        half = len(group) // 2
-        return Design.of_sides(Sides(group[:half], group[half:]), len(self.member_of)) if half else None
+        """Within one of two groups. Samples that differ in covariates are expected to differ, and get none."""
+        is_plain = not self.covariates.size and self.n_members == np.count_nonzero(self.member_of >= 0)
+        halves = self.sides.halves() if self.sides and is_plain else None
+        return Design.of_sides(halves, len(self.member_of)) if halves else None
 
     @cached_property
     def permutations(self) -> np.ndarray:

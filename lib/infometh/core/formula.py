@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from infometh.core.arguments import natural_key
 from infometh.core.errors import InputError, SettingError, some_of
 from infometh.core.samples import CONTROL, GROUP, DesignChoice, Samples
 
@@ -18,7 +19,19 @@ INDIVIDUALS = ("pair", "patient", "donor", "subject", "individual")
 # Numbers in these columns are labels.
 _LABELLED = (*INDIVIDUALS, "batch", "sex", "lane", "run", "plate", "flowcell", "replicate")
 # What controls and their opposites are commonly called, in letters and digits alone.
-_CONTROL_NAMES = ("control", "ctrl", "wt", "wildtype", "col0", "normal", "healthy", "hc", "untreated", "mock", "vehicle")
+_CONTROL_NAMES = (
+    "control",
+    "ctrl",
+    "wt",
+    "wildtype",
+    "col0",
+    "normal",
+    "healthy",
+    "hc",
+    "untreated",
+    "mock",
+    "vehicle",
+)
 _TREATMENT_NAMES = ("treatment", "treated", "test", "case", "tumour", "tumor", "cancer", "mutant", "ko")
 _SEXES = {"m": "male", "f": "female"}
 MOST_COLUMNS = 500
@@ -74,9 +87,11 @@ def title_of(typed: str) -> str:
 
 def variable(samples: Samples, typed: str, missing_is_level: bool = False) -> Variable:
     title = title_of(typed)
-    if title not in samples.titles:
-        raise SettingError(f"The samples have no column {title!r}, only {some_of(samples.titles, 12)}. Name one of those.")
     cells = [sample.cell(title) for sample in samples]
+    if not any(cells):
+        raise SettingError(
+            f"The samples have no column {title!r}, only {some_of(samples.titles, 12)}. Name one of those."
+        )
     if not all(cells) and not missing_is_level:
         lacking = some_of(name for name, cell in zip(samples.names, cells, strict=True) if not cell)
         raise InputError(f"The sheet gives no {title} for {lacking}. Fill it in, or remove those rows.")
@@ -115,12 +130,12 @@ def _number(cell: str) -> float | None:
 
 
 def _baseline_first(keys: list[str], is_control: list[bool]) -> list[str]:
-    """The level that marks out the control samples, or one with a control's name, or else the first in the sheet."""
+    """The level that marks out the control samples, or one with a control's name, or else the first in natural order."""
 
     def precedence(key: str) -> tuple[bool, bool, bool]:
         letters = re.sub(r"[\W_]", "", key)
         return [each == key for each in keys] != is_control, letters not in _CONTROL_NAMES, letters in _TREATMENT_NAMES
 
-    levels = list(dict.fromkeys(keys))
+    levels = sorted(set(keys), key=natural_key)
     baseline = min(levels, key=precedence)
     return [baseline, *(level for level in levels if level != baseline)]

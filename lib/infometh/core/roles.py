@@ -30,7 +30,7 @@ def with_roles(
     term = terms_of(choice)[-1]
     holding = [typed for typed in term if any(each.cell(title_of(typed)).casefold() in labels for each in compared)]
     typed = (holding or term)[0]
-    if absent := [title for title in map(title_of, term) if title not in compared.titles]:
+    if absent := [title for title in map(title_of, term) if not any(each.cell(title) for each in compared)]:
         raise InputError(
             f"{path} has no column {absent[0]}, only {some_of(compared.titles, 12) or 'sample and file'}. "
             "Add it, or name the column to test with --variable."

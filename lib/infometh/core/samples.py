@@ -34,6 +34,12 @@ class Sides(NamedTuple):
     def has_replicates(self) -> bool:
         return len(self.treatment) + len(self.control) > 2
 
+    def halves(self) -> "Sides | None":
+        """One half of the controls against the other; of the treatment samples, if only they are replicated."""
+        group = self.control if len(self.control) > 1 else self.treatment
+        half = len(group) // 2
+        return Sides(group[:half], group[half:]) if half else None
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -49,7 +55,9 @@ class Sample:
         return self.cell("pair").casefold()
 
     def cell(self, title: str) -> str:
-        """Without a sheet, a sample's group is its role."""
+        """Without a sheet, a sample's group is its role. A sheet may call that column condition."""
+        if title == "condition" and title not in self.columns:
+            return self.columns.get(GROUP, "")
         return self.columns.get(title, self.role if title == GROUP else "")
 
 

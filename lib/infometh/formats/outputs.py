@@ -104,6 +104,12 @@ class Outputs:
         self._chosen: dict[Path, list[Path]] = {}
         self.warnings: list[Alert] = []
 
+    def spare(self, inputs: Iterable[PathLike]) -> None:
+        """Inputs that became known only after outputs were staged, such as those that a sheet lists."""
+        for path in inputs:
+            if Path(os.path.realpath(path)) in self._staged:
+                raise OutputError(f"{path} is also an input and would be overwritten. Choose another output name.")
+
     def choose_names_in(self, folder: PathLike) -> None:
         """The user did not name what is staged there from now on, so their files of those names are kept."""
         require_folder(folder)

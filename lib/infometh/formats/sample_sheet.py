@@ -1,6 +1,5 @@
 """Sample sheets as people and spreadsheets save them, and the design that they describe."""
 
-import difflib
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,8 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from infometh.core.arguments import PathLike
-from infometh.core.errors import InputError, SettingError, some_of
-from infometh.core.samples import CONTROL, REFERENCE, TREATMENT, Sample, Samples
+from infometh.core.errors import InputError, some_of
+from infometh.core.roles import with_roles
+from infometh.core.samples import CONTROL, REFERENCE, TREATMENT, DesignChoice, Sample, Samples
 from infometh.formats.files import WORKBOOK_MAGIC, first_bytes
 from infometh.formats.text import Header, TextTable, plain_title
 
@@ -20,6 +20,8 @@ _TITLES = {
     "pair": "pair pairid",
 }
 _REQUIRED = ("sample", "group", "file")
+_MISSING = ("na", "n/a", "#n/a", "nan")
+_BY_GROUP = DesignChoice()
 
 
 class Sheet(NamedTuple):
@@ -55,25 +57,24 @@ class _Row(NamedTuple):
     file: str
     columns: dict[str, str]
 
-    @property
-    def group(self) -> str:
-        return self.columns["group"]
 
-
-def read_sheet(path: PathLike, control: str = CONTROL, treatment: str = TREATMENT) -> Sheet:
-    """Read a sheet and check its design. `control` and `treatment` are the sheet's labels for those groups."""
-    if control.casefold() == treatment.casefold():
-        raise SettingError(f"--control and --treatment are both {control!r}. Name two different groups.")
-    rows = _read_rows(path, _REQUIRED)
-    roles = {REFERENCE: REFERENCE, control.casefold(): CONTROL, treatment.casefold(): TREATMENT}
-    _check_groups(path, rows, roles, {"--control": control, "--treatment": treatment})
-    listed = [replace(each, role=roles.get(each.columns["group"], "")) for each in _merge_lanes(path, rows)]
-    samples = Samples(listed).having(*roles.values())
+def read_sheet(
+    path: PathLike,
+    control: str | None = None,
+    treatment: str | None = None,
+    choice: DesignChoice = _BY_GROUP,
+    needs_files: bool = True,
+) -> Sheet:
+    """Read a sheet and give its samples their roles. `control` and `treatment` are labels in the tested column."""
+    is_needed = {"sample": True, "group": not (choice.variable or choice.formula), "file": needs_files}
+    rows = _read_rows(path, [name for name in _REQUIRED if is_needed[name]])
+    listed = with_roles(path, Samples(_merge_lanes(path, rows)), choice, control, treatment)
+    samples = listed.having(CONTROL, TREATMENT, REFERENCE)
     pairs = _pairs(path, samples)
     in_order = sorted(samples, key=lambda sample: len(pairs) if sample.role == REFERENCE else pairs.get(sample.pair, 0))
     taken: set[str] = set()
     ids = {sample.name: unique_id(sample.name, taken) for sample in listed}
-    return Sheet(Samples(in_order), ids, Samples(listed).having("").names)
+    return Sheet(Samples(in_order), ids, listed.having("").names)
 
 
 def with_columns(samples: Samples, sheet: PathLike | Samples | None) -> Samples:
@@ -134,38 +135,11 @@ def _header(table: TextTable, required: Sequence[str]) -> Header:
     elif titles:
         only = some_of(header.titles, 6)
         cause = f"has no {' or '.join(absent)} column, only {only}. Its header needs sample, group and file"
+        if absent == ["group"]:
+            cause += ", or name the column to test with --variable"
     else:
         cause = "has no header row, and no file names in its third column. Start it with the line sample,group,file"
     raise InputError(f"{table.path} {cause}.")
-
-
-def _check_groups(path: PathLike, rows: list[_Row], roles: dict[str, str], chosen: dict[str, str]) -> None:
-    labels = {row.group.casefold(): row.group for row in rows}
-    for option, label in chosen.items():
-        if label.casefold() not in labels:
-            raise InputError(
-                f"{path} has no group {label!r}, only {some_of(labels.values(), 8)}. "
-                f"Name the group with {option}, or correct the sheet."
-            )
-    labels_were_chosen = list(chosen.values()) != [CONTROL, TREATMENT]
-    for row in rows:
-        label = row.group.casefold()
-        if label in roles:
-            continue
-        # A third group is left out when two others were picked by name, unless it looks like a slip of the finger.
-        similar = [
-            name for name in difflib.get_close_matches(label, roles, cutoff=0.8) if _digits(name) == _digits(label)
-        ]
-        is_slip = similar and len({other.sample for other in rows if other.group.casefold() == label}) == 1
-        if is_slip or not labels_were_chosen:
-            way_out = f"Correct it to {similar[0]!r}" if similar else f"Use one of {some_of(roles)}"
-            raise InputError(
-                f"{path}, line {row.line}, has the unknown group {row.group!r}. {way_out}, or remove the line."
-            )
-
-
-def _digits(text: str) -> list[str]:
-    return re.findall(r"\d+", text)
 
 
 def _merge_lanes(path: PathLike, rows: list[_Row]) -> list[Sample]:
@@ -183,8 +157,8 @@ def _merged_cells(path: PathLike, lanes: list[_Row]) -> dict[str, str]:
     merged = {}
     for title in lanes[0].columns:
         is_label = title in ("group", "pair")
-        cells = (row.columns[title].casefold() if is_label else row.columns[title] for row in lanes)
-        values = [cell for cell in dict.fromkeys(cells) if cell and (title == "group" or cell.upper() != "NA")]
+        cells = {row.columns[title].casefold(): row.columns[title] for row in reversed(lanes)}
+        values = [cell for key, cell in sorted(cells.items()) if cell and (title == "group" or key not in _MISSING)]
         if is_label and len(values) > 1:
             raise InputError(
                 f"{path}, line {lanes[-1].line}, puts {lanes[0].sample} in a second group or pair. A repeated name "
@@ -217,9 +191,9 @@ def _pairs(path: PathLike, samples: Samples) -> dict[str, int]:
         names = some_of(sample.name for sample in pair)
         if not label:
             raise InputError(f"{path} gives no pair for {names}. Fill in the pair of every sample, or of none.")
-        if sorted(sample.role for sample in pair) != [CONTROL, TREATMENT]:
+        if len(pair) == 1:
             raise InputError(
-                f"{path}: pair {label!r} holds {names}, not one control and one treatment sample. "
-                "Correct the pair column, or remove it."
+                f"{path}: pair {label!r} holds {names} alone. Correct it or, if not everyone was sampled twice, call "
+                "the column individual."
             )
     return {label: index for index, label in enumerate(members)}

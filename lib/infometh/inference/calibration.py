@@ -55,6 +55,8 @@ class NullRegions:
 
 
 GC = 1
+
+
 def _without_hidden_groups(null_scores: Sequence[np.ndarray], log_tests: float) -> list[np.ndarray]:
     """Leave out a permutation that stands far above the others: it has hit on a real grouping, such as sex."""
     if len(null_scores) < 2:

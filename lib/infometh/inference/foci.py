@@ -24,6 +24,8 @@ _LONGEST_SHARE, _LEAST_RATIO = 0.5, 1.5
 _WIDEST_BASES, _WIDEST_UNITS = 5000, 128
 # Chosen. A unit that lies this many standard errors from the shift counts less in it, so that foci do not.
 _OUTLYING_Z = 1.5
+# Chosen. It keeps one deep sample from deciding the size of a change.
+_LEAST_VARIANCE = 0.01
 
 
 def are_blocks(units: UnitScores, dmrs: Regions) -> np.ndarray:
@@ -84,7 +86,7 @@ class Foci:
 
         def change(channel: str, first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             means = units.totals(channel, self._design).means(first, last)
-            return means.value, 1 / (means.variance + self.search_variance), means.spread
+            return means.value, 1 / (means.variance + _LEAST_VARIANCE), means.spread
 
         excess, weight, spread = change(LEVEL, found.first, found.last)
         shift, _, _ = change("shift", found.first, found.last)
@@ -95,8 +97,6 @@ class Foci:
         least = np.maximum(_LEAST_RATIO * sign * around, sign * around + self._least)
         is_short = found.last - found.first <= _LONGEST_SHARE * (whole[1] - whole[0])
         return is_short & (sign * here >= _LEAST_RATIO * sign * expected) & (sign * here * spread >= least)
-
-    search_variance = 0.01
 
     def of_piece(self, piece: int, units: UnitScores) -> tuple[Regions, np.ndarray]:
         """The foci as ranges of the piece's rows, and the number of each one's block."""

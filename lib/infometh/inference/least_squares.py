@@ -38,7 +38,9 @@ def least_squares(value: np.ndarray, weight: np.ndarray, design: Design, tested:
     n_rows, n_fixed = value.shape[1], design.blocks.max() + 1 + design.covariates.shape[1]
     shapes = (n_rows,), (n_fixed, n_rows), *[(len(tested), tested.shape[2], n_rows)] * 2
     fit = Fit(*map(np.empty, shapes))
-    value, weight, covariates, tested = (np.ascontiguousarray(each, float) for each in (value, weight, design.covariates, tested))
+    value, weight, covariates, tested = (
+        np.ascontiguousarray(each, float) for each in (value, weight, design.covariates, tested)
+    )
     _fit(value, weight, design.blocks, covariates, tested, *fit)
     return fit
 
@@ -86,7 +88,9 @@ def _fit(
         for permutation in range(len(tested)):
             for k in range(n_tested):
                 j = n_covariates + k
-                _add_column(tested[permutation, :, k], j, columns, inverses, w, blocks, inverse_mass, floor, sums, norm, size)
+                _add_column(
+                    tested[permutation, :, k], j, columns, inverses, w, blocks, inverse_mass, floor, sums, norm, size
+                )
                 _dot(columns[j], y, w, sums[0], size)
                 for row in range(size):
                     information[permutation, k, first + row] = norm[row]

@@ -10,8 +10,8 @@ from infometh.core.design import Design
 from infometh.core.intervals import Located, expand_ranges
 from infometh.core.scores import Means
 from infometh.inference.calibration import Calibration
-from infometh.inference.variation import Inflation, fit_variation
 from infometh.inference.least_squares import least_squares
+from infometh.inference.variation import Inflation, fit_variation
 from infometh.inference.windows import TRUE_SHARE, least_square
 
 # Chosen. A feature is tested whole and in quarters that overlap by half, so that no change is averaged away.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from infometh.core.design import Design
-from infometh.core.scores import Means, Totals, UnitScores
+from infometh.core.scores import Totals, UnitScores
 from infometh.inference.edges import find_edges, step_height
 from infometh.inference.least_squares import least_squares
 from infometh.inference.windows import FEWEST_SITES, WindowTest

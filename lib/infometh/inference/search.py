@@ -122,7 +122,9 @@ def search_regions(
         def one(kind: int) -> WindowTest:
             (channel, width), examples = kinds[kind], [own[kind] for own in by_block]
             length = width.size * (np.median([each.bases_per_unit for each in examples]) if width.in_units else 1)
-            variation = fit_variation(Means.joined([each.means for each in examples]), design, length, settings.inflation)
+            variation = fit_variation(
+                Means.joined([each.means for each in examples]), design, length, settings.inflation
+            )
             return WindowTest(channel, width, design, variation, settings.min_difference)
 
         return list(ordered_map(one, range(len(kinds)), settings.threads))

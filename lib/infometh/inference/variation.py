@@ -141,7 +141,8 @@ def _grid_fits(
 def _log_product(values: np.ndarray) -> np.ndarray:
     """Of each column, without its zeros. Twenty factors at a time cannot overflow, and save as many logarithms."""
     factors = values + (values == 0)
-    return sum(np.log(factors[first : first + 20].prod(axis=0)) for first in range(0, len(factors), 20))
+    products = [factors[first : first + 20].prod(axis=0) for first in range(0, len(factors), 20)]
+    return np.log(products).sum(axis=0)
 
 
 @kernel

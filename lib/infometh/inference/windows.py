@@ -58,7 +58,9 @@ def windows(units: UnitScores, width: Width, steps: int = _STEPS_PER_WINDOW) -> 
 
 
 @kernel
-def _slide(axis: np.ndarray, step: int, steps: int, sites_before: np.ndarray, first: np.ndarray, last: np.ndarray) -> int:
+def _slide(
+    axis: np.ndarray, step: int, steps: int, sites_before: np.ndarray, first: np.ndarray, last: np.ndarray
+) -> int:
     n = start = end = 0
     while start < len(axis):
         left = axis[start] - axis[start] % step
@@ -155,7 +157,7 @@ def _rough_squares(
         if permutation == 0:
             for row in range(n):
                 true[row] = explained[row]
-    return np.count_nonzero(true)
+    return int(np.count_nonzero(true))
 
 
 def _local_maxima(squares: np.ndarray, least: float, first: np.ndarray, last: np.ndarray) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from infometh.core.design import Design
 from infometh.core.details import DmrDetails
 from infometh.core.errors import counted, some_of
 from infometh.report import style
@@ -92,7 +91,7 @@ def _self_check(results: Results, details: DmrDetails, section: Section) -> str:
         return "Control against control: this check was not made. It needs replicates and the default method."
     group = results.called("control" if len(results.members("control")) > 1 else "treatment")
     comparison, sheet = check["comparison"], results.headers["dmrs"].sheet
-    if details["method"] == "default" and (halves := Design.of(sheet).self_check()):
+    if details["method"] == "default" and (halves := sheet.by_role().halves()):
         first, second = (", ".join(sheet[i].name for i in half) for half in (halves.treatment, halves.control))
         comparison = f"{first} against {second}"
     found = counted(check["n_dmrs"], "DMR") + (f" ({bases(check['bases'])})" if check["n_dmrs"] else "")

@@ -98,7 +98,7 @@ def _open_models(settings: JsdDiff) -> tuple[list[Table], Samples]:
     tables = [Table(path, "model") for path in test + reference]
     if twice := same_file_twice(test + reference):
         raise SettingError(f"{twice[1]} is given twice, but a sample is no replicate of itself. Give it once.")
-    names = _unique([table.header.samples[0] for table in tables])
+    names = _unique(settings.names or [table.header.samples[0] for table in tables])
     roles = [TREATMENT] * len(test) + [CONTROL] * len(reference)
     samples = with_columns(Samples(map(Sample, names, roles)), settings.samples)
     if settings.paired and not samples.is_paired:

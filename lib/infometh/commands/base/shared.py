@@ -119,7 +119,8 @@ class Designed(Command):
 class Labelled(Designed):
     _: KW_ONLY
     control: str | None = option(
-        "Control group", "the sheet's label for the controls (default: one such as control or wt, or else the first)",
+        "Control group",
+        "the sheet's label for the controls (default: one such as control or wt, or else the first by name)",
         "NAME", default=None, section=DESIGN,
     )
     treatment: str | None = option(

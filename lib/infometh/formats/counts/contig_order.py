@@ -1,12 +1,12 @@
 """Giving the contigs of several count tables one set of names and one order."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
+from infometh.core.arguments import natural_key
 from infometh.core.errors import InputError, some_of
 from infometh.formats.counts.spill import Spill
 from infometh.formats.genome.contigs import match_contigs
@@ -44,7 +44,7 @@ def place_contigs(spills: Sequence[Spill], genome: Genome | None) -> Placement:
         codes_of_spill.append([found.get(name, -1) for name in spill.contigs])
     order = list(range(len(known)))
     if not genome:
-        order.sort(key=lambda code: _natural(known[code]))
+        order.sort(key=lambda code: natural_key(known[code]))
     rank = np.append(np.argsort(order), -1)
     for spill, own_codes in zip(spills, codes_of_spill, strict=True):
         spill.place(rank[own_codes])
@@ -71,8 +71,3 @@ def _require_inside(path: object, ends: dict[str, int], codes: np.ndarray, genom
                 f"{path} has position {end:,} on {name}, which has {length:,} bases in {genome.path}. "
                 "Give the FASTA that the reads were aligned to."
             )
-
-
-def _natural(name: str) -> list[tuple[str, int]]:
-    """Sorts chr2 before chr10."""
-    return [*((text, int(digits or -1)) for text, digits in re.findall(r"(\D*)([0-9]{0,18})", name)), (name, 0)]

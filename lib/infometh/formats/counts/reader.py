@@ -129,7 +129,7 @@ def open_counts(
         sequence = Genome(genome) if genome else None
         with scratch_file() as rows_file:
             spills = [Spill(layout, rows_file) for layout in layouts]
-            _read(spills, wanted, threads, progress)
+            _read(spills, owners, wanted, threads, progress)
             counts.contigs, notes = place_contigs(spills, sequence)
             counts.notes += notes
             assumed = 0 if sequence else _assumed_context(spills, asked, counts)
@@ -170,12 +170,15 @@ def _must_merge(layouts: Sequence[Layout], asked: bool, has_genome: bool, notes:
     return True
 
 
-def _read(spills: Sequence[Spill], wanted: int, threads: int, progress: Progress) -> None:
+def _read(spills: Sequence[Spill], owners: Sequence[int], wanted: int, threads: int, progress: Progress) -> None:
     for index, spill in enumerate(spills):
         for packed in ordered_map(partial(pack_block, spill.layout, wanted), read_blocks(spill.layout), threads):
             spill.add(packed)
             progress("reading count tables", (index + packed.share_read) / len(spills))
-        if not spill.contigs:
+    for index, spill in enumerate(spills):
+        # A sample may have a file for each context.
+        has_lanes = any(other.contigs for other, owner in zip(spills, owners, strict=True) if owner == owners[index])
+        if not spill.contigs and not (has_lanes and spill.tally["other_context"]):
             causes = {
                 "other_context": "has no sites of the context asked for. Check --context",
                 "other_modification": "has no 5mC rows (code m or C), only other modifications. Make it with 5mC calls",

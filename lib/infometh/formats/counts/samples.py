@@ -28,8 +28,9 @@ def group_samples(groups: Mapping[str, tuple[Paths | None, Sequence[str] | None]
     for role, (_, given) in groups.items():
         names = as_list(given) or [own_names[path] for path in files[role]]
         if len(names) != len(files[role]) or not all(name.strip() for name in names):
+            flag = f"--{role}-names" if role else "--names"
             raise SettingError(
-                f"--{role}-names has {len(names)} names for {len(files[role])} files. Give one for each, none empty."
+                f"{flag} has {len(names)} names for {len(files[role])} files. Give one for each, none empty."
             )
         for name, path in zip(names, files[role], strict=True):
             sample = samples.get(name, Sample(name, role))

@@ -6,7 +6,6 @@ import numpy as np
 
 from infometh.core.columns import Columns, cut_at_gaps, n_rows
 from infometh.core.errors import InputError
-from infometh.core.intervals import position_keys
 from infometh.core.scores import COMETHYLATION, LEVEL, Channel, UnitScores
 from infometh.formats.tables.site_tables import require_intact
 from infometh.formats.tables.table import Table

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infometh.core.samples import Sides
 from infometh.core.missing import mean_of_known
+from infometh.core.samples import Sides
 from infometh.ising.differential import comparison, read_scores
 from infometh.ising.differential.excess import excess_entropy
 from infometh.ising.differential.noise import sampling_distances

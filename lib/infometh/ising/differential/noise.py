@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from infometh.core.samples import Sides
 from infometh.core.missing import mean_of_known
+from infometh.core.samples import Sides
 from infometh.ising.differential.comparison import distances
 from infometh.ising.levels import unit_levels
 from infometh.ising.regions import Regions, refit_regions

@@ -1,31 +1,36 @@
 """dmr-call: differentially methylated regions."""
 
+from contextlib import ExitStack
+
 from infometh.commands.dmr_call import DmrCall
-from infometh.core.arguments import as_list
 from infometh.core.columns import n_rows
 from infometh.core.details import DmrDetails
 from infometh.core.errors import counted
 from infometh.core.intervals import Intervals
 from infometh.core.outcome import Outcome
+from infometh.formats.dmr_bed import write_dmr_bed
 from infometh.formats.genome.annotations import read_genes
 from infometh.formats.genome.gene_columns import gene_columns
 from infometh.formats.outputs import Outputs
-from infometh.formats.tables.comparisons import open_differences
 from infometh.formats.tables.header import Header, history
-from infometh.formats.tables.table import Table, TableWriter
-from infometh.ising.differential.description import DIRECTIONS, KINDS
+from infometh.formats.tables.table import TableWriter
 from infometh.steps.dmr_call.default_method import default_dmrs
+from infometh.steps.dmr_call.description import DIRECTIONS, EXTENTS, KINDS
 from infometh.steps.dmr_call.published_method import published_dmrs
+from infometh.steps.study import Study, open_study
 
 
 def run(settings: DmrCall) -> Outcome:
     header = Header("dmrs", labels={"kind": list(KINDS), "direction": list(DIRECTIONS)})
-    with Outputs(settings.inputs) as outputs, TableWriter(outputs, settings.output, header) as writer:
-        data = open_differences(settings.method, as_list(settings.diff), as_list(settings.null))
-        settings, source = settings.under("default" if isinstance(data, Table) else "published"), data.header
+    with Outputs(settings.inputs) as outputs, ExitStack() as stack:
+        writer = stack.enter_context(TableWriter(outputs, settings.output, header))
+        bed = outputs.stage(settings.bed) if settings.bed else None
+        data = stack.enter_context(open_study(settings, outputs, settings.output, settings.method))
+        settings, source = settings.under("default" if isinstance(data, Study) else "published"), data.header
         annotation = read_genes(settings.genes, source.contigs) if settings.genes else None
-        if isinstance(data, Table):
+        if isinstance(data, Study):
             columns, found = default_dmrs(data, settings, outputs)
+            header.labels |= data.labels() | {"extent": list(EXTENTS)}
         else:
             columns, found = published_dmrs(data, settings, outputs)
             header.labels["comparison"] = [test.name for test in data.tests]
@@ -38,8 +43,11 @@ def run(settings: DmrCall) -> Outcome:
         header.steps, header.warnings = history("dmr-call", settings.recorded(), [source]), found.warnings
         header.details = {**DmrDetails(method=settings.method, fdr=settings.fdr, counts=counts), **found.facts}
         writer.write(columns)
+        if bed:
+            write_dmr_bed(bed, columns, header)
     facts = {
-        "units": data.n_rows if isinstance(data, Table) else len(data.units.start),
+        "units": sum(each.n_rows for each in data.sources) if isinstance(data, Study) else len(data.units.start),
+        **({"count_tables": data.counts} if isinstance(data, Study) and data.counts else {}),
         "dmrs": n_rows(columns),
         **({"annotation": annotation.counts} if annotation else {}),
         **source.sheet.sides(),

@@ -49,7 +49,11 @@ def default_dmrs(study: Study, settings: DmrCall, outputs: Outputs) -> tuple[Col
             tables.append(_in_order(rows | codes))
             families.append(_family(source.context, search.design, rows))
             if settings.tracks:
-                label = "score" if len(study.sources) == len(designs) == 1 else f"score-{source.context}-{search.design.name}"
+                label = (
+                    "score"
+                    if len(study.sources) == len(designs) == 1
+                    else f"score-{source.context}-{search.design.name}"
+                )
                 _write_track(outputs, settings, label, contigs, take(rows, rows["extent"] != FOCUS))
     dmrs = concatenate(tables)
     dmrs = take(dmrs, np.lexsort((-dmrs["end"], dmrs["start"], dmrs["chrom"])))

@@ -26,7 +26,9 @@ def describe(source: Source, measured: Measured, dmrs: Regions, search: Search, 
     units, design, first, last = measured.scores, search.design, dmrs.first, dmrs.last
     means = source.report(measured.sums(first, last), design)
     by_channel = [units.totals(name, design).means(first, last) for name in units.channels]
-    changes = np.nan_to_num([effect(own.value, search.tests[0].variation.typical_weights(own), design) for own in by_channel])
+    changes = np.nan_to_num(
+        [effect(own.value, search.tests[0].variation.typical_weights(own), design) for own in by_channel]
+    )
     level_change = changes[list(units.channels).index(LEVEL)]
     in_mean = by_level = dmrs.channel == list(units.channels).index(LEVEL)
     in_entropy, entropy = np.zeros(len(first), bool), means["dnme_excess"]
@@ -40,7 +42,9 @@ def describe(source: Source, measured: Measured, dmrs: Regions, search: Search, 
     change = np.select([in_mean, in_entropy], [level_change, entropy], 0) * (design.n_tested == 1)
     n_agree = n_test = np.full(len(first), np.nan)
     if design.sides:
-        agreeing = np.array([agreement(own, design, np.sign(each)) for own, each in zip(by_channel, changes, strict=True)])
+        agreeing = np.array(
+            [agreement(own, design, np.sign(each)) for own, each in zip(by_channel, changes, strict=True)]
+        )
         n_agree, n_test = agreeing[dmrs.channel, :, np.arange(len(first))].T
     return {
         "chrom": units.chrom[first],

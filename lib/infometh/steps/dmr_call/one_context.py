@@ -48,7 +48,10 @@ def find_dmrs(
     def described(numbered: tuple[int, Callable[[], Measured]]) -> list[_Piece | None]:
         piece, measure = numbered[0], cache(numbered[1])
         # The first piece gives the table its columns, even without a DMR.
-        return [_dmrs(source, measure(), piece, each) if not piece or len(each.accepted[piece].first) else None for each in searches]
+        return [
+            _dmrs(source, measure(), piece, each) if not piece or len(each.accepted[piece].first) else None
+            for each in searches
+        ]
 
     found = []
     by_design = zip(*ordered_map(described, enumerate(pieces(with_terms=True)), settings.threads), strict=True)
@@ -85,4 +88,7 @@ def _foci(
     assert piece is not None
     found, block = foci.of_piece(numbered[0], measured.scores)
     rows = describe(source, measured, found, search, foci.search.q_values(found.log_expected))
-    return rows | {"extent": np.full(len(block), FOCUS), "dmml_block": piece.rows["dmml"][piece.rows["extent"] == BLOCK][block]}
+    return rows | {
+        "extent": np.full(len(block), FOCUS),
+        "dmml_block": piece.rows["dmml"][piece.rows["extent"] == BLOCK][block],
+    }

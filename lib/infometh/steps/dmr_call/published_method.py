@@ -18,10 +18,10 @@ from infometh.formats.tables.comparisons import Comparison, Comparisons
 from infometh.formats.tables.table import CHUNK_ROWS
 from infometh.formats.tracks import TrackWriter
 from infometh.inference.multiple_testing import QCurve, q_curve
-from infometh.ising.differential.description import kind_and_direction
 from infometh.ising.published import nulls
 from infometh.ising.published.closing import Dmrs, close, quality_score
 from infometh.ising.published.smoothing import SIGMA_PER_BANDWIDTH, Smoother
+from infometh.steps.dmr_call.description import kind_and_direction
 
 # The paper names no kinds. A mean change of level or entropy counts from this size on.
 _CLEAR_CHANGE = 0.1

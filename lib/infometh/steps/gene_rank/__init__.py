@@ -11,11 +11,11 @@ from infometh.core.outcome import Alert, Outcome
 from infometh.formats.genome.annotations import Features, read_genes
 from infometh.formats.genome.gene_columns import nearest_named
 from infometh.formats.outputs import Outputs
-from infometh.formats.tables.comparisons import open_differences
 from infometh.formats.tables.header import Header, history
-from infometh.formats.tables.table import Table, TableWriter
+from infometh.formats.tables.table import TableWriter
 from infometh.steps.gene_rank.default_method import default_ranks
 from infometh.steps.gene_rank.published_method import published_ranks
+from infometh.steps.study import Study, open_study
 
 
 def run(settings: GeneRank) -> Outcome:
@@ -23,19 +23,24 @@ def run(settings: GeneRank) -> Outcome:
     if (ranked_file := regions or genes) is None:
         raise SettingError("There is nothing to rank. Give --genes or --regions.")
     header = Header("gene-ranks")
-    with Outputs(settings.inputs) as outputs, TableWriter(outputs, settings.output, header) as writer:
-        data = open_differences(settings.method, as_list(settings.diff), as_list(settings.null), as_list(settings.dmml))
-        settings, source = settings.under("default" if isinstance(data, Table) else "published"), data.header
+    with (
+        Outputs(settings.inputs) as outputs,
+        TableWriter(outputs, settings.output, header) as writer,
+        open_study(settings, outputs, settings.output, settings.method, as_list(settings.dmml)) as data,
+    ):
+        settings, source = settings.under("default" if isinstance(data, Study) else "published"), data.header
         annotation = read_genes(ranked_file, source.contigs)
-        if isinstance(data, Table):
+        if isinstance(data, Study):
             features = annotation.genes if regions else _promoters(annotation.genes, settings.promoter_flank)
-            columns, found = default_ranks(data, annotation, features, settings.progress)
+            columns, found = default_ranks(data, annotation, features, settings)
+            header.labels = data.labels()
             without_strands = "each gene was tested whole, with both flanks"
         else:
             columns, found = published_ranks(data, annotation, settings)
             without_strands = "promoters were put at the left ends"
 
-        n_ranked = int((~np.isnan(columns["rank"])).sum())
+        # Each further context and contrast has the same genes again.
+        n_ranked = int((~np.isnan(columns["rank"][: len(annotation.genes)])).sum())
         if not n_ranked:
             raise InputError(
                 f"No feature of {ranked_file} has enough data to be ranked. Check that it is of this genome."

@@ -28,7 +28,7 @@ class _Sums(NamedTuple):
 
 
 def default_ranks(study: Study, annotation: Genes, features: Features, settings: GeneRank) -> tuple[Columns, Outcome]:
-    """For each context and contrast in turn, a row per gene, best first. `features` has the interval to test for each."""
+    """For each context and contrast in turn, a row per gene, best first. `features` has the intervals to test."""
     designs, genes, parts = study.contrasts.designs, annotation.genes, parts_of(features)
     places = {"gene_id": annotation.gene_ids, "chrom": genes.chrom, "start": genes.start, "end": genes.end}
     places["strand"] = np.array([".", "+", "-"], object)[genes.strand]

@@ -1,10 +1,11 @@
 """A study as dmr-call and gene-rank take it: its design, and its scores in each context."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from infometh.commands.base.shared import StudyReading
 from infometh.commands.ising_fit import IsingFit
@@ -17,7 +18,7 @@ from infometh.core.roles import naming_levels, with_roles
 from infometh.core.samples import CONTROL, TREATMENT, Sample, Samples
 from infometh.formats.counts.reader import open_compared
 from infometh.formats.counts.samples import group_samples
-from infometh.formats.outputs import scratch_folder
+from infometh.formats.outputs import Outputs, partial_suffix, scratch_folder
 from infometh.formats.reads.alignments import is_alignments
 from infometh.formats.sample_sheet import read_sheet, with_columns
 from infometh.formats.tables.comparisons import Comparisons, open_differences
@@ -30,50 +31,54 @@ from infometh.steps.study.source import Source
 
 @dataclass
 class Study:
-    """`header` has the samples, contigs and history that results inherit. `files` are those that a sheet listed."""
+    """`header` has the samples, contigs and history that results inherit."""
 
     header: Header
     contrasts: Contrasts
     sources: list[Source] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     warnings: list[Alert] = field(default_factory=list)
-    files: list[PathLike] = field(default_factory=list)
     counts: dict[str, object] | None = None
+
+    def labels(self) -> dict[str, list[str]]:
+        return {"context": [source.context for source in self.sources], "contrast": self.contrasts.names}
 
 
 @contextmanager
-def open_study(settings: StudyReading, output: PathLike, method: str, dmml: list[PathLike] | None = None) -> Iterator[Study | Comparisons]:
+def open_study(
+    settings: StudyReading, outputs: Outputs, output: PathLike, method: str, dmml: Sequence[PathLike] = ()
+) -> Iterator[Study | Comparisons]:
     """The published method, which alone takes tracks, gets comparisons of pairs of samples."""
     with ExitStack() as stack:
         diff, listed = as_list(settings.diff), Samples()
         if not diff:
             listed = _listed(settings)
+            outputs.spare(listed.files)
             contrasts = _contrasts(listed, settings)
             if not _has_reads(listed):
                 if method == "published":
                     raise SettingError("--method published needs reads, and these are count tables. Leave it out.")
-                study = Study(Header("diff", listed.names, sheet=listed), contrasts, files=listed.files)
+                study = Study(Header("diff", listed.names, sheet=listed), contrasts)
                 yield _with_counts(study, listed, settings, stack)
                 return
-            folder = stack.enter_context(tempfile.TemporaryDirectory(".partial", ".diff.", _scratch(output)))
+            folder = stack.enter_context(
+                tempfile.TemporaryDirectory(partial_suffix(), ".diff.", scratch_folder(output))
+            )
             diff = [_diff_of(listed, Path(folder), settings, method)]
-        data = open_differences(method, diff, as_list(settings.null), dmml or [])
+        data = open_differences(method, diff, as_list(settings.null), dmml)
         if isinstance(data, Table):
-            study = _of_diff(data, settings, stack, has_counts=not listed and bool(settings.files))
-            study.files = listed.files
-            yield study
-        elif any(settings.choice) or (settings.files and not listed):
+            yield _of_diff(data, settings, stack, has_counts=not listed and bool(settings.files))
+        elif (
+            any(settings.choice)
+            or (not listed and (settings.control or settings.treatment))
+            or (settings.files and not listed)
+        ):
             raise SettingError(
-                "The published method compares two groups in CG and adjusts for nothing. Use the default method, or "
-                "pick two groups with --control and --treatment and leave out the other design options."
+                "The published method compares the two sides of its input in CG, and adjusts for nothing. "
+                "Use the default method, or leave out the design options and --files."
             )
         else:
             yield data
-
-
-def _scratch(output: PathLike) -> Path | None:
-    folder = scratch_folder(output)
-    return folder if folder and folder.is_dir() else None
 
 
 def _listed(settings: StudyReading) -> Samples:
@@ -122,7 +127,7 @@ def _diff_of(samples: Samples, folder: Path, settings: StudyReading, method: str
 
     modelled = Samples(replace(sample, files=(model(i, sample),)) for i, sample in enumerate(samples))
     test, reference, diff = modelled.having(TREATMENT), modelled.having(CONTROL), folder / "diff.parquet"
-    working = {"method": method, "threads": settings.threads, "progress": settings.progress}
+    working: dict[str, Any] = {"method": method, "threads": settings.threads, "progress": settings.progress}
     names = test.names + reference.names
     JsdDiff.step()(JsdDiff(test.files, reference.files, diff, samples=samples, names=names, **working))
     return diff
@@ -148,7 +153,9 @@ def _with_counts(study: Study, samples: Samples, settings: StudyReading, stack: 
     counts = stack.enter_context(open_compared(samples, settings))
     contigs = study.header.contigs = study.header.contigs or counts.contigs
     if foreign := [name for name in counts.contigs if name not in contigs]:
-        raise InputError(f"{samples.files[0]} has contigs that the diff table lacks ({some_of(foreign)}). Use one genome.")
+        raise InputError(
+            f"{samples.files[0]} has contigs that the diff table lacks ({some_of(foreign)}). Use one genome."
+        )
     known = [source.context for source in study.sources]
     design = study.contrasts.designs[0]
     study.sources += [CountSource(counts, name, design, contigs) for name in counts.contexts if name not in known]

@@ -34,7 +34,13 @@ class CountSource:
     def blocks(self, with_terms: bool = False) -> Iterator[tuple[int, Callable[[], Measured]]]:
         size = int(np.clip(_BLOCK_CELLS // len(self._condition), *_BLOCK_ROWS))
         chunks = (
-            {"chrom": each.chrom, "start": each.start, "end": each.end, "m": each.methylated.T, "u": each.unmethylated.T}
+            {
+                "chrom": each.chrom,
+                "start": each.start,
+                "end": each.end,
+                "m": each.methylated.T,
+                "u": each.unmethylated.T,
+            }
             for each in self._counts.chunks(self.context)
         )
         for rows in cut_at_gaps(chunks, size * (1 if self.context in ("CG", "CHG") else _CHH_FACTOR)):
@@ -48,7 +54,7 @@ class CountSource:
 
     def report(self, sums: Columns, design: Design) -> Columns:
         means = fitted("mml", sums, design)
-        for name, side in zip(("test", "reference"), design.sides or (), strict=False):
+        for name, side in zip(("test", "reference"), design.sides[:2] if design.sides else (), strict=False):
             with np.errstate(invalid="ignore"):
                 means[f"observed_{name}"] = sums["methylated"][:, side].sum(axis=1) / sums["calls"][:, side].sum(axis=1)
         return as_reported(sums, means)

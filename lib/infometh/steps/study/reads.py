@@ -45,7 +45,9 @@ class ReadSource:
             if own[0] in columns:
                 values = np.array([columns[column] for column in own])
                 pooled = np.nan_to_num(mean_of_known(values))
-                terms |= sample_terms(name, pooled, np.nan_to_num(values - pooled).T, (np.isfinite(values) * n_cpgs).T, n_cpgs)
+                terms |= sample_terms(
+                    name, pooled, np.nan_to_num(values - pooled).T, (np.isfinite(values) * n_cpgs).T, n_cpgs
+                )
         return terms
 
     def report(self, sums: Columns, design: Design) -> Columns:

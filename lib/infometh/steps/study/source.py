@@ -45,7 +45,9 @@ class Source(Protocol):
         """n_cpgs, n_calls and the AVERAGED columns and, for three or more groups, the level of each."""
 
 
-def sample_terms(name: str, pooled: np.ndarray, deviation: np.ndarray, weight: np.ndarray, n_sites: np.ndarray) -> Columns:
+def sample_terms(
+    name: str, pooled: np.ndarray, deviation: np.ndarray, weight: np.ndarray, n_sites: np.ndarray
+) -> Columns:
     """A measure as the samples' deviations from their pool, so that it does not matter which units each one covers."""
     return {f"{name} pooled": pooled * n_sites, f"{name} deviation": deviation * weight, f"{name} weight": weight}
 
