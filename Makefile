@@ -33,6 +33,7 @@ lint: $(VENV)/installed
 
 docs: $(VENV)/installed
 	$(VENV)/bin/python docs/make_options.py
+	$(VENV)/bin/python docs/make_tool_lists.py
 	$(VENV)/bin/python galaxy/generate.py
 	$(VENV)/bin/python nextflow/generate/write_modules.py
 

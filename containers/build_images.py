@@ -14,7 +14,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 PROJECT = HERE.parent
 VERSION: str = runpy.run_path(str(PROJECT / "lib/infometh/version.py"))["__version__"]
-TOOLS = list(tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["scripts"])
+SCRIPTS = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["scripts"]
+TOOLS = [name for name in SCRIPTS if name != "infometh"]  # that one is the suite itself
 BUILDERS = ("docker", "podman", "buildah")
 # Those of the base, Debian 12.
 PYTHON_VERSION, GLIBC_MINOR = "3.11", 36

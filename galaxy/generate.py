@@ -1,140 +1,294 @@
-"""Write the mechanical parts of the wrappers from the tools' parsers and forms.yml: python galaxy/generate.py"""
+"""Write the wrappers' forms, commands and outputs from the tools' declarations. `make docs` runs this.
 
-import argparse
+A wrapper can list options in two tokens:
+    @NOT_GENERATED@  it lays them out and passes them itself, or does without them
+    @CONDITIONALS@   they hide the options that depend on them. This renames fields, so never add one to a released form
+"""
+
 import re
-import string
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-import yaml
-from infometh_tools.options import Number
-
+from infometh.commands import all_commands
+from infometh.commands.base.command import Command
+from infometh.commands.base.option import ByMethod, Option
+from infometh.commands.base.shared import STUDIES
 from infometh.version import __version__
-from infometh_tools import runner
 
 HERE = Path(__file__).parent
 WRAPPERS = HERE / "tools/infometh"
-LEFT_OUT = "left out"
-_NUMBERS = {int: "[0-9]+", float: r"[0-9]+(\.[0-9]+)?"}
+MACROS = {item.get("name"): item.text for item in ElementTree.parse(WRAPPERS / "macros.xml").getroot()}
+SUMMARY = Option("Summary", "what was read, kept, dropped and fitted, as JSON", writes="summary.json", name="summary")
+DATATYPES = {
+    "parquet": "parquet",
+    "tsv": "tabular",
+    "rnk": "tabular",
+    "gz": "tabular.gz",
+    "html": "html",
+    "json": "json",
+}
 _INDENT = "    "
 
-Entries = Mapping[str, Any]
+# What a text field takes besides letters and digits. No quote may reach the shell, and no word of a list start with -.
+_IN_TEXT, _IN_WORDS = "_.,:;()/+% -", "_.:|+,-"
+_WORD = {int: "[0-9]+", float: r"-?[0-9]+(\.[0-9]+)?", str: f"[A-Za-z0-9][A-Za-z0-9{_IN_WORDS}]*"}
 
 
 class Form:
-    """The parameters of one tool, and the lines of Cheetah that pass them on."""
+    """The inputs and outputs of one tool, and the lines of Cheetah that make its command."""
 
-    def __init__(self, tool: str, shared: Entries) -> None:
-        self._actions = runner.build_parser(tool)._option_string_actions
-        self._shared = shared
+    def __init__(self, command: type[Command]) -> None:
+        self.name = command.tool.replace("-", "_")
+        self.inputs = Element("xml", name=f"{self.name}_inputs")
+        self.outputs = Element("xml", name=f"{self.name}_outputs")
+        self._options = command.options
+        self._conditionals = self._listed("@CONDITIONALS@")
+        self._links: list[str] = []
+        self._variables: dict[str, str] = {}
+        # Datasets name the samples, the job gives the threads, and the tracks have a switch of their own.
+        elsewhere = {
+            "threads",
+            "track_format",
+            *(f"{each.name}_names" for each in self._options.values() if each.reads),
+        }
+        offered = [
+            each for each in self._options.values() if each.name not in {*elsewhere, *self._listed("@NOT_GENERATED@")}
+        ]
 
-    def add(self, parent: Element, entries: Entries, prefix: str = "") -> Iterator[str]:
-        for key, entry in entries.items():
-            if key.startswith("--"):
-                own = {"label": entry} if isinstance(entry, str) else entry or {}
-                yield from self._add_option(parent, key, self._shared.get(key, {}) | own, prefix)
-            elif key != LEFT_OUT:
-                name = key.lower().replace(" ", "_")
-                section = SubElement(parent, "section", name=name, title=key, expanded="false")
-                yield from self.add(section, entry, f"{prefix}{name}.")
+        fields = sorted((each for each in offered if not each.writes), key=_turn)
+        lines = {each.name: self._add_field(each) for each in sorted(fields, key=lambda each: bool(_depends_on(each)))}
+        self.inputs[:] = sorted(self.inputs, key=lambda element: element.tag == "section")
+        arguments = [line for each in fields for line in self._if_it_matters(each, lines[each.name])]
+        arguments += self._add_outputs([each for each in offered if each.writes])
+        if "threads" in self._options:
+            arguments.append(r'--threads "\${GALAXY_SLOTS:-1}"')
+        # This comes last and takes one value, so that a wrapper may add positional arguments.
+        self.command = [*self._links, command.tool, *arguments, f"--output {_file_name(self._options['output'])}"]
 
-    def _add_option(self, parent: Element, flag: str, words: Entries, prefix: str) -> Iterator[str]:
-        action = self._actions[flag]
-        if "when" in words:
-            parent = SubElement(parent, "conditional", name=f"{action.dest}_options")
-            prefix += f"{action.dest}_options."
-        _add_param(parent, flag, action, words)
-        variable = f"${prefix}{action.dest}"
-        yield from _command(flag, action, variable)
-        for choice in action.choices if "when" in words else ():
-            lines = list(self.add(SubElement(parent, "when", value=choice), words["when"].get(choice, {}), prefix))
-            yield from _block(f"if str({variable}) == '{choice}'", lines) if lines else ()
+    def _listed(self, token: str) -> list[str]:
+        wrapper = WRAPPERS / f"{self.name}.xml"
+        return ElementTree.parse(wrapper).findtext(f"*/token[@name='{token}']", "").split() if wrapper.exists() else []
+
+    def _add_field(self, option: Option) -> list[str]:
+        parent, prefix = self._place(option)
+        if option.name == "genome":
+            SubElement(parent, "expand", macro="genome", optional=_truth(not option.is_required), help=_help(option))
+            return _genome_arguments(option, f"{prefix}genome_source")
+        if option.name in self._conditionals:
+            parent, prefix = (
+                SubElement(parent, "conditional", name=f"{option.name}_options"),
+                f"{prefix}{option.name}_options.",
+            )
+        parent.append(_param(option))
+        if option.name in self._conditionals:
+            parent.extend([Element("when", value=choice) for choice in option.choices])
+        variable = self._variables[option.name] = prefix + option.name
+        if not (option.reads and option.takes_many):
+            return _arguments(option, variable)
+        self._links.append(f"$link('{option.name}', {variable})")
+        if f"{option.name}_names" in self._options:
+            return [f"$linked_samples('{option.name}')"]
+        return [f"$linked('{_flag(option)}', '{option.name}')"]
+
+    def _place(self, option: Option) -> tuple[Element, str]:
+        """The element that holds an option's field, and the start of its variable."""
+        switch, choice = _depends_on(option) or ("", "")
+        if switch in self._conditionals:
+            case = self.inputs.find(f".//conditional[@name='{switch}_options']/when[@value='{choice}']")
+            return case, self._variables[switch].removesuffix(switch)
+        if not option.section:
+            return self.inputs, "$"
+        name = re.sub(r"\W+", "_", option.section.lower())
+        section = self.inputs.find(f"section[@name='{name}']")
+        if section is None:
+            section = SubElement(self.inputs, "section", name=name, title=option.section, expanded="false")
+        return section, f"${name}."
+
+    def _if_it_matters(self, option: Option, lines: list[str]) -> list[str]:
+        if not (dependency := _depends_on(option)):
+            return lines
+        return _block(f"if str({self._variables[dependency[0]]}) == '{dependency[1]}'", lines)
+
+    def _add_outputs(self, options: Sequence[Option]) -> Iterator[str]:
+        extras = Element("param", name="extras", type="select", multiple="true", optional="true", display="checkboxes")
+        extras.set("label", "Further outputs")
+        for option in [*options, SUMMARY]:
+            argument = f"{option.flag} {_file_name(option)}"
+            self.outputs.append(_output(option))
+            if option.name == "tracks":
+                self.inputs.append(_tracks_switch(self._options["track_format"]))
+                yield from _block("if str($tracks.write) == 'yes'", [argument, "--track-format='$tracks.track_format'"])
+            elif _is_extra(option):
+                SubElement(extras, "option", value=option.name).text = f"{option.label}: {option.help}"
+                yield from _block(f"if '{option.name}' in str($extras).split(',')", [argument])
+            elif option.name != "output":
+                yield argument
+        self.inputs.append(extras)
 
 
-def _add_param(parent: Element, flag: str, action: argparse.Action, words: Entries) -> None:
-    param = SubElement(parent, "param", argument=flag)
-    default = runner.default_text(action)
-    optional = {} if default else {"optional": "true"}
-    if action.nargs == 0:
-        param.attrib |= {"type": "boolean", "truevalue": flag, "falsevalue": "", "checked": "false"}
-    elif action.choices:
-        param.attrib |= {"type": "select"} | optional
-        if action.nargs:
-            param.attrib |= {"multiple": "true", "optional": str(not default).lower()}
-        for choice in action.choices:
-            option = SubElement(param, "option", value=choice)
-            if choice in default.split():
-                option.set("selected", "true")
-            option.text = words.get("choices", {}).get(choice, choice)
-    elif isinstance(action.type, Number) and not action.nargs:
-        param.attrib |= {"type": "integer" if action.type.kind is int else "float", "value": default}
-        bounds = {"min": action.type.low, "max": action.type.high}
-        param.attrib |= {name: str(bound) for name, bound in bounds.items() if bound is not None} | optional
+def _turn(option: Option) -> tuple[bool, bool]:
+    return not option.is_positional, not option.reads
+
+
+def _depends_on(option: Option) -> tuple[str, str] | None:
+    return ("method", option.method) if option.method else option.matters_with
+
+
+def _is_extra(option: Option) -> bool:
+    return option is SUMMARY or not option.is_required
+
+
+def _has_default(option: Option) -> bool:
+    return bool(option.default_text) and not isinstance(option.default, ByMethod)
+
+
+def _may_be_empty(option: Option) -> bool:
+    return not option.is_required and (not _has_default(option) or bool(option.method))
+
+
+def _param(option: Option) -> Element:
+    param = Element("param", {"name": option.name} if option.is_positional else {"argument": option.flag})
+    default = option.default_text if _has_default(option) else ""
+    several = {"multiple": "true"} if option.takes_many else {}
+    if option.reads:
+        formats = f"@{option.reads.upper().replace('-', '_')}_FORMATS@"
+        param.attrib |= {"type": "data", "format": formats if formats in MACROS else "@TABLE_FORMATS@"} | several
+    elif option.type is bool:
+        param.attrib |= {"type": "boolean", "truevalue": option.flag, "falsevalue": "", "checked": "false"}
+    elif option.choices:
+        param.attrib |= {"type": "select"} | several
+        for choice in option.choices:
+            item = SubElement(
+                param, "option", {"value": choice} | ({"selected": "true"} if choice in default.split() else {})
+            )
+            item.text = option.choices[choice] if isinstance(option.choices, dict) else choice
+    elif option.type in (int, float) and not option.takes_many:
+        param.attrib |= {"type": "integer" if option.type is int else "float", "value": default}
+        limits = zip(("min", "max"), option.limits, strict=True)
+        param.attrib |= {name: str(limit) for name, limit in limits if abs(limit) != float("inf")}
     else:
-        param.attrib |= {"type": "text", "value": default, "optional": str(not default).lower()}
-        if isinstance(action.type, Number):
-            number = _NUMBERS[action.type.kind]
-            words = {"pattern": f"{number}( +{number})* *", "message": "Give numbers with spaces between them", **words}
-        _restrict(param, words["pattern"], words["message"], may_be_empty=not default)
-    own_help = re.sub("^(published method|long reads): ", "", action.help).replace(
-        "'published' runs the paper's method", "As published"
-    )
-    param.attrib |= {"label": words["label"], "help": words.get("help") or own_help[0].upper() + own_help[1:]}
+        param.attrib |= {"type": "text", "value": default}
+        _restrict(param, option)
+    if option.type is not bool:
+        param.set("optional", _truth(_may_be_empty(option)))
+    param.attrib |= {"label": option.label, "help": _help(option)}
+    return param
 
 
-def _restrict(param: Element, pattern: str, message: str, may_be_empty: bool) -> None:
-    """Let through the characters that a pattern admits after a letter or between digits, and no others."""
+def _restrict(param: Element, option: Option) -> None:
+    if option.takes_many:
+        word, characters = _WORD[option.type], _IN_WORDS + " "
+        pattern = f"{word}( +{word})* *"
+        items = f"words of letters, digits and {' '.join(_IN_WORDS)}" if option.type is str else "numbers"
+        message = f"Give {items} with spaces between them"
+    else:
+        pattern, characters = f"[A-Za-z0-9{_IN_TEXT}]+", _IN_TEXT
+        message = f"Use letters, digits, spaces and {' '.join(_IN_TEXT.replace(' ', ''))}"
     sanitizer = SubElement(param, "sanitizer", invalid_char="")
     valid = SubElement(sanitizer, "valid", initial="string.ascii_letters,string.digits")
-    for character in string.punctuation + " ":
-        if any(re.fullmatch(pattern, probe.replace("?", character)) for probe in ("a?a", "1?1", "a,?a")):
-            SubElement(valid, "add", value=character)
-    SubElement(param, "validator", type="regex", message=message).text = f"^({pattern}){'?' * may_be_empty}$"
+    valid.extend([Element("add", value=character) for character in characters])
+    SubElement(param, "validator", type="regex", message=message).text = f"^({pattern}){'?' * _may_be_empty(option)}$"
 
 
-def _command(flag: str, action: argparse.Action, variable: str) -> list[str]:
-    if action.nargs == 0:
+def _help(option: Option) -> str:
+    default = f" (default: {option.default_text})" if isinstance(option.default, ByMethod) else ""
+    return option.meaning[0].upper() + option.meaning[1:] + default
+
+
+def _flag(option: Option) -> str:
+    return "" if option.is_positional else option.flag
+
+
+def _arguments(option: Option, variable: str) -> list[str]:
+    if option.type is bool:
         return [variable]
-    if action.nargs:
-        separator = "','" if action.choices else ""
-        lines = [flag, *_block(f"for $word in str({variable}).split({separator})", ["'$word'"])]
+    if option.reads:
+        lines = [f"{_flag(option)} '{variable}'".strip()]
+    elif option.takes_many:
+        separator = "','" if option.choices else ""
+        lines = [option.flag, *_block(f"for $word in str({variable}).split({separator})", ["'$word'"])]
     else:
-        lines = [f"{flag}='{variable}'"]
-    if runner.default_text(action):
+        lines = [f"{option.flag}='{variable}'"]
+    if not _may_be_empty(option):
         return lines
     # A number may be 0, which would count as false.
-    is_number = isinstance(action.type, Number) and not action.nargs
+    is_number = option.type in (int, float) and not option.takes_many
     return _block(f"if str({variable})" if is_number else f"if {variable}", lines)
+
+
+def _genome_arguments(option: Option, variable: str) -> list[str]:
+    return [
+        f"#if str({variable}.source) == 'cached'",
+        _INDENT + f"{_flag(option)} '{variable}.genome.fields.path'".strip(),
+        f"#elif {variable}.genome",
+        _INDENT + f"{_flag(option)} '{variable}.genome'".strip(),
+        "#end if",
+    ]
+
+
+def _tracks_switch(track_format: Option) -> Element:
+    conditional = Element("conditional", name="tracks")
+    switch = SubElement(conditional, "param", name="write", type="select", label="Write tracks for a genome browser")
+    SubElement(switch, "option", value="no", selected="true").text = "No"
+    SubElement(switch, "option", value="yes").text = "Yes"
+    SubElement(conditional, "when", value="no")
+    SubElement(conditional, "when", value="yes").append(_param(track_format))
+    return conditional
+
+
+def _file_name(option: Option) -> str:
+    """Our own tables stay uncompressed, so that Galaxy's tools for text can read them."""
+    return option.writes.replace(".tsv.gz", ".tsv").removesuffix("/")
+
+
+def _output(option: Option) -> Element:
+    if f"{option.name}_outputs" in MACROS:
+        return Element("expand", macro=f"{option.name}_outputs")
+    if option.writes.endswith("/"):
+        output = Element("collection", name=option.output_name, type="list")
+        SubElement(output, "discover_datasets", pattern="__name_and_ext__", directory=_file_name(option))
+    else:
+        datatype = DATATYPES.get(_file_name(option).rpartition(".")[2], "txt")
+        output = Element("data", name=option.output_name, format=datatype, from_work_dir=_file_name(option))
+    output.set("label", "${tool.name} on ${on_string}: " + option.label)
+    if _is_extra(option):
+        SubElement(output, "filter").text = f"extras and '{option.name}' in extras"
+    return output
+
+
+def _truth(value: bool) -> str:
+    return str(value).lower()
 
 
 def _block(head: str, lines: list[str]) -> list[str]:
     return [f"#{head}", *(_INDENT + line for line in lines), f"#end {head.split()[0]}"]
 
 
-def options_macros() -> str:
-    forms = yaml.safe_load((HERE / "forms.yml").read_text())
-    shared = forms.pop("shared")
+def options_macros(commands: Sequence[type[Command]]) -> str:
     root = Element("macros")
-    root.append(ElementTree.Comment(" Written by galaxy/generate.py. Edit galaxy/forms.yml or the tool instead. "))
+    root.append(ElementTree.Comment(" Written by `make docs` from lib/infometh/commands/. "))
     SubElement(root, "token", name="@TOOL_VERSION@").text = __version__
-    for tool, entries in forms.items():
-        name = f"{tool.replace('-', '_')}_options"
-        token = SubElement(root, "token", name=f"@{name.upper()}@")
-        lines = Form(tool, shared).add(SubElement(root, "xml", name=name), entries)
-        token.text = "".join(f"\n{_INDENT * 2}{line}" for line in lines) + f"\n{_INDENT}"
+    for form in map(Form, commands):
+        token = SubElement(root, "token", name=f"@{form.name.upper()}_COMMAND@")
+        token.text = "".join(f"\n{_INDENT * 2}{line}" for line in form.command) + f"\n{_INDENT}"
+        root.extend([form.inputs, form.outputs])
     ElementTree.indent(root, _INDENT)
     text = ElementTree.tostring(root, "unicode").replace(" />", "/>")
-    return re.sub(r'(_OPTIONS@">)(.*?)(</token>)', r"\1<![CDATA[\2]]>\3", text, flags=re.S) + "\n"
+    return re.sub(r'(_COMMAND@">)(.*?)(</token>)', r"\1<![CDATA[\2]]>\3", text, flags=re.S) + "\n"
+
+
+def wrapped_commands() -> list[type[Command]]:
+    """Workflows take the place of the tools for a whole study."""
+    return [command for command in all_commands() if command.place[0] != STUDIES]
 
 
 def generated_files() -> dict[Path, str]:
-    suffix = ElementTree.parse(WRAPPERS / "macros.xml").findtext("token[@name='@VERSION_SUFFIX@']")
-    files = {WRAPPERS / "options.xml": options_macros()}
+    files = {WRAPPERS / "options.xml": options_macros(wrapped_commands())}
+    version = f"{__version__}+galaxy{MACROS['@VERSION_SUFFIX@']}"
     for workflow in HERE.glob("workflows/*.gxwf.yml"):
-        files[workflow] = re.sub(r"(tool_version: ).*", rf"\g<1>{__version__}+galaxy{suffix}", workflow.read_text())
+        files[workflow] = re.sub(r"(tool_version: ).*", rf"\g<1>{version}", workflow.read_text())
     return files
 
 

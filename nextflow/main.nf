@@ -1,63 +1,51 @@
 #!/usr/bin/env nextflow
-// infometh: from a sample sheet to DMRs, genes and a report. See docs/nextflow.md.
+// infometh: from a sample sheet to DMRs, genes and a report. methyl-run plans the jobs. See docs/nextflow.md.
 
 include { READ_STUDY ; inputFile } from './subworkflows/local/read_study'
-include { CALL_READS } from './subworkflows/local/call_reads'
-include { ISING } from './subworkflows/local/ising'
-include { METHYL_IT } from './subworkflows/local/methyl_it'
+include { RUN_PLAN } from './subworkflows/local/run_plan'
 include { SIMULATE_STUDY } from './modules/local/simulate_study'
-include { INFOMETH_METHYLREPORT } from './modules/infometh/methylreport'
 
 workflow {
-    checkParameters(params)
+    schema = new groovy.json.JsonSlurperClassic().parseText(workflow.projectDir.resolve('nextflow_schema.json').text)
+    checkParameters(params, schema['$defs'].values().collectEntries { section -> section['properties'] })
+
+    options = schema['$defs'].analysis['properties'].findAll { name, _entry -> params[name] != null && params[name] != '' }
+    words = options.findAll { _name, entry -> !entry.exists }.collectMany { name, entry -> wordsOf(name, entry, params[name]) }
+    given = (options.findAll { _name, entry -> entry.exists }.keySet() + ['input', 'mask'])
+        .findAll { name -> params[name] }
+        .collectEntries { name -> [name, inputFile(params[name], workflow.launchDir)] }
 
     if (isOn(params.simulate)) {
-        SIMULATE_STUDY()
-        inputs = SIMULATE_STUDY.out.study.map { folder ->
-            [sheet: folder.resolve('samples.csv'), genome: folder.resolve('genome.fa'), genes: folder.resolve('genes.gtf')]
+        inputs = SIMULATE_STUDY().map { folder ->
+            given + [input: folder.resolve('samples.csv'), genome: folder.resolve('genome.fa'), genes: folder.resolve('genes.gtf')]
         }
     }
     else {
-        inputs = channel.value([sheet: given(params.input), genome: given(params.genome), genes: given(params.genes)])
+        inputs = channel.value(given)
     }
-    settings = [
-        control: params.control.toString(),
-        treatment: params.treatment.toString(),
-        branch: params.branch,
-        context: params.context ? params.context.toString().tokenize('[], ') : [],
-        method: params.method,
-        fdr: params.fdr == null ? '' : params.fdr.toString(),
-        tracks: isOn(params.tracks),
-    ]
-
-    study = READ_STUDY(inputs, settings)
-    CALL_READS(study, given(params.mask))
-    results = CALL_READS.out.results.mix(ISING(study, CALL_READS.out.calls), METHYL_IT(study, CALL_READS.out.counts))
-
-    // Sorted, so that -resume sees the same input whichever task ended first.
-    INFOMETH_METHYLREPORT(
-        results.collect { _meta, table -> [table] }.map { tables -> [[id: 'study'], tables.toSorted { table -> table.name }] },
-        study.map { plan -> [[id: 'genes'], plan.genes] },
-        settings.control,
-        settings.treatment,
-        study.map { plan -> plan.paired },
-        study.map { plan -> plan.genes != [] },
-        true,
-    )
-    INFOMETH_METHYLREPORT.out.summary.subscribe { _meta, json -> showFindings(json) }
+    RUN_PLAN(READ_STUDY(inputs, words))
+        .filter { name, _json -> name == 'summaries/methyl-report.json' }
+        .subscribe { _name, json -> showFindings(json) }
 }
 
 def isOn(value) {
     return value.toString() == 'true'
 }
 
-def given(path) {
-    return path ? inputFile(path, workflow.launchDir) : []
+// A parameter as words for methyl-run. The equals sign lets a value start with a dash, as the group -/- does.
+def wordsOf(name, entry, value) {
+    def flag = '--' + name.replace('_', '-')
+    if (entry.type == 'boolean') {
+        return isOn(value) ? [flag] : []
+    }
+    if (!entry.separators) {
+        return [flag + '=' + value]
+    }
+    def items = (value instanceof List ? value : value.toString().tokenize(entry.separators)).collect { item -> item.toString() }
+    return name == 'set' || !items ? items.collect { item -> flag + '=' + item } : [flag] + items
 }
 
-def checkParameters(values) {
-    def schema = new groovy.json.JsonSlurper().parseText(workflow.projectDir.resolve('nextflow_schema.json').text)
-    def known = schema['$defs'].values().collectEntries { section -> section['properties'] }
+def checkParameters(values, known) {
     if (isOn(values.help)) {
         def lines = known.collect { name, entry -> "  --${name.padRight(12)}${entry.description}" }
         log.info((['nextflow run nextflow/main.nf --input samples.csv --genome genome.fa --outdir results', ''] + lines).join('\n'))

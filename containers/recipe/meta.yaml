@@ -14,22 +14,22 @@ build:
     - {{ pin_subpackage("infometh", max_pin="x.x") }}
   entry_points:
     - infometh = infometh_tools.executables:infometh
-    - cpg-scan = infometh_tools.executables:cpg_scan
     - call-methylation = infometh_tools.executables:call_methylation
-    - ising-fit = infometh_tools.executables:ising_fit
-    - gu-stats = infometh_tools.executables:gu_stats
-    - jsd-diff = infometh_tools.executables:jsd_diff
-    - dmr-call = infometh_tools.executables:dmr_call
-    - gene-rank = infometh_tools.executables:gene_rank
-    - hellinger-weibull = infometh_tools.executables:hellinger_weibull
+    - cpg-scan = infometh_tools.executables:cpg_scan
+    - dimp-profile = infometh_tools.executables:dimp_profile
     - dimp-roc = infometh_tools.executables:dimp_roc
     - dmg-glm = infometh_tools.executables:dmg_glm
-    - site-test = infometh_tools.executables:site_test
-    - dimp-profile = infometh_tools.executables:dimp_profile
-    - net-enrich = infometh_tools.executables:net_enrich
-    - methyl-sim = infometh_tools.executables:methyl_sim
+    - dmr-call = infometh_tools.executables:dmr_call
+    - gene-rank = infometh_tools.executables:gene_rank
+    - gu-stats = infometh_tools.executables:gu_stats
+    - hellinger-weibull = infometh_tools.executables:hellinger_weibull
+    - ising-fit = infometh_tools.executables:ising_fit
+    - jsd-diff = infometh_tools.executables:jsd_diff
     - methyl-report = infometh_tools.executables:methyl_report
     - methyl-run = infometh_tools.executables:methyl_run
+    - methyl-sim = infometh_tools.executables:methyl_sim
+    - net-enrich = infometh_tools.executables:net_enrich
+    - site-test = infometh_tools.executables:site_test
 
 requirements:
   host:

@@ -1,67 +1,64 @@
-"""Write modules/infometh/ from module_specs.py and templates/. Run it after a change to either, or to the version."""
+"""Write the modules, the subworkflow that calls them, and the parameters. `make docs` runs this."""
 
-from collections.abc import Iterator
+import json
 from pathlib import Path
+from typing import Any
 
 import jinja2
-from module_specs import MODULES, Input
+from modules import Module
+from parameters import defaults, updated_schema
 
+from infometh.commands import all_commands
+from infometh.commands.base.shared import STUDIES
 from infometh.version import __version__
 
-HERE = Path(__file__).resolve().parent
+PIPELINE = Path(__file__).resolve().parents[1]
 FILES = ("main.nf", "meta.yml", "environment.yml", "tests/main.nf.test")
+MODULES = [Module(command) for command in all_commands() if command.tool != "methyl-run"]
+# Those that a plan may call, in an order in which each can read the results of the earlier ones.
+PLANNED = [Module(command) for command in all_commands() if command.place[0] != STUDIES]
 
 
-def declaration(item: Input) -> str:
-    """Files are staged under fixed names, so that the names that users gave them stay out of the script."""
-    if not item.is_file:
-        return f"val({item.name})"
-    return f"path({item.name}, stageAs: '{item.name}{'?' if item.kind == 'files' else ''}')"
+def groovy(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(groovy, value))}]"
+    if isinstance(value, Path):
+        return f"file(params.test_data).resolve({groovy(str(value))})"
+    return "'" + value.replace("'", "\\'") + "'" if isinstance(value, str) else json.dumps(value)
 
 
-def argument(item: Input) -> str:
-    """An input's part of the command line, as Groovy text."""
-    if item.kind == "flag":
-        return f"${{{item.name} ? '{item.option}' : ''}}"
-    value = item.name if item.is_file else f"quoted({item.name})"
-    separator = "=" if item.kind == "word" else " "  # so that a word may start with a dash
-    if item.optional:
-        return f"${{{item.name} ? \"{item.option}{separator}${{{value}}}\" : ''}}"
-    return f"{item.option or ''}{separator}${{{value}}}".strip()
-
-
-def example(item: Input) -> str:
-    """An input of the nf-test cases, as Groovy text."""
-    if isinstance(item.example, bool):
-        return str(item.example).lower()
-    texts = item.example if isinstance(item.example, list) else [item.example]
-    literals = ["'" + text.replace("'", "\\'") + "'" for text in texts]
-    if item.is_file:
-        literals = [f"file(params.test_data).resolve({literal})" for literal in literals]
-    return f"[{', '.join(literals)}]" if isinstance(item.example, list) else literals[0]
-
-
-def module_files() -> Iterator[tuple[Path, str]]:
+def render(name: str, **values: Any) -> str:
     # Other brackets than Jinja's usual ones, since Groovy is full of braces.
     templates = jinja2.Environment(
         "<%",
         "%>",
         "<<",
         ">>",
-        loader=jinja2.FileSystemLoader(HERE / "templates"),
+        loader=jinja2.FileSystemLoader(PIPELINE / "generate/templates"),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters.update(declaration=declaration, argument=argument, example=example)
-    for module in MODULES:
-        for name in FILES:
-            text = templates.get_template(f"{Path(name).name}.j2").render(module=module, version=__version__)
-            yield HERE.parent / "modules" / "infometh" / module.folder / name, text
+    templates.filters["groovy"] = groovy
+    return templates.get_template(f"{Path(name).name}.j2").render(version=__version__, **values)
+
+
+def generated_files() -> dict[Path, str]:
+    schema = updated_schema((PIPELINE / "nextflow_schema.json").read_text())
+    files = {
+        "nextflow_schema.json": json.dumps(schema, indent=2) + "\n",
+        "conf/params.config": render("params.config", defaults=defaults(schema)),
+        "subworkflows/local/run_plan/main.nf": render("run_plan.nf", modules=PLANNED),
+    }
+    for modules, names in ((MODULES, FILES), (PLANNED, ["job.nf"])):
+        files |= {
+            f"modules/infometh/{each.folder}/{name}": render(name, module=each) for each in modules for name in names
+        }
+    return {PIPELINE / name: text for name, text in files.items()}
 
 
 if __name__ == "__main__":
-    for path, text in module_files():
+    for path, text in generated_files().items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)

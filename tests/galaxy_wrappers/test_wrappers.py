@@ -1,90 +1,61 @@
-"""The wrappers cannot drift from the tools."""
+"""The wrappers' commands, filled in as Galaxy would, against the tools."""
 
+import json
 import os
 import re
-import runpy
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-import yaml
-from infometh_tools.options import Number
 
-from galaxy_wrappers.wrappers import GALAXY, WRAPPERS, Dataset, arguments, command, default_of, least, load, name_of
-from infometh.version import __version__
-from infometh_tools import runner
+from galaxy_wrappers.wrappers import (
+    GALAXY,
+    WRAPPERS,
+    Dataset,
+    arguments,
+    command,
+    fullest,
+    generator,
+    least,
+    load,
+    name_of,
+    saved_names,
+)
+from infometh.commands import command_of
+from infometh_tools.parser import parse
 
-TOOLS = [tool for tool in runner.TOOLS if tool not in ("methyl-sim", "methyl-run")]
-FORMS = yaml.safe_load((GALAXY / "forms.yml").read_text())
+TOOLS = [each.tool for each in generator["wrapped_commands"]()]
+LEFT_OUT = {"dimp-profile": {"feature_names"}, "methyl-report": {"igv", "genome"}}
+NAMES_IN_0_1_0 = json.loads(Path(__file__).with_name("names_0.1.0.json").read_text())
 AWKWARD = ["a b", "a_b", "a;b", "a'b", 'a"b', "$(touch x)", "`touch x`", "-rf", "../up", "a\nb", "é", "è", "a_b.bam"]
 each_tool = pytest.mark.parametrize("tool", TOOLS)
 
 
-def options_of(tool):
-    actions = runner.build_parser(tool)._option_string_actions
-    return {flag: action for flag, action in actions.items() if flag not in ("-h", "-o", "--help", "--version")}
-
-
-def fullest(case):
-    """Every field is filled in, and each switch is at its first or second `case`."""
-
-    def value_of(param):
-        kind, choices = param.get("type"), [option.get("value") for option in param.findall("option")]
-        if kind == "data" or param.find("options") is not None:
-            return [Dataset(name_of(param))] if param.get("multiple") == "true" else Dataset(name_of(param))
-        if kind == "select":
-            return ",".join(choices) if param.get("multiple") == "true" else choices[case]
-        return {"boolean": param.get("truevalue"), "text": "7"}.get(kind, param.get("max", "7"))
-
-    return value_of
-
-
-def test_the_generated_files_are_current():
-    for path, content in runpy.run_path(GALAXY / "generate.py")["generated_files"]().items():
-        assert path.read_text() == content, "run: python galaxy/generate.py"
-
-
 @each_tool
-def test_the_version_is_that_of_the_package(tool):
-    wrapper = load(tool)
-    assert wrapper.get("version").startswith(f"{__version__}+galaxy")
-    assert wrapper.find("requirements/requirement").get("version") == __version__
-
-
-@each_tool
-def test_every_option_is_offered_or_listed_as_left_out(tool):
-    wrapper, offered = load(tool), set()
+def test_a_full_form_passes_every_option(tool):
+    wrapper, passed = load(tool), set()
     for case in (0, 1):
         program, *words = arguments(wrapper, fullest(case))
         assert program == tool
-        runner.build_parser(tool).parse_args(words)
-        offered |= {word.partition("=")[0] for word in words if word.startswith("--")}
-    assert offered == set(options_of(tool)) - set(FORMS[tool].get("left out", ())), "see galaxy/forms.yml"
-
-
-@each_tool
-def test_types_bounds_defaults_and_choices_are_the_tools(tool):
-    options = options_of(tool)
-    for param in load(tool).findall("inputs//param[@argument]"):
-        action = options[param.get("argument")]
-        assert default_of(param).split(",") == runner.default_text(action).split(" ") or (
-            param.get("type") == "text" and default_of(param) == runner.default_text(action)
-        ), action.dest
-        assert [option.get("value") for option in param.findall("option")] == list(action.choices or ()), action.dest
-        assert (param.get("type") == "data") == (action.type is Path), action.dest
-        if isinstance(action.type, Number) and not action.nargs:
-            assert param.get("type") == {int: "integer", float: "float"}[action.type.kind]
-            bounds = [None if text is None else float(text) for text in (param.get("min"), param.get("max"))]
-            assert bounds == [action.type.low, action.type.high], action.dest
+        passed |= set(parse(tool, words))
+    assert passed == {"summary", *command_of(tool).options} - LEFT_OUT.get(tool, set())
 
 
 @each_tool
 def test_an_untouched_form_runs_the_tool_with_its_defaults(tool):
-    settings = vars(runner.build_parser(tool).parse_args(arguments(load(tool), least)[1:]))
-    for action in options_of(tool).values():
-        if action.type is not Path and action.metavar != "NAME":
-            default = list(action.default) if isinstance(action.default, tuple) else action.default
-            assert settings[action.dest] == default, action.dest
+    settings = command_of(tool)(**parse(tool, arguments(load(tool), least)[1:]))
+    for name, option in settings.options.items():
+        if option.type is not Path and option.metavar != "NAME":
+            assert getattr(settings, name) == option.checked(None), name
+
+
+@pytest.mark.parametrize("tool_id", NAMES_IN_0_1_0)
+def test_workflows_saved_with_0_1_0_find_their_fields(tool_id):
+    wrapper = load(tool_id.removeprefix("infometh_"))
+    assert wrapper.get("id") == tool_id
+    for part, names in NAMES_IN_0_1_0[tool_id].items():
+        assert set(names) - set(saved_names(wrapper.find(part))) == set()
 
 
 @each_tool
@@ -108,7 +79,7 @@ def run_with_bash(tool, folder, **values):
     environment = {"PATH": f"{folder}{os.pathsep}{os.defpath}"}
     words = subprocess.run(["bash", "-c", line], cwd=folder, env=environment, capture_output=True, check=True).stdout
     assert not (folder / "x").exists()
-    return runner.build_parser(tool).parse_args(words.decode().split("\0")[:-1])
+    return SimpleNamespace(**parse(tool, words.decode().split("\0")[:-1]))
 
 
 @pytest.mark.parametrize("tool", ["hellinger-weibull", "site-test"])

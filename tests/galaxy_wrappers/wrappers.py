@@ -1,6 +1,7 @@
 """Reading a wrapper and filling in its command, as Galaxy would. `make test-galaxy` uses the real thing."""
 
 import copy
+import runpy
 import shlex
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,13 +11,13 @@ from Cheetah.Template import Template
 
 GALAXY = Path(__file__).parents[2] / "galaxy"
 WRAPPERS = GALAXY / "tools/infometh"
+generator = runpy.run_path(GALAXY / "generate.py")
 
 
-def load(tool):
-    """The wrapper with its macros and tokens expanded."""
-    definitions = [
-        item for name in ("macros", "options") for item in ElementTree.parse(WRAPPERS / f"{name}.xml").getroot()
-    ]
+def load(tool, options=None):
+    """The wrapper with its macros and tokens expanded. `options` stands in for the text of options.xml."""
+    generated = ElementTree.fromstring(options or (WRAPPERS / "options.xml").read_text())
+    definitions = [*ElementTree.parse(WRAPPERS / "macros.xml").getroot(), *generated]
     macros = {item.get("name"): item for item in definitions if item.tag == "xml"}
     tokens = {item.get("name"): item.text for item in definitions if item.tag == "token"}
     root = ElementTree.parse(WRAPPERS / f"{tool.replace('-', '_')}.xml").getroot()
@@ -89,6 +90,20 @@ def least(param):
     return datasets if param.get("multiple") == "true" else next(iter(datasets), None)
 
 
+def fullest(case):
+    """Every field is filled in, and each switch is at its first or second `case`."""
+
+    def value_of(param):
+        kind, choices = param.get("type"), [option.get("value") for option in param.findall("option")]
+        if kind == "data" or param.find("options") is not None:
+            return [Dataset(name_of(param))] if param.get("multiple") == "true" else Dataset(name_of(param))
+        if kind == "select":
+            return ",".join(choices) if param.get("multiple") == "true" else choices[case]
+        return {"boolean": param.get("truevalue"), "text": "7"}.get(kind, param.get("max", "7"))
+
+    return value_of
+
+
 def command(wrapper, value_of):
     text = str(Template(wrapper.findtext("command"), searchList=[fill(wrapper.find("inputs"), value_of)]))
     return " ".join(line.strip() for line in text.splitlines())
@@ -97,3 +112,17 @@ def command(wrapper, value_of):
 def arguments(wrapper, value_of):
     """The program and the arguments of the last step of the command."""
     return shlex.split(command(wrapper, value_of).split("&&")[-1].replace("${GALAXY_SLOTS:-1}", "1"))
+
+
+def saved_names(parent, prefix=""):
+    """What a saved workflow may refer to in the inputs or outputs: NAME, NAME[] for a list, and NAME=CHOICE."""
+    for item in parent:
+        if item.tag == "when":
+            yield from saved_names(item, prefix)
+        elif item.tag in ("conditional", "section", "repeat"):
+            yield from saved_names(item, f"{prefix}{item.get('name')}|")
+        else:
+            name = prefix + name_of(item)
+            yield name + "[]" * (item.get("multiple") == "true")
+            yield from [f"{name}="] * (item.get("optional") == "true")
+            yield from (f"{name}={option.get('value')}" for option in item.findall("option"))

@@ -113,11 +113,10 @@ def test_dockerfile_passes_hadolint():
 
 
 def test_each_tool_in_its_own_image_gives_the_tables_of_methyl_run(scratch, run_tool, capsys):
-    assert sorted(ANALYSIS) == sorted(TOOLS)
     data, temp = scratch / "data", scratch / "temp"
     shared_layers = inspect(IMAGES.name())["rootfs"]["diff_ids"]
     sizes = []
-    for tool, commands in ANALYSIS.items():
+    for tool in dict.fromkeys([*ANALYSIS, *TOOLS]):
         image = IMAGES.name(tool)
         IMAGES.build_tool(tool)
         record = inspect(image)
@@ -128,7 +127,7 @@ def test_each_tool_in_its_own_image_gives_the_tables_of_methyl_run(scratch, run_
         assert record["config"]["User"] == "1000"
         with shell_in(image, data, temp) as shell:
             assert shell(*record["config"]["Cmd"]).startswith(f"usage: {tool} ")
-            for command in commands:
+            for command in ANALYSIS.get(tool, []):
                 shell(tool, *shlex.split(command), options=KERNEL_CACHE)
         assert [path.name for path in data.rglob("*.kernel")] == [], "add a command for these to precompile.py"
         sizes.append(run("buildah", "images", "--format", "{{.Name}} {{.Size}}", image).strip())

@@ -1,6 +1,8 @@
 """Real runs with the `nextflow` on PATH, each compared with methyl-run."""
 
+import contextlib
 import csv
+import gzip
 import shutil
 import subprocess
 
@@ -44,10 +46,15 @@ def nextflow(tmp_path):
 
 @pytest.fixture
 def compare(tmp_path, nextflow, run_tool):
-    def compare(sheet, *options, resume=False):
-        printed = nextflow("--input", sheet, *options, *["-resume"] * resume)
-        run_tool("methyl-run", sheet, *options, "-o", tmp_path / "expected")
+    def compare(sheet, *options, resume=False, settings=()):
+        own = ["-resume"] * resume + (["--set", "; ".join(settings)] if settings else [])
+        printed = nextflow("--input", sheet, *options, *own)
+        (tmp_path / "expected").mkdir(exist_ok=True)
+        with contextlib.chdir(tmp_path / "expected"):
+            run_tool("methyl-run", sheet, *options, *(f"--set={text}" for text in settings), "-o", ".")
         assert_same_tables(tmp_path / "out", tmp_path / "expected")
+        for name in tables_in(tmp_path / "out"):
+            assert (tmp_path / "out" / name).read_bytes() == (tmp_path / "expected" / name).read_bytes(), name
         return printed
 
     return compare
@@ -95,8 +102,25 @@ def test_lanes_and_pairs_in_any_order(simulate, compare):
     study = simulate("--lanes", 2, "--paired", "--controls", 3, "--treatments", 3, "--write", "reads")
     rewrite(study / "samples.csv", lambda rows: [rows[index] for index in (0, 11, 4, 6, 2, 9, 1, 10, 5, 7, 3, 8)])
     tasks = submitted(compare(study / "samples.csv", *annotated(study)))
-    assert sum("CALLMETHYLATION" in task for task in tasks) == 12
-    assert sum("ISINGFIT" in task for task in tasks) == 6
+    assert sum("CALLMETHYLATION" in task for task in tasks) == 6
+
+
+def test_set_reaches_every_tool_that_needs_it_and_the_sheets_columns_reach_the_tables(simulate, compare, tmp_path):
+    study = simulate("--write", "counts")
+    lines = ["sample,Batch,group,file,age"]
+    for number, name in enumerate(("control1", "control2", "treatment1", "treatment2")):
+        rows = map(str.split, gzip.decompress((study / f"{name}.CX_report.txt.gz").read_bytes()).decode().splitlines())
+        (study / name).write_text("".join(f"{row[4]} {row[3]} {row[0]} {row[1]}\n" for row in rows if row[5] == "CG"))
+        lines.append(f"{name},{number or ''},{name[:-1]},{name},4{number}")
+    (study / "own.csv").write_text("\n".join(lines))
+    settings = (
+        "hellinger-weibull --columns unmethylated,methylated,chrom,pos",
+        "site-test",
+        "dimp-profile --gene-signal gene_signal.tsv",
+    )
+    compare(study / "own.csv", *annotated(study), settings=settings)
+    assert {"sites.tsv", "gene_signal.tsv"} <= tables_in(tmp_path / "out")
+    assert '"age":"43"' in (tmp_path / "out/sites.tsv").read_text()
 
 
 def test_one_against_one_without_genes(simulate, compare, tmp_path):
@@ -105,10 +129,13 @@ def test_one_against_one_without_genes(simulate, compare, tmp_path):
     assert "sites.tsv" in tables_in(tmp_path / "out")
 
 
-def test_calls_with_own_group_labels(simulate, compare):
+def test_calls_with_own_group_labels_and_a_file_in_set(simulate, compare):
     study = simulate("--write", "calls")
     rewrite(study / "calls.csv", lambda rows: [[name, int(group == "treatment"), file] for name, group, file in rows])
-    compare(study / "calls.csv", "--control", 0, "--treatment", 1)
+    (study / "own regions.bed").write_text("chr1\t1000\t9000\tenhancer\n")
+    settings = [f"gene-rank --regions '{study}/own regions.bed'"]
+    compare(study / "calls.csv", "--control", 0, "--treatment", 1, "--genes", study / "genes.gtf", settings=settings)
+    assert "enhancer" in (study.parent / "out/genes.tsv").read_text()
 
 
 def test_names_and_paths_stay_text(simulate, compare, tmp_path):
@@ -145,7 +172,7 @@ def test_the_test_profile_on_one_branch_with_a_mask(nextflow, run_tool, tmp_path
         ("b,treatmnet,b.txt\nc,treatment,c.txt", "unknown group 'treatmnet'"),
         ("b,treatment,absent.bam", "absent.bam does not exist"),
         ("b,treatment,$HOME.txt", "cannot safely pass on"),
-        ("b,treatment,b.txt", "file1/a.txt"),
+        ("b,treatment,b.txt", "inputs/samples/a/1/a.txt"),
     ],
 )
 def test_bad_input_stops_before_any_tool(row, message, nextflow, tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import reftrace
-from module_specs import MODULES
+from write_modules import MODULES
 
 from platforms.support import PIPELINE, require, run
 
@@ -26,8 +26,6 @@ def source_of(module):
 
 def staged(item):
     """The example files of an input, by the names that Nextflow would give them."""
-    if item.kind == "file":
-        return {item.name: item.example}
     return {f"{item.name}{number}": example for number, example in enumerate(item.example, 1)}
 
 
@@ -45,7 +43,7 @@ def scripts():
         process, _, functions = source_of(module).partition("\n}\n")
         variables = {"meta": {"id": "test"}, "task": {"cpus": 1, "ext": {"args": module.example_args}}}
         variables |= {item.name: list(staged(item)) if item.is_file else item.example for item in module.inputs}
-        variables |= {f"write_{output.name}": True for output in module.switches}
+        variables |= {f"write_{output.name}": True for output in module.outputs}
         body = process.split(f"    {block}:\n")[1].split("    stub:\n")[0]
         files = [item.name for item in module.inputs if item.is_file]
         jobs.append({"code": functions + body, "variables": variables, "files": files})
@@ -81,6 +79,7 @@ def test_a_block_makes_the_declared_files(module, block, scripts, data, tmp_path
     run("bash", "-euo", "pipefail", "-c", scripts[module.tool, block], cwd=tmp_path)
 
     patterns = [text.replace("{tbi,csi}", "tbi") for text in re.findall(r"path\('(.*?)'\)", source_of(module))]
+    patterns = patterns[: len(patterns) - len(module.further_outputs)]
     made = [list(tmp_path.glob(pattern)) for pattern in patterns]
     assert [len(paths) for paths in made] == [1] * len(patterns), patterns
     assert {path for [path] in made} == set(tmp_path.iterdir()) - inputs

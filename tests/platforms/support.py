@@ -28,8 +28,8 @@ def run(*command, **options):
 
 
 def tables_in(folder):
-    """The result tables of a study. Calls are left out: methyl-run has them by sample, the pipeline by lane."""
-    patterns = ("*.tsv", "*.tsv.gz", "*.parquet", "samples/*.gu.tsv.gz", "samples/*.model.parquet")
+    """The result tables of a study."""
+    patterns = ("*.tsv", "*.tsv.gz", "*.parquet", "samples/*.gu.tsv.gz", "samples/*.parquet")
     return {str(path.relative_to(folder)) for pattern in patterns for path in folder.glob(pattern)}
 
 

@@ -1,4 +1,4 @@
-"""What a syntax check misses: the modules against the tools, and the workflows against the modules."""
+"""What a syntax check misses: the workflows against the modules, and the modules against those of 0.1.0."""
 
 import json
 import re
@@ -6,15 +6,12 @@ from pathlib import Path
 
 import pytest
 import yaml
-from infometh.defaults import common
-from infometh.defaults import run as run_defaults
-from module_specs import MODULES
-from write_modules import module_files
+from write_modules import MODULES
 
 from infometh.version import __version__
-from infometh_tools import runner
 from platforms.support import PIPELINE
 
+RELEASED = json.loads(Path(__file__).with_name("modules_0.1.0.json").read_text())
 SCRIPTS = sorted(PIPELINE.rglob("*.nf"))
 each_module = pytest.mark.parametrize("module", MODULES, ids=lambda module: module.tool)
 
@@ -32,7 +29,10 @@ def section(text, label):
 def included(path):
     for names, source in re.findall(r"include \{(.*?)\} from '(.*?)'", code(path)):
         for name in names.split(";"):
-            yield name.strip(), code(path.parent / source / "main.nf")
+            yield (
+                name.strip(),
+                code(script if (script := path.parent / f"{source}.nf").exists() else path.parent / source / "main.nf"),
+            )
 
 
 def count_arguments(text):
@@ -46,45 +46,12 @@ def count_arguments(text):
     return len([argument for argument in outside.split(",") if argument.strip()])
 
 
-def actions_of(tool):
-    return {
-        option: action for action in runner.build_parser(tool)._actions for option in action.option_strings or [None]
-    }
-
-
-def test_modules_are_current():
-    expected = dict(module_files())
-    found = {path: path.read_text() for path in (PIPELINE / "modules/infometh").rglob("*.*") if path.suffix != ".snap"}
-    assert found == expected, "run python nextflow/generate/write_modules.py"
-
-
-def test_every_tool_but_methyl_run_has_a_module():
-    assert {module.tool for module in MODULES} == set(runner.TOOLS) - {"methyl-run"}
-
-
-@each_module
-def test_a_module_uses_its_tools_options(module):
-    actions = actions_of(module.tool)
-    script = "\n".join(section(code(PIPELINE / "modules/infometh" / module.folder / "main.nf"), "script"))
-    used = set(re.findall(r"--[a-z][a-z-]*", script))
-    assert used <= set(actions)
-    # The pipeline hands these to every tool that has them, as methyl-run does.
-    assert {"--threads", "--method", "--fdr"} & set(actions) <= used
-    for item in module.inputs:
-        action = actions[item.option]
-        assert item.is_file == (action.type is Path)
-        assert (item.kind == "flag") == (action.nargs == 0)
-        assert item.kind not in ("files", "words") or action.nargs == "+"
-        assert not (item.optional and action.required)
-    given = {actions[item.option] for item in (*module.inputs, *module.outputs)}
-    assert {action for action in actions.values() if action.required} <= given
-
-
-def test_the_local_modules_use_options_of_methyl_run():
-    text = "".join(code(path) for path in SCRIPTS if "local" in path.relative_to(PIPELINE).parts)
-    passed_on = re.findall(r"'(\w+)'", "".join(re.findall(r"words\(settings, \[(.*?)\]", text)))
-    assert len(passed_on) > 2
-    assert {*re.findall(r"--[a-z][a-z-]*", text), *(f"--{name}" for name in passed_on)} <= set(actions_of("methyl-run"))
+@pytest.mark.parametrize("folder", RELEASED)
+def test_pipelines_written_for_0_1_0_can_call_a_module(folder):
+    text = code(PIPELINE / "modules/infometh" / folder / "main.nf")
+    inputs, outputs = RELEASED[folder]
+    assert [" ".join(re.findall(r"(?:val|path)[( ](\w+)", line)) for line in section(text, "input")] == inputs
+    assert re.findall(r"(?:path\('(.*?)'\), )?emit: (\w+)", text)[: len(outputs)] == list(map(tuple, outputs))
 
 
 @each_module
@@ -94,7 +61,7 @@ def test_meta_yml_mirrors_main_nf(module):
     described = [[name for item in (row if isinstance(row, list) else [row]) for name in item] for row in meta["input"]]
     assert described == [re.findall(r"(?:val|path)[( ](\w+)", line) for line in section(text, "input")]
     assert list(meta["output"]) == re.findall(r"emit: (\w+)", text)
-    patterns = [pattern for [[_, entry, *_]] in list(meta["output"].values())[:-1] for pattern in entry]
+    patterns = [pattern for [[_, entry, *_]] in meta["output"].values() for pattern in entry if pattern != "infometh"]
     assert patterns == re.findall(r"path\('(.*?)'\)", text)
 
 
@@ -115,14 +82,5 @@ def test_includes_calls_and_outputs_fit(path):
     assert path == PIPELINE / "main.nf" or "params" not in text
 
 
-def test_parameters_match_the_schema():
-    schema = json.loads((PIPELINE / "nextflow_schema.json").read_text())
-    entries = {name: entry for part in schema["$defs"].values() for name, entry in part["properties"].items()}
-    config = code(PIPELINE / "nextflow.config")
-    defaults = yaml.safe_load(re.search(r"params \{(.*?)\}", config, re.S)[1].replace(" = ", ": "))
-    assert defaults == {name: entry.get("default") for name, entry in entries.items()}
-    readers = "".join(code(path) for path in (PIPELINE / "main.nf", *PIPELINE.glob("conf/*.config")))
-    assert set(re.findall(r"(?:params|values)\.(\w+)\b(?!\()", readers)) == set(entries)
-    assert entries["branch"]["enum"] == list(run_defaults.BRANCHES)
-    assert entries["method"]["enum"] == list(common.METHODS)
-    assert defaults["image_tag"] == re.search(r"version = '(.*)'", config)[1] == __version__
+def test_the_manifest_has_the_version_of_the_package():
+    assert re.search(r"version = '(.*)'", code(PIPELINE / "nextflow.config"))[1] == __version__

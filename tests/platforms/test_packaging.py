@@ -23,7 +23,6 @@ def test_the_recipe_matches_the_package():
     assert set(PYPROJECT["build-system"]["requires"]) <= {
         text.replace(" ", "") for text in recipe["requirements"]["host"]
     }
-    assert dict(text.split(" = ") for text in recipe["build"]["entry_points"]) == project["scripts"]
     assert recipe["package"] == {"name": project["name"], "version": __version__}
 
 

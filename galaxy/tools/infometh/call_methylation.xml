@@ -2,6 +2,7 @@
     <description>reads methylation from the alignments of one sample</description>
     <macros>
         <import>macros.xml</import>
+        <token name="@NOT_GENERATED@">reads sample</token>
     </macros>
     <expand macro="topics"/>
     <expand macro="requirements"/>
@@ -9,48 +10,27 @@
     <command detect_errors="exit_code"><![CDATA[
         @NAMES@
         $link('reads', [$reads] + list($lanes))
-        #set $name = str($sample) if $sample else $names['reads'][0]
+        #set $name = str($sample) if $sample else $link_names['reads'][0]
         #if $group and not $name.lower().startswith(str($group).lower())
             #set $name = '%s_%s' % ($group, $name)
         #end if
-        call-methylation
-        $linked('', 'reads')
+        @CALL_METHYLATION_COMMAND@
         --sample='$name'
-        @GENOME@
-        #if $cpg_index
-            --cpg-index '$cpg_index'
-        #end if
-        @CALL_METHYLATION_OPTIONS@
-        @EXTRAS@
-        #if 'counts' in $chosen
-            --counts counts.txt.gz
-        #end if
-        #if 'patterns' in $chosen
-            --patterns patterns.pat.gz
-        #end if
-        @THREADS@
-        --output calls.parquet
+        $linked('', 'reads')
     ]]></command>
     <inputs>
-        <param name="reads" type="data" format="unsorted.bam,bam,qname_sorted.bam,cram,sam,tabular,tabular.gz" label="Aligned reads" help="BAM, CRAM, SAM or PAT, in any order. Choose a collection to process each of its samples"/>
-        <param name="lanes" type="data" format="unsorted.bam,bam,qname_sorted.bam,cram,sam,tabular,tabular.gz" multiple="true" optional="true" label="Further lanes of the same sample" help="Their reads are added. Other samples do not go here"/>
-        <expand macro="genome" help="The genome that the reads were aligned to"/>
-        <param argument="--cpg-index" type="data" format="parquet,tabular,tabular.gz" optional="true" label="CpG index from cpg-scan" help="Only its CpGs are used. Without it, all are"/>
-        <expand macro="sample" help="Leave empty to use the name of the dataset, or of its element in a collection"/>
+        <param name="reads" type="data" format="@READS_FORMATS@" label="Aligned reads" help="BAM, CRAM, SAM or PAT, in any order. Choose a collection to process each of its samples"/>
+        <param name="lanes" type="data" format="@READS_FORMATS@" multiple="true" optional="true" label="Further lanes of the same sample" help="Their reads are added. Other samples do not go here"/>
+        <param argument="--sample" type="text" value="" optional="true" label="Sample name" help="Leave empty to use the name of the dataset, or of its element in a collection">
+            <expand macro="name_rules"/>
+        </param>
         <param name="group" type="text" value="" optional="true" label="Group" help="Put before the sample name, unless that starts with it. It tells samples apart when two collections use the same names">
             <expand macro="name_rules"/>
         </param>
-        <expand macro="call_methylation_options"/>
-        <expand macro="extras">
-            <option value="counts">Counts per cytosine, for hellinger-weibull and site-test</option>
-            <option value="patterns">Pattern of each fragment (PAT)</option>
-        </expand>
+        <expand macro="call_methylation_inputs"/>
     </inputs>
     <outputs>
-        <data name="calls" format="parquet" from_work_dir="calls.parquet" label="${tool.name} on ${on_string}: calls"/>
-        <expand macro="extra_output" name="counts" format="tabular.gz" file="counts.txt.gz" what="counts"/>
-        <expand macro="extra_output" name="patterns" format="tabular.gz" file="patterns.pat.gz" what="patterns"/>
-        <expand macro="summary_output"/>
+        <expand macro="call_methylation_outputs"/>
     </outputs>
     <tests>
         <test expect_num_outputs="4">

@@ -7,31 +7,14 @@
     <expand macro="requirements"/>
     <version_command>cpg-scan --version</version_command>
     <command detect_errors="exit_code"><![CDATA[
-        cpg-scan
-        #if str($genome_source.source) == 'cached'
-            '$genome_source.genome.fields.path'
-        #else
-            '$genome_source.genome'
-        #end if
-        #if $mask
-            --mask
-            #for $dataset in $mask
-                '$dataset'
-            #end for
-        #end if
-        @CPG_SCAN_OPTIONS@
-        @EXTRAS@
-        --output index.parquet
+        @NAMES@
+        @CPG_SCAN_COMMAND@
     ]]></command>
     <inputs>
-        <expand macro="genome" help="The genome that the reads were aligned to"/>
-        <param argument="--mask" type="data" format="bed,vcf,vcf_bgzip" multiple="true" optional="true" label="Regions or variants to leave out" help="CpGs that touch them are left out"/>
-        <expand macro="cpg_scan_options"/>
-        <expand macro="extras"/>
+        <expand macro="cpg_scan_inputs"/>
     </inputs>
     <outputs>
-        <data name="index" format="parquet" from_work_dir="index.parquet" label="${tool.name} on ${on_string}: CpG index"/>
-        <expand macro="summary_output"/>
+        <expand macro="cpg_scan_outputs"/>
     </outputs>
     <tests>
         <test expect_num_outputs="2">

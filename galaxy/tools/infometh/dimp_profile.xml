@@ -2,6 +2,9 @@
     <description>shows where DIMPs lie, by class of feature and along genes</description>
     <macros>
         <import>macros.xml</import>
+        <!-- A class without a name of its own is named after its dataset, so there is no field for names. -->
+        <token name="@NOT_GENERATED@">features feature_names</token>
+        <token name="@CONDITIONALS@">select</token>
     </macros>
     <expand macro="topics"/>
     <expand macro="requirements"/>
@@ -9,34 +12,16 @@
     <command detect_errors="exit_code"><![CDATA[
         @NAMES@
         $link('features', [$genes] + list($features))
-        dimp-profile '$dimps'
+        @DIMP_PROFILE_COMMAND@
         $linked('--features', 'features')
-        @GENOME@
-        #if $sites
-            --sites '$sites'
-        #end if
-        @DIMP_PROFILE_OPTIONS@
-        @EXTRAS@
-        #if 'gene_signal' in $chosen
-            --gene-signal gene_signal.tsv
-        #end if
-        --output density.tsv
     ]]></command>
     <inputs>
-        <param name="dimps" type="data" format="tabular,tabular.gz,parquet" label="DIMPs from dimp-roc"/>
         <param name="genes" type="data" format="@ANNOTATION_FORMATS@" label="Gene annotation" help="GTF, GFF3, BED or refFlat. Each type of feature in it is a class"/>
         <param argument="--features" type="data" format="@ANNOTATION_FORMATS@" multiple="true" optional="true" label="Further annotations" help="Such as transposons. A BED file is one class, named after its dataset"/>
-        <expand macro="genome" optional="true" help="Optional. With a genome, density is per cytosine of the context instead of per base"/>
-        <param argument="--sites" type="data" format="@COUNT_FORMATS@" optional="true" label="One of the count tables" help="In place of a genome, for density per covered site. This is right for RRBS and capture data"/>
-        <expand macro="dimp_profile_options"/>
-        <expand macro="extras">
-            <option value="gene_signal">Signal of each gene in each sample</option>
-        </expand>
+        <expand macro="dimp_profile_inputs"/>
     </inputs>
     <outputs>
-        <data name="density" format="tabular" from_work_dir="density.tsv" label="${tool.name} on ${on_string}: DIMP density"/>
-        <expand macro="extra_output" name="gene_signal" format="tabular" file="gene_signal.tsv" what="gene signal"/>
-        <expand macro="summary_output"/>
+        <expand macro="dimp_profile_outputs"/>
     </outputs>
     <tests>
         <test expect_num_outputs="2">

@@ -7,25 +7,14 @@
     <expand macro="requirements"/>
     <version_command>dimp-roc --version</version_command>
     <command detect_errors="exit_code"><![CDATA[
-        dimp-roc '$signal'
-        @DIMP_ROC_OPTIONS@
-        @EXTRAS@
-        #if 'confirmed' in $chosen
-            --confirmed confirmed.tsv
-        #end if
-        --output dimps.tsv
+        @NAMES@
+        @DIMP_ROC_COMMAND@
     ]]></command>
     <inputs>
-        <param name="signal" type="data" format="parquet,tabular,tabular.gz" label="Potential signal from hellinger-weibull"/>
-        <expand macro="dimp_roc_options"/>
-        <expand macro="extras">
-            <option value="confirmed">Confirmed sites (needs reference samples in hellinger-weibull)</option>
-        </expand>
+        <expand macro="dimp_roc_inputs"/>
     </inputs>
     <outputs>
-        <data name="dimps" format="tabular" from_work_dir="dimps.tsv" label="${tool.name} on ${on_string}: DIMPs"/>
-        <expand macro="extra_output" name="confirmed" format="tabular" file="confirmed.tsv" what="confirmed sites"/>
-        <expand macro="summary_output"/>
+        <expand macro="dimp_roc_outputs"/>
     </outputs>
     <tests>
         <test expect_num_outputs="2">

@@ -2,26 +2,20 @@
     <description>finds differentially methylated genes</description>
     <macros>
         <import>macros.xml</import>
+        <token name="@CONDITIONALS@">method</token>
     </macros>
     <expand macro="topics"/>
     <expand macro="requirements"/>
     <version_command>dmg-glm --version</version_command>
     <command detect_errors="exit_code"><![CDATA[
-        dmg-glm '$dimps'
-        @GENES@
-        @DMG_GLM_OPTIONS@
-        @EXTRAS@
-        --output dmgs.tsv
+        @NAMES@
+        @DMG_GLM_COMMAND@
     ]]></command>
     <inputs>
-        <param name="dimps" type="data" format="tabular,tabular.gz,parquet" label="DIMPs from dimp-roc"/>
-        <expand macro="genes" optional="false" help="The genes or other features to test"/>
-        <expand macro="dmg_glm_options"/>
-        <expand macro="extras"/>
+        <expand macro="dmg_glm_inputs"/>
     </inputs>
     <outputs>
-        <data name="dmgs" format="tabular" from_work_dir="dmgs.tsv" label="${tool.name} on ${on_string}: DMGs"/>
-        <expand macro="summary_output"/>
+        <expand macro="dmg_glm_outputs"/>
     </outputs>
     <tests>
         <test expect_num_outputs="1">

@@ -2,33 +2,25 @@
     <description>finds differentially methylated regions</description>
     <macros>
         <import>macros.xml</import>
+        <token name="@NOT_GENERATED@">diff null</token>
+        <token name="@CONDITIONALS@">method</token>
     </macros>
     <expand macro="topics"/>
     <expand macro="requirements"/>
     <version_command>dmr-call --version</version_command>
     <command detect_errors="exit_code"><![CDATA[
+        @NAMES@
         @LINK_COMPARISONS@
-        dmr-call
+        @DMR_CALL_COMMAND@
         $linked('', 'differences')
         $linked('--null', 'null')
-        @GENES@
-        @DMR_CALL_OPTIONS@
-        @TRACKS@
-        @EXTRAS@
-        @THREADS@
-        --output dmrs.tsv
     ]]></command>
     <inputs>
         <expand macro="comparisons"/>
-        <expand macro="genes" help="It names the genes in and near each DMR"/>
-        <expand macro="dmr_call_options"/>
-        <expand macro="tracks"/>
-        <expand macro="extras"/>
+        <expand macro="dmr_call_inputs"/>
     </inputs>
     <outputs>
-        <data name="dmrs" format="tabular" from_work_dir="dmrs.tsv" label="${tool.name} on ${on_string}: DMRs"/>
-        <expand macro="track_outputs"/>
-        <expand macro="summary_output"/>
+        <expand macro="dmr_call_outputs"/>
     </outputs>
     <tests>
         <test expect_num_outputs="1">

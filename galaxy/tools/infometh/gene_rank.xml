@@ -2,37 +2,29 @@
     <description>ranks genes by their change in methylation</description>
     <macros>
         <import>macros.xml</import>
+        <token name="@NOT_GENERATED@">diff null dmml</token>
+        <token name="@CONDITIONALS@">method</token>
     </macros>
     <expand macro="topics"/>
     <expand macro="requirements"/>
     <version_command>gene-rank --version</version_command>
     <command detect_errors="exit_code"><![CDATA[
+        @NAMES@
         @LINK_COMPARISONS@
         $link('dmml', $comparisons.dmml if $has_tracks else [])
-        gene-rank
+        @GENE_RANK_COMMAND@
         $linked('', 'differences')
         $linked('--null', 'null')
         $linked('--dmml', 'dmml')
-        @GENES@
-        #if $regions
-            --regions '$regions'
-        #end if
-        @GENE_RANK_OPTIONS@
-        @EXTRAS@
-        --output genes.tsv
     ]]></command>
     <inputs>
         <expand macro="comparisons">
-            <param argument="--dmml" type="data" format="bedgraph,bed,bigwig" multiple="true" optional="true" label="dMML tracks" help="One for each JSD track, in the same order. Needed only to favour changes that leave the mean level as it was"/>
+            <param argument="--dmml" type="data" format="@TRACK_FORMATS@" multiple="true" optional="true" label="dMML tracks" help="One for each JSD track, in the same order. Needed only to favour changes that leave the mean level as it was"/>
         </expand>
-        <expand macro="genes" help="The genes to rank. Give this, regions, or both"/>
-        <param argument="--regions" type="data" format="bed" optional="true" label="Regions to rank instead" help="Such as enhancers. The annotation then names the nearest gene"/>
-        <expand macro="gene_rank_options"/>
-        <expand macro="extras"/>
+        <expand macro="gene_rank_inputs"/>
     </inputs>
     <outputs>
-        <data name="ranks" format="tabular" from_work_dir="genes.tsv" label="${tool.name} on ${on_string}: ranked genes"/>
-        <expand macro="summary_output"/>
+        <expand macro="gene_rank_outputs"/>
     </outputs>
     <tests>
         <test expect_num_outputs="1">

@@ -7,23 +7,14 @@
     <expand macro="requirements"/>
     <version_command>gu-stats --version</version_command>
     <command detect_errors="exit_code"><![CDATA[
-        gu-stats '$model'
-        @GU_STATS_OPTIONS@
-        @TRACKS@
-        @EXTRAS@
-        @THREADS@
-        --output units.tsv
+        @NAMES@
+        @GU_STATS_COMMAND@
     ]]></command>
     <inputs>
-        <param name="model" type="data" format="parquet,tabular,tabular.gz" label="Model from ising-fit" help="Choose a collection to process each of its samples"/>
-        <expand macro="gu_stats_options"/>
-        <expand macro="tracks"/>
-        <expand macro="extras"/>
+        <expand macro="gu_stats_inputs"/>
     </inputs>
     <outputs>
-        <data name="units" format="tabular" from_work_dir="units.tsv" label="${tool.name} on ${on_string}: level and entropy"/>
-        <expand macro="track_outputs"/>
-        <expand macro="summary_output"/>
+        <expand macro="gu_stats_outputs"/>
     </outputs>
     <tests>
         <test expect_num_outputs="3">

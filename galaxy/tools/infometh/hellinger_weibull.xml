@@ -8,32 +8,13 @@
     <version_command>hellinger-weibull --version</version_command>
     <command detect_errors="exit_code"><![CDATA[
         @NAMES@
-        $link('control', $control)
-        $link('treatment', $treatment)
-        $link('reference', $reference)
-        $link('external', $external)
-        hellinger-weibull
-        $samples('control')
-        $samples('treatment')
-        $samples('reference')
-        $samples('external')
-        @GENOME@
-        @HELLINGER_WEIBULL_OPTIONS@
-        @EXTRAS@
-        @THREADS@
-        --output signal.parquet
+        @HELLINGER_WEIBULL_COMMAND@
     ]]></command>
     <inputs>
-        <expand macro="count_tables">
-            <param argument="--reference" type="data" format="@COUNT_FORMATS@" multiple="true" optional="true" label="Count tables of reference samples" help="Further untreated samples, which every sample is measured against. Without them, each control is measured against the other controls"/>
-            <param argument="--external" type="data" format="@COUNT_FORMATS@" multiple="true" optional="true" label="Count tables of samples in neither group" help="A classifier in dimp-roc can predict their group"/>
-        </expand>
-        <expand macro="hellinger_weibull_options"/>
-        <expand macro="extras"/>
+        <expand macro="hellinger_weibull_inputs"/>
     </inputs>
     <outputs>
-        <data name="signal" format="parquet" from_work_dir="signal.parquet" label="${tool.name} on ${on_string}: potential signal"/>
-        <expand macro="summary_output"/>
+        <expand macro="hellinger_weibull_outputs"/>
     </outputs>
     <tests>
         <test expect_num_outputs="2">

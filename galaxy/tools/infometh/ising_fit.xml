@@ -2,6 +2,8 @@
     <description>models the methylation patterns of one sample</description>
     <macros>
         <import>macros.xml</import>
+        <token name="@NOT_GENERATED@">calls</token>
+        <token name="@CONDITIONALS@">method</token>
     </macros>
     <expand macro="topics"/>
     <expand macro="requirements"/>
@@ -9,32 +11,16 @@
     <command detect_errors="exit_code"><![CDATA[
         @NAMES@
         $link('calls', [$calls] + list($more_calls))
-        ising-fit
+        @ISING_FIT_COMMAND@
         $linked('', 'calls')
-        #if $sample
-            --sample='$sample'
-        #end if
-        @ISING_FIT_OPTIONS@
-        @EXTRAS@
-        #if 'model_check' in $chosen
-            --model-check model_check.tsv
-        #end if
-        @THREADS@
-        --output model.parquet
     ]]></command>
     <inputs>
-        <param name="calls" type="data" format="parquet,tabular,tabular.gz" label="Calls from call-methylation" help="Choose a collection to fit each of its samples"/>
-        <param name="more_calls" type="data" format="parquet,tabular,tabular.gz" multiple="true" optional="true" label="Further calls to pool with them" help="All become one sample. Replicates do not go here"/>
-        <expand macro="sample" help="Leave empty to keep the name that call-methylation gave"/>
-        <expand macro="ising_fit_options"/>
-        <expand macro="extras">
-            <option value="model_check">Comparison with a model that is free at every CpG</option>
-        </expand>
+        <param name="calls" type="data" format="@TABLE_FORMATS@" label="Calls from call-methylation" help="Choose a collection to fit each of its samples"/>
+        <param name="more_calls" type="data" format="@TABLE_FORMATS@" multiple="true" optional="true" label="Further calls to pool with them" help="All become one sample. Replicates do not go here"/>
+        <expand macro="ising_fit_inputs"/>
     </inputs>
     <outputs>
-        <data name="model" format="parquet" from_work_dir="model.parquet" label="${tool.name} on ${on_string}: model"/>
-        <expand macro="extra_output" name="model_check" format="tabular" file="model_check.tsv" what="model check"/>
-        <expand macro="summary_output"/>
+        <expand macro="ising_fit_outputs"/>
     </outputs>
     <tests>
         <test expect_num_outputs="2">

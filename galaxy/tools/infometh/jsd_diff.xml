@@ -8,28 +8,13 @@
     <version_command>jsd-diff --version</version_command>
     <command detect_errors="exit_code"><![CDATA[
         @NAMES@
-        $link('treatment', $test)
-        $link('control', $reference)
-        jsd-diff
-        $linked('--test', 'treatment')
-        $linked('--reference', 'control')
-        @JSD_DIFF_OPTIONS@
-        @TRACKS@
-        @EXTRAS@
-        @THREADS@
-        --output diff.parquet
+        @JSD_DIFF_COMMAND@
     ]]></command>
     <inputs>
-        <param argument="--reference" type="data" format="parquet,tabular,tabular.gz" multiple="true" label="Models of the control samples" help="From ising-fit: all replicates, or a collection"/>
-        <param argument="--test" type="data" format="parquet,tabular,tabular.gz" multiple="true" label="Models of the treatment samples" help="The treated or diseased samples: all replicates, or a collection"/>
-        <expand macro="jsd_diff_options"/>
-        <expand macro="tracks"/>
-        <expand macro="extras"/>
+        <expand macro="jsd_diff_inputs"/>
     </inputs>
     <outputs>
-        <data name="diff" format="parquet" from_work_dir="diff.parquet" label="${tool.name} on ${on_string}: differences"/>
-        <expand macro="track_outputs"/>
-        <expand macro="summary_output"/>
+        <expand macro="jsd_diff_outputs"/>
     </outputs>
     <tests>
         <test expect_num_outputs="2">

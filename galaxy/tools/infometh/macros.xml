@@ -13,6 +13,18 @@
         </edam_topics>
     </xml>
 
+    <!-- The datatypes of an input, by what its option reads. Any other kind is one of our tables. -->
+    <token name="@TABLE_FORMATS@">parquet,tabular,tabular.gz</token>
+    <token name="@ANNOTATION_FORMATS@">gtf,gtf.gz,gff3,gff3.gz,bed,tabular,tabular.gz</token>
+    <token name="@COUNTS_FORMATS@">tabular,tabular.gz,bed,bedgraph,txt</token>
+    <token name="@FASTA_FORMATS@">fasta,fasta.gz</token>
+    <token name="@GENE_LIST_FORMATS@">tabular,tabular.gz,txt</token>
+    <token name="@MASK_FORMATS@">bed,vcf,vcf_bgzip</token>
+    <token name="@READS_FORMATS@">unsorted.bam,bam,qname_sorted.bam,cram,sam,tabular,tabular.gz</token>
+    <token name="@SHEET_FORMATS@">csv,tsv,tabular,txt</token>
+    <token name="@TEXT_FORMATS@">tabular,tabular.gz,sif,txt</token>
+    <token name="@TRACK_FORMATS@">bedgraph,bed,bigwig</token>
+
     <!-- Galaxy files every dataset as *.dat, so inputs are linked under their own names, which messages then use. -->
     <token name="@NAMES@"><![CDATA[
         #import re
@@ -25,38 +37,38 @@
             #return $safe if $safe == $name else '%s-%04x' % ($safe, zlib.crc32($name.encode()) % 65536)
         #end def
         ## The tools would add up tables that share a name, so a repeated name is numbered.
-        #set global $taken = []
-        #set global $names = {}
+        #set global $taken_names = []
+        #set global $link_names = {}
         #def link($group, $datasets)
-            #silent $names.update({$group: []})
+            #silent $link_names.update({$group: []})
             mkdir '$group' &&
             #for $dataset in $datasets
                 #if $dataset
                     #set $name = $safe_name($dataset)
                     #set $repeat = 1
-                    #while $name in $taken
+                    #while $name in $taken_names
                         #set $repeat += 1
                         #set $name = '%s_%d' % ($safe_name($dataset), $repeat)
                     #end while
-                    #silent $taken.append($name)
-                    #silent $names[$group].append($name)
+                    #silent $taken_names.append($name)
+                    #silent $link_names[$group].append($name)
                     ln -s '$dataset' '$group/$name' &&
                 #end if
             #end for
         #end def
         #def linked($flag, $group)
-            #if $names[$group]
+            #if $link_names[$group]
                 $flag
-                #for $name in $names[$group]
+                #for $name in $link_names[$group]
                     '$group/$name'
                 #end for
             #end if
         #end def
-        #def samples($group)
-            #if $names[$group]
+        #def linked_samples($group)
+            #if $link_names[$group]
                 $linked('--' + $group, $group)
                 --${group}-names
-                #for $name in $names[$group]
+                #for $name in $link_names[$group]
                     '$name'
                 #end for
             #end if
@@ -73,12 +85,6 @@
         </sanitizer>
         <validator type="regex" message="Use letters, digits, spaces and _ . - and start with a letter or digit">^([A-Za-z0-9][A-Za-z0-9_. -]*)?$</validator>
     </xml>
-    <xml name="sample" tokens="help">
-        <param argument="--sample" type="text" value="" optional="true" label="Sample name" help="@HELP@">
-            <expand macro="name_rules"/>
-        </param>
-    </xml>
-    <token name="@THREADS@">--threads "\${GALAXY_SLOTS:-1}"</token>
 
     <xml name="genome" token_optional="false" token_help="">
         <conditional name="genome_source">
@@ -87,7 +93,7 @@
                 <option value="cached">A built-in genome</option>
             </param>
             <when value="history">
-                <param name="genome" type="data" format="fasta,fasta.gz" optional="@OPTIONAL@" label="Genome"/>
+                <param name="genome" type="data" format="@FASTA_FORMATS@" optional="@OPTIONAL@" label="Genome"/>
             </when>
             <when value="cached">
                 <param name="genome" type="select" label="Genome">
@@ -99,31 +105,7 @@
             </when>
         </conditional>
     </xml>
-    <token name="@GENOME@"><![CDATA[
-        #if str($genome_source.source) == 'cached'
-            --genome '$genome_source.genome.fields.path'
-        #elif $genome_source.genome
-            --genome '$genome_source.genome'
-        #end if
-    ]]></token>
 
-    <token name="@ANNOTATION_FORMATS@">gtf,gtf.gz,gff3,gff3.gz,bed,tabular,tabular.gz</token>
-    <xml name="genes" token_optional="true" token_help="">
-        <param argument="--genes" type="data" format="@ANNOTATION_FORMATS@" optional="@OPTIONAL@" label="Gene annotation" help="GTF, GFF3, BED or refFlat. @HELP@"/>
-    </xml>
-    <token name="@GENES@"><![CDATA[
-        #if $genes
-            --genes '$genes'
-        #end if
-    ]]></token>
-
-    <token name="@COUNT_FORMATS@">tabular,tabular.gz,bed,bedgraph,txt</token>
-    <xml name="count_tables">
-        <param argument="--control" type="data" format="@COUNT_FORMATS@" multiple="true" label="Count tables of the control samples" help="One per sample, or a collection. From call-methylation, Bismark, MethylDackel, methylKit, modkit and others"/>
-        <param argument="--treatment" type="data" format="@COUNT_FORMATS@" multiple="true" label="Count tables of the treatment samples" help="One per sample, or a collection"/>
-        <yield/>
-        <expand macro="genome" optional="true" help="Optional. It checks the positions, and gives strand and context where a table has none"/>
-    </xml>
     <xml name="test_count_tables">
         <param name="control" value="control1.CX_report.txt.gz,control2.CX_report.txt.gz" ftype="tabular.gz"/>
         <param name="treatment" value="treatment1.CX_report.txt.gz,treatment2.CX_report.txt.gz" ftype="tabular.gz"/>
@@ -136,44 +118,23 @@
                 <option value="tracks">JSD tracks from informME (choose the published method)</option>
             </param>
             <when value="table">
-                <param name="diff" type="data" format="parquet,tabular,tabular.gz" label="Differences from jsd-diff"/>
+                <param name="diff" type="data" format="@TABLE_FORMATS@" label="Differences from jsd-diff"/>
             </when>
             <when value="tracks">
-                <param name="jsd" type="data" format="bedgraph,bed,bigwig" multiple="true" label="JSD tracks of test against reference"/>
-                <param argument="--null" type="data" format="bedgraph,bed,bigwig" multiple="true" optional="true" label="JSD tracks of reference against reference"/>
+                <param name="jsd" type="data" format="@TRACK_FORMATS@" multiple="true" label="JSD tracks of test against reference"/>
+                <param argument="--null" type="data" format="@TRACK_FORMATS@" multiple="true" optional="true" label="JSD tracks of reference against reference"/>
                 <yield/>
             </when>
         </conditional>
     </xml>
     <token name="@LINK_COMPARISONS@"><![CDATA[
-        @NAMES@
         #set $has_tracks = str($comparisons.source) == 'tracks'
         $link('differences', $comparisons.jsd if $has_tracks else [$comparisons.diff])
         $link('null', $comparisons.null if $has_tracks else [])
     ]]></token>
 
-    <xml name="tracks">
-        <conditional name="tracks">
-            <param name="write" type="select" label="Write tracks for a genome browser">
-                <option value="no" selected="true">No</option>
-                <option value="yes">Yes</option>
-            </param>
-            <when value="no"/>
-            <when value="yes">
-                <param argument="--track-format" type="select" label="Format of the tracks">
-                    <option value="bedgraph" selected="true">bedGraph</option>
-                    <option value="bigwig">bigWig</option>
-                    <option value="both">Both</option>
-                </param>
-            </when>
-        </conditional>
-    </xml>
-    <token name="@TRACKS@"><![CDATA[
-        #if str($tracks.write) == 'yes'
-            --tracks tracks --track-format='$tracks.track_format'
-        #end if
-    ]]></token>
-    <xml name="track_outputs">
+    <!-- An output folder with a macro NAME_outputs is split into collections by it. -->
+    <xml name="tracks_outputs">
         <collection name="bedgraph_tracks" type="list" label="${tool.name} on ${on_string}: bedGraph tracks">
             <discover_datasets pattern="(?P&lt;designation&gt;.+)\.bed$" directory="tracks" format="bedgraph"/>
             <filter>tracks['write'] == 'yes' and tracks['track_format'] != 'bigwig'</filter>
@@ -183,26 +144,15 @@
             <filter>tracks['write'] == 'yes' and tracks['track_format'] != 'bedgraph'</filter>
         </collection>
     </xml>
-
-    <xml name="extras">
-        <param name="extras" type="select" multiple="true" optional="true" display="checkboxes" label="Further outputs">
-            <yield/>
-            <option value="summary">Summary of what was read, kept, dropped and fitted (JSON)</option>
-        </param>
-    </xml>
-    <token name="@EXTRAS@"><![CDATA[
-        #set $chosen = str($extras).split(',')
-        #if 'summary' in $chosen
-            --summary summary.json
-        #end if
-    ]]></token>
-    <xml name="extra_output" tokens="name,format,file,what">
-        <data name="@NAME@" format="@FORMAT@" from_work_dir="@FILE@" label="${tool.name} on ${on_string}: @WHAT@">
-            <filter>extras and '@NAME@' in extras</filter>
-        </data>
-    </xml>
-    <xml name="summary_output">
-        <expand macro="extra_output" name="summary" format="json" file="summary.json" what="summary"/>
+    <xml name="figures_outputs">
+        <collection name="figures" type="list" label="${tool.name} on ${on_string}: figures">
+            <discover_datasets pattern="(?P&lt;designation&gt;.+)\.(?P&lt;ext&gt;svg|pdf)$" directory="figures"/>
+            <filter>extras and 'figures' in extras</filter>
+        </collection>
+        <collection name="figure_data" type="list" label="${tool.name} on ${on_string}: data of the figures">
+            <discover_datasets pattern="(?P&lt;designation&gt;.+)\.tsv$" directory="figures" format="tabular"/>
+            <filter>extras and 'figures' in extras</filter>
+        </collection>
     </xml>
 
     <token name="@TABLE_HELP@"><![CDATA[Lines that start with ``##`` record the samples and settings, and later tools need them. Positions are 0-based, as in BED.]]></token>

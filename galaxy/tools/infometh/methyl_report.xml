@@ -2,6 +2,8 @@
     <description>makes one page of findings, quality checks and figures</description>
     <macros>
         <import>macros.xml</import>
+        <!-- There is no IGV session, which names tracks and the genome by their paths. Galaxy sends tracks to IGV itself. -->
+        <token name="@NOT_GENERATED@">results igv genome</token>
     </macros>
     <expand macro="topics"/>
     <expand macro="requirements"/>
@@ -13,47 +15,17 @@
             #silent $tables.extend(list($result.tables))
         #end for
         $link('results', $tables)
-        methyl-report
+        @METHYL_REPORT_COMMAND@
         $linked('', 'results')
-        @GENES@
-        @METHYL_REPORT_OPTIONS@
-        @EXTRAS@
-        #if 'figures' in $chosen
-            --figures figures
-        #end if
-        #if 'gsea' in $chosen
-            --gsea genes.rnk
-        #end if
-        #if 'multiqc' in $chosen
-            --multiqc infometh_mqc.json
-        #end if
-        --output report.html
     ]]></command>
     <inputs>
         <repeat name="results" title="Results" min="1" default="1" help="Add an entry for each collection">
-            <param name="tables" type="data" format="parquet,tabular,tabular.gz" multiple="true" label="Outputs of infometh tools" help="Any number of them, in any order, from one analysis"/>
+            <param name="tables" type="data" format="@TABLE_FORMATS@" multiple="true" label="Outputs of infometh tools" help="Any number of them, in any order, from one analysis"/>
         </repeat>
-        <expand macro="genes" help="Genes are drawn in the figures of loci"/>
-        <expand macro="methyl_report_options"/>
-        <expand macro="extras">
-            <option value="figures">Every figure, and its data</option>
-            <option value="gsea">Ranked list for GSEA (needs results from gene-rank or dmg-glm)</option>
-            <option value="multiqc">Table of samples for MultiQC</option>
-        </expand>
+        <expand macro="methyl_report_inputs"/>
     </inputs>
     <outputs>
-        <data name="report" format="html" from_work_dir="report.html" label="${tool.name} on ${on_string}: report"/>
-        <collection name="figures" type="list" label="${tool.name} on ${on_string}: figures">
-            <discover_datasets pattern="(?P&lt;designation&gt;.+)\.(?P&lt;ext&gt;svg|pdf)$" directory="figures"/>
-            <filter>extras and 'figures' in extras</filter>
-        </collection>
-        <collection name="figure_data" type="list" label="${tool.name} on ${on_string}: data of the figures">
-            <discover_datasets pattern="(?P&lt;designation&gt;.+)\.tsv$" directory="figures" format="tabular"/>
-            <filter>extras and 'figures' in extras</filter>
-        </collection>
-        <expand macro="extra_output" name="gsea" format="tabular" file="genes.rnk" what="ranked list"/>
-        <expand macro="extra_output" name="multiqc" format="json" file="infometh_mqc.json" what="MultiQC table"/>
-        <expand macro="summary_output"/>
+        <expand macro="methyl_report_outputs"/>
     </outputs>
     <tests>
         <test expect_num_outputs="5">

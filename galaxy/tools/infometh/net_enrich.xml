@@ -7,27 +7,14 @@
     <expand macro="requirements"/>
     <version_command>net-enrich --version</version_command>
     <command detect_errors="exit_code"><![CDATA[
-        net-enrich '$genes'
-        --network '$network'
-        --sets '$sets'
-        #if $node_names
-            --node-names '$node_names'
-        #end if
-        @NET_ENRICH_OPTIONS@
-        @EXTRAS@
-        --output enrichment.tsv
+        @NAMES@
+        @NET_ENRICH_COMMAND@
     ]]></command>
     <inputs>
-        <param name="genes" type="data" format="tabular,tabular.gz,txt" label="Changed genes" help="A table from dmg-glm or gene-rank, or a list of gene names"/>
-        <param argument="--network" type="data" format="tabular,tabular.gz,sif,txt" label="Gene network" help="Two genes a line, SIF, or a file from STRING or BioGRID"/>
-        <param argument="--node-names" type="data" format="tabular,tabular.gz,txt" optional="true" label="Gene names of the network's IDs" help="Two columns, such as STRING's protein.info file"/>
-        <param argument="--sets" type="data" format="tabular,tabular.gz,txt" label="Gene sets" help="A GMT file, such as pathways from MSigDB or Reactome"/>
-        <expand macro="net_enrich_options"/>
-        <expand macro="extras"/>
+        <expand macro="net_enrich_inputs"/>
     </inputs>
     <outputs>
-        <data name="enrichment" format="tabular" from_work_dir="enrichment.tsv" label="${tool.name} on ${on_string}: gene sets"/>
-        <expand macro="summary_output"/>
+        <expand macro="net_enrich_outputs"/>
     </outputs>
     <tests>
         <test expect_num_outputs="1">

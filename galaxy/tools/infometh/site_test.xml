@@ -8,25 +8,13 @@
     <version_command>site-test --version</version_command>
     <command detect_errors="exit_code"><![CDATA[
         @NAMES@
-        $link('control', $control)
-        $link('treatment', $treatment)
-        site-test
-        $samples('control')
-        $samples('treatment')
-        @GENOME@
-        @SITE_TEST_OPTIONS@
-        @EXTRAS@
-        @THREADS@
-        --output sites.tsv
+        @SITE_TEST_COMMAND@
     ]]></command>
     <inputs>
-        <expand macro="count_tables"/>
-        <expand macro="site_test_options"/>
-        <expand macro="extras"/>
+        <expand macro="site_test_inputs"/>
     </inputs>
     <outputs>
-        <data name="sites" format="tabular" from_work_dir="sites.tsv" label="${tool.name} on ${on_string}: sites"/>
-        <expand macro="summary_output"/>
+        <expand macro="site_test_outputs"/>
     </outputs>
     <tests>
         <test expect_num_outputs="1">

@@ -20,7 +20,7 @@ class CpgScan(Command):
     genome: PathLike = option(
         "Genome", "the genome: plain, gzip or bgzip; needs no index", "FASTA", reads="fasta", is_positional=True
     )
-    output: PathLike = option("CpG index", "the CpG index (.parquet or .tsv)", writes="cpg.parquet")
+    output: PathLike = option("CpG index", "the CpG index (.parquet or .tsv)", writes="cpg.parquet", known_as="index")
     _: KW_ONLY
     mask: Paths | None = option(
         "Sites to leave out", "leave out CpGs that touch these regions or variants", "BED|VCF",

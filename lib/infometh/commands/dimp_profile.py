@@ -21,7 +21,9 @@ class DimpProfile(Command):
     place = shared.RESULTS, 1
 
     dimps: PathLike = option("DIMPs", "DIMPs from dimp-roc", "DIMPS", reads="dimps", is_positional=True)
-    output: PathLike = option("DIMP density", "DIMP density per class, context and sample", writes="dimp_density.tsv")
+    output: PathLike = option(
+        "DIMP density", "DIMP density per class, context and sample", writes="dimp_density.tsv", known_as="density"
+    )
     _: KW_ONLY
     features: Paths = option(
         "Annotations",

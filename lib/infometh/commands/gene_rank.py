@@ -23,7 +23,9 @@ class GeneRank(shared.DiffReading):
     example = "gene-rank diff.parquet --genes genes.gtf -o genes.tsv"
     place = shared.ISING, 5
 
-    output: PathLike = option("Ranked genes", "table of genes, most changed first", writes="genes.tsv")
+    output: PathLike = option(
+        "Ranked genes", "table of genes, most changed first", writes="genes.tsv", known_as="ranks"
+    )
     _: KW_ONLY
     genes: PathLike | None = shared.genes_option("the genes to rank")
     regions: PathLike | None = option(

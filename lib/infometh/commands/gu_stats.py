@@ -19,7 +19,9 @@ class GuStats(Command):
     place = shared.ISING, 2
 
     model: PathLike = option("Model", "a table from ising-fit", "MODEL", reads="model", is_positional=True)
-    output: PathLike = option("Genomic units", "the table of GUs (.tsv, .tsv.gz or .parquet)", writes="gu.tsv.gz")
+    output: PathLike = option(
+        "Genomic units", "the table of GUs (.tsv, .tsv.gz or .parquet)", writes="gu.tsv.gz", known_as="units"
+    )
     _: KW_ONLY
     sensitivity: bool = option(
         "Add sensitivity and channel measures",

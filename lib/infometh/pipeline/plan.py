@@ -1,6 +1,7 @@
 """The jobs of one study, in order, and where their files go."""
 
 from collections.abc import Mapping
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ from infometh.commands import command_of
 from infometh.commands.methyl_run import MethylRun
 from infometh.core.arguments import PathLike
 from infometh.core.errors import SettingError, some_of
-from infometh.core.samples import CONTROL, REFERENCE, TREATMENT, Sample
+from infometh.core.samples import CONTROL, REFERENCE, TREATMENT, Sample, Samples
 from infometh.pipeline.checks import CALLS, COUNTS, READS, Inputs
 from infometh.pipeline.jobs import Job
 
@@ -49,8 +50,30 @@ class Plan:
             raise SettingError(f"--set names {some_of(unused)}, which this study does not run. Remove that setting.")
 
     def record(self) -> dict[str, Any]:
-        """Every decision, for design.json."""
-        return {"contexts": self._inputs.contexts, "tools": self.tools, "left_out": self._inputs.left_out}
+        """Every decision, for design.json. The Nextflow pipeline runs `jobs` as they stand here."""
+        return {
+            "contexts": self._inputs.contexts,
+            "tools": self.tools,
+            "left_out": self._inputs.left_out,
+            "limits": self.limits(),
+            "jobs": [self._described(job) for job in self.jobs],
+        }
+
+    def _described(self, job: Job) -> dict[str, Any]:
+        settings = copy(job.settings)
+        for name, value in vars(job.settings).items():
+            if isinstance(value, Samples):
+                setattr(settings, name, self._settings.sheet)
+        values = [(option, getattr(settings, name)) for name, option in settings.options.items()]
+        return {
+            "tool": job.tool,
+            "id": job.record.stem.partition(".")[2] or "study",
+            "arguments": [word for option, value in values for word in option.words(value)],
+            "inputs": [str(path) for path in dict.fromkeys(settings.inputs)],
+            "outputs": [str(path) for path in settings.outputs],
+            "folders": [str(value) for option, value in values if value and option.writes.endswith("/")],
+            "summary": str(job.record),
+        }
 
     def limits(self) -> list[str]:
         """What the user may expect of this run, and will not get."""

@@ -3,6 +3,7 @@
 import math
 import numbers
 import os
+import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import MISSING, dataclass, field
 from pathlib import Path
@@ -32,6 +33,7 @@ class Option:
     section: str = ""  # where help and forms put an option that few people need
     reads: str = ""  # for an input: a kind of table, or a format such as fasta
     writes: str = ""  # for an output: its usual name, which ends in / for a folder
+    known_as: str = ""  # for an output: its name in Galaxy and Nextflow, if output_name gives a poor one
     accepts: tuple[type, ...] = ()  # what Python may give in place of that file
     is_positional: bool = False
     method: str = ""  # the only --method that takes it
@@ -55,6 +57,10 @@ class Option:
             return "|".join(self.choices)
         of_type = {Path: "DIR" if self.writes.endswith("/") else "FILE", int: "N", float: "X"}
         return self.metavar or of_type.get(self.type, "TEXT")
+
+    @property
+    def output_name(self) -> str:
+        return self.known_as or (re.split("[./]", self.writes)[0] if self.name == "output" else self.name)
 
     @property
     def is_required(self) -> bool:
@@ -85,6 +91,18 @@ class Option:
         if not items and self.is_required:
             raise SettingError(f"{self.flag} is empty. Give at least one value.")
         return [self._checked_item(item) for item in items] if items or not self.default else self.checked(None)
+
+    def words(self, value: Any) -> list[str]:
+        """A checked value as words of a command line. The default takes none."""
+        if value == [] or (not self.is_required and value == self.checked(None)):
+            return []
+        if self.type is bool:
+            return [self.flag]
+        items = [str(item) for item in (value if isinstance(value, list | tuple) else [value])]
+        if self.is_positional:
+            return items
+        # With an equals sign a text may start with a dash, as the group -/- does.
+        return [self.flag, *items] if self.takes_many or self.type is Path else [f"{self.flag}={','.join(items)}"]
 
     def _checked_item(self, value: Any) -> Any:
         if self.choices:

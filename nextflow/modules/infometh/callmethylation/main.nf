@@ -1,4 +1,4 @@
-// Written by generate/write_modules.py from generate/module_specs.py.
+// Written by `make docs` from lib/infometh/commands/.
 process INFOMETH_CALLMETHYLATION {
     tag "${meta.id}"
     label 'process_medium'
@@ -7,7 +7,7 @@ process INFOMETH_CALLMETHYLATION {
     container "${task.ext.registry ?: 'localhost'}/infometh-call-methylation:${task.ext.image_tag ?: '0.1.0'}"
 
     input:
-    tuple val(meta), val(sample), path(reads, stageAs: 'reads?')
+    tuple val(meta), val(sample), path(reads, stageAs: 'reads*')
     tuple val(meta2), path(fasta, stageAs: 'fasta')
     tuple val(meta3), path(index, stageAs: 'index')
     val contexts
@@ -30,7 +30,7 @@ process INFOMETH_CALLMETHYLATION {
     """
     call-methylation \\
         ${reads} \\
-        --sample=${quoted(sample)} \\
+        ${sample ? "--sample=${quoted(sample)}" : ''} \\
         --genome ${fasta} \\
         ${index ? "--cpg-index ${index}" : ''} \\
         ${contexts ? "--context ${quoted(contexts)}" : ''} \\

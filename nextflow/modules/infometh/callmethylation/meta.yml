@@ -1,5 +1,5 @@
 name: infometh_callmethylation
-description: Call methylation from aligned reads
+description: "Call methylation from aligned reads"
 keywords: [methylation, epigenomics, call-methylation]
 tools:
   - infometh:
@@ -12,10 +12,10 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - sample:
         type: string
-        description: "The sample's name, as results show it"
+        description: "Name of the sample (default: from the read groups, else the file name). Optional"
     - reads:
         type: file
-        description: "BAM, CRAM, SAM or PAT"
+        description: "BAM, CRAM, SAM or PAT; several are lanes of one sample"
         pattern: "*"
         ontologies: [{edam: "http://edamontology.org/format_2572"}]
   - - meta2:
@@ -23,7 +23,7 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - fasta:
         type: file
-        description: "The genome"
+        description: "The genome that the reads were aligned to"
         pattern: "*"
         ontologies: [{edam: "http://edamontology.org/format_1929"}]
   - - meta3:
@@ -31,18 +31,18 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - index:
         type: file
-        description: "The index from cpg-scan. Optional"
+        description: "Use only the CpGs in this index from cpg-scan. Optional"
         pattern: "*"
         ontologies: []
   - contexts:
       type: list
-      description: "Contexts: CG, CHG, CHH. Optional"
+      description: "Contexts to put in --counts; CG is enough for mammals. Optional"
   - write_counts:
       type: boolean
-      description: Whether to write the output `counts`
+      description: "Whether to write the output `counts`"
   - write_patterns:
       type: boolean
-      description: Whether to write the output `patterns`
+      description: "Whether to write the output `patterns`"
 output:
   calls:
     - - meta:
@@ -50,7 +50,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.calls.parquet":
           type: file
-          description: "Calls for ising-fit"
+          description: "Calls"
           pattern: "*.calls.parquet"
           ontologies: []
   counts:
@@ -68,7 +68,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.pat.gz":
           type: file
-          description: "The pattern of each read. Optional"
+          description: "Read patterns. Optional"
           pattern: "*.pat.gz"
           ontologies: []
   summary:

@@ -1,4 +1,4 @@
-// Written by generate/write_modules.py from generate/module_specs.py.
+// Written by `make docs` from lib/infometh/commands/.
 process INFOMETH_CPGSCAN {
     tag "${meta.id}"
     label 'process_single'
@@ -8,7 +8,7 @@ process INFOMETH_CPGSCAN {
 
     input:
     tuple val(meta), path(fasta, stageAs: 'fasta')
-    tuple val(meta2), path(masks, stageAs: 'masks?')
+    tuple val(meta2), path(masks, stageAs: 'masks*')
 
     output:
     tuple val(meta), path('*.cpg.parquet'), emit: index

@@ -1,5 +1,5 @@
 name: infometh_cpgscan
-description: Index the CpG sites of a genome
+description: "List the CpGs of a genome, without masked ones"
 keywords: [methylation, epigenomics, cpg-scan]
 tools:
   - infometh:
@@ -12,7 +12,7 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - fasta:
         type: file
-        description: "The genome"
+        description: "The genome: plain, gzip or bgzip; needs no index"
         pattern: "*"
         ontologies: [{edam: "http://edamontology.org/format_1929"}]
   - - meta2:
@@ -20,7 +20,7 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - masks:
         type: file
-        description: "Sites to leave out: BED or VCF. Optional"
+        description: "Leave out CpGs that touch these regions or variants. Optional"
         pattern: "*"
         ontologies: []
 output:
@@ -30,7 +30,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.cpg.parquet":
           type: file
-          description: "The CpG index"
+          description: "CpG index"
           pattern: "*.cpg.parquet"
           ontologies: []
   summary:

@@ -1,4 +1,4 @@
-// Written by generate/write_modules.py from generate/module_specs.py.
+// Written by `make docs` from lib/infometh/commands/.
 process INFOMETH_DIMPPROFILE {
     tag "${meta.id}"
     label 'process_low'
@@ -8,13 +8,14 @@ process INFOMETH_DIMPPROFILE {
 
     input:
     tuple val(meta), path(dimps, stageAs: 'dimps')
-    tuple val(meta2), path(genes, stageAs: 'genes')
+    tuple val(meta2), path(genes, stageAs: 'genes*')
     tuple val(meta3), path(fasta, stageAs: 'fasta')
 
     output:
     tuple val(meta), path('*.dimp_density.tsv'), emit: density
     tuple val(meta), path('*.dimp-profile.json'), emit: summary
     tuple val("${task.process}"), val('infometh'), eval('dimp-profile --version | cut -d " " -f 2'), topic: versions, emit: versions_infometh
+    tuple val(meta), path('*.gene_signal.tsv'), emit: gene_signal, optional: true
 
     when:
     task.ext.when == null || task.ext.when

@@ -1,5 +1,5 @@
 name: infometh_dimpprofile
-description: Density of DIMPs along genes and other features
+description: "Show where DIMPs lie and how samples cluster"
 keywords: [methylation, epigenomics, dimp-profile]
 tools:
   - infometh:
@@ -12,7 +12,7 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - dimps:
         type: file
-        description: "The table from dimp-roc"
+        description: "DIMPs from dimp-roc"
         pattern: "*"
         ontologies: [{edam: "http://edamontology.org/format_3475"}]
   - - meta2:
@@ -20,7 +20,7 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - genes:
         type: file
-        description: "Genes: GTF, GFF3, BED or refFlat"
+        description: "GTF, GFF3, BED or refFlat; each feature type, or BED file, is a class. Genes are taken from the first"
         pattern: "*"
         ontologies: [{edam: "http://edamontology.org/format_2306"}]
   - - meta3:
@@ -28,7 +28,7 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - fasta:
         type: file
-        description: "The genome. Optional"
+        description: "The genome, to give density per cytosine of the context instead of per base. Optional"
         pattern: "*"
         ontologies: [{edam: "http://edamontology.org/format_1929"}]
 output:
@@ -38,7 +38,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.dimp_density.tsv":
           type: file
-          description: "DIMP density per feature class and sample"
+          description: "DIMP density"
           pattern: "*.dimp_density.tsv"
           ontologies: [{edam: "http://edamontology.org/format_3475"}]
   summary:
@@ -60,6 +60,15 @@ output:
       - dimp-profile --version | cut -d " " -f 2:
           type: eval
           description: The expression to obtain the version of the tool
+  gene_signal:
+    - - meta:
+          type: map
+          description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
+      - "*.gene_signal.tsv":
+          type: file
+          description: "Signal per gene. Optional"
+          pattern: "*.gene_signal.tsv"
+          ontologies: [{edam: "http://edamontology.org/format_3475"}]
 topics:
   versions:
     - - ${task.process}:

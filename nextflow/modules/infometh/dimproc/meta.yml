@@ -1,5 +1,5 @@
 name: infometh_dimproc
-description: Pick differentially informative methylated positions (DIMPs)
+description: "Call differentially informative positions (DIMPs)"
 keywords: [methylation, epigenomics, dimp-roc]
 tools:
   - infometh:
@@ -12,18 +12,18 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - signal:
         type: file
-        description: "The table from hellinger-weibull"
+        description: "Potential signal from hellinger-weibull"
         pattern: "*"
         ontologies: []
   - method:
       type: string
-      description: "default or published. Optional"
+      description: "The published method is the paper\u0027s: the largest of the cutpoints of all control-treatment pairs. Optional"
   - fdr:
       type: string
-      description: "The false discovery rate. Optional"
+      description: "False discovery rate of the confirmed sites. Optional"
   - write_confirmed:
       type: boolean
-      description: Whether to write the output `confirmed`
+      description: "Whether to write the output `confirmed`"
 output:
   dimps:
     - - meta:
@@ -31,7 +31,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.dimps.tsv.gz":
           type: file
-          description: "A row per DIMP and sample"
+          description: "DIMPs"
           pattern: "*.dimps.tsv.gz"
           ontologies: [{edam: "http://edamontology.org/format_3475"}]
   dimps_index:
@@ -49,7 +49,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.confirmed_sites.tsv":
           type: file
-          description: "Sites that the replicates confirm. Optional"
+          description: "Confirmed sites. Optional"
           pattern: "*.confirmed_sites.tsv"
           ontologies: [{edam: "http://edamontology.org/format_3475"}]
   summary:

@@ -1,5 +1,5 @@
 name: infometh_dmgglm
-description: Test genes for a difference in their number of DIMPs
+description: "Find differentially methylated genes"
 keywords: [methylation, epigenomics, dmg-glm]
 tools:
   - infometh:
@@ -12,7 +12,7 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - dimps:
         type: file
-        description: "The table from dimp-roc"
+        description: "DIMPs from dimp-roc"
         pattern: "*"
         ontologies: [{edam: "http://edamontology.org/format_3475"}]
   - - meta2:
@@ -20,15 +20,15 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - genes:
         type: file
-        description: "Genes: GTF, GFF3, BED or refFlat"
+        description: "The genes or other features to test (GTF, GFF3, BED or refFlat)"
         pattern: "*"
         ontologies: [{edam: "http://edamontology.org/format_2306"}]
   - method:
       type: string
-      description: "default or published. Optional"
+      description: "The published method is the paper\u0027s: Poisson, quasi-Poisson, negative binomial or weighted negative binomial, by AIC. Optional"
   - fdr:
       type: string
-      description: "The false discovery rate. Optional"
+      description: "False discovery rate of the genes. Optional"
 output:
   dmgs:
     - - meta:
@@ -36,7 +36,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.dmgs.tsv":
           type: file
-          description: "The tested genes"
+          description: "DMGs"
           pattern: "*.dmgs.tsv"
           ontologies: [{edam: "http://edamontology.org/format_3475"}]
   summary:

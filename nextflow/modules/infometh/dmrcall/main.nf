@@ -1,4 +1,4 @@
-// Written by generate/write_modules.py from generate/module_specs.py.
+// Written by `make docs` from lib/infometh/commands/.
 process INFOMETH_DMRCALL {
     tag "${meta.id}"
     label 'process_high'
@@ -7,7 +7,7 @@ process INFOMETH_DMRCALL {
     container "${task.ext.registry ?: 'localhost'}/infometh-dmr-call:${task.ext.image_tag ?: '0.1.0'}"
 
     input:
-    tuple val(meta), path(diff, stageAs: 'diff')
+    tuple val(meta), path(diff, stageAs: 'diff*')
     tuple val(meta2), path(genes, stageAs: 'genes')
     val method
     val fdr

@@ -1,5 +1,5 @@
 name: infometh_dmrcall
-description: Call differentially methylated regions
+description: "Find differentially methylated regions"
 keywords: [methylation, epigenomics, dmr-call]
 tools:
   - infometh:
@@ -12,7 +12,7 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - diff:
         type: file
-        description: "The table from jsd-diff"
+        description: "The table from jsd-diff, or informME\u0027s JSD tracks of test against reference (bedGraph or bigWig)"
         pattern: "*"
         ontologies: []
   - - meta2:
@@ -20,18 +20,18 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - genes:
         type: file
-        description: "Genes: GTF, GFF3, BED or refFlat. Optional"
+        description: "Name the genes in and near each DMR (GTF, GFF3, BED or refFlat). Optional"
         pattern: "*"
         ontologies: [{edam: "http://edamontology.org/format_2306"}]
   - method:
       type: string
-      description: "default or published. Optional"
+      description: "The published method is the paper\u0027s: smoothed JSD of each pair of samples, against reference pairs or a fitted mixture. Optional"
   - fdr:
       type: string
-      description: "The false discovery rate. Optional"
+      description: "False discovery rate of the DMRs. Optional"
   - write_tracks:
       type: boolean
-      description: Whether to write the output `tracks`
+      description: "Whether to write the output `tracks`"
 output:
   dmrs:
     - - meta:
@@ -39,7 +39,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.dmrs.tsv":
           type: file
-          description: "The regions"
+          description: "DMRs"
           pattern: "*.dmrs.tsv"
           ontologies: [{edam: "http://edamontology.org/format_3475"}]
   tracks:
@@ -48,7 +48,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.tracks":
           type: directory
-          description: "Genome browser tracks. Optional"
+          description: "Genome-browser tracks. Optional"
           pattern: "*.tracks"
           ontologies: []
   summary:

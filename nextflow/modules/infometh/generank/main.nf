@@ -1,4 +1,4 @@
-// Written by generate/write_modules.py from generate/module_specs.py.
+// Written by `make docs` from lib/infometh/commands/.
 process INFOMETH_GENERANK {
     tag "${meta.id}"
     label 'process_high'
@@ -7,7 +7,7 @@ process INFOMETH_GENERANK {
     container "${task.ext.registry ?: 'localhost'}/infometh-gene-rank:${task.ext.image_tag ?: '0.1.0'}"
 
     input:
-    tuple val(meta), path(diff, stageAs: 'diff')
+    tuple val(meta), path(diff, stageAs: 'diff*')
     tuple val(meta2), path(genes, stageAs: 'genes')
     val method
 
@@ -25,7 +25,7 @@ process INFOMETH_GENERANK {
     """
     gene-rank \\
         ${diff} \\
-        --genes ${genes} \\
+        ${genes ? "--genes ${genes}" : ''} \\
         ${method ? "--method=${quoted(method)}" : ''} \\
         --output ${prefix}.genes.tsv \\
         --summary ${prefix}.gene-rank.json \\

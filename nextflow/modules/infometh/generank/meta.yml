@@ -1,5 +1,5 @@
 name: infometh_generank
-description: Rank genes by their change in methylation
+description: "Rank genes or regions by their change in methylation"
 keywords: [methylation, epigenomics, gene-rank]
 tools:
   - infometh:
@@ -12,7 +12,7 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - diff:
         type: file
-        description: "The table from jsd-diff"
+        description: "The table from jsd-diff, or informME\u0027s JSD tracks of test against reference (bedGraph or bigWig)"
         pattern: "*"
         ontologies: []
   - - meta2:
@@ -20,12 +20,12 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - genes:
         type: file
-        description: "Genes: GTF, GFF3, BED or refFlat"
+        description: "The genes to rank (GTF, GFF3, BED or refFlat). Optional"
         pattern: "*"
         ontologies: [{edam: "http://edamontology.org/format_2306"}]
   - method:
       type: string
-      description: "default or published. Optional"
+      description: "The published method is the paper\u0027s: the ranking chosen with --ranking. Optional"
 output:
   ranks:
     - - meta:
@@ -33,7 +33,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.genes.tsv":
           type: file
-          description: "The ranked genes"
+          description: "Ranked genes"
           pattern: "*.genes.tsv"
           ontologies: [{edam: "http://edamontology.org/format_3475"}]
   summary:

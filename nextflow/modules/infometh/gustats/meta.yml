@@ -1,5 +1,5 @@
 name: infometh_gustats
-description: Mean methylation level and entropy of each genomic unit
+description: "Report one sample\u0027s level and entropy along the genome"
 keywords: [methylation, epigenomics, gu-stats]
 tools:
   - infometh:
@@ -12,12 +12,12 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - model:
         type: file
-        description: "The model from ising-fit"
+        description: "A table from ising-fit"
         pattern: "*"
         ontologies: []
   - write_tracks:
       type: boolean
-      description: Whether to write the output `tracks`
+      description: "Whether to write the output `tracks`"
 output:
   units:
     - - meta:
@@ -25,7 +25,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.gu.tsv.gz":
           type: file
-          description: "A row per genomic unit"
+          description: "Genomic units"
           pattern: "*.gu.tsv.gz"
           ontologies: [{edam: "http://edamontology.org/format_3475"}]
   units_index:
@@ -43,7 +43,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.tracks":
           type: directory
-          description: "Genome browser tracks. Optional"
+          description: "Genome-browser tracks. Optional"
           pattern: "*.tracks"
           ontologies: []
   summary:

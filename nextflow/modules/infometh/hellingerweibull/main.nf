@@ -1,4 +1,4 @@
-// Written by generate/write_modules.py from generate/module_specs.py.
+// Written by `make docs` from lib/infometh/commands/.
 process INFOMETH_HELLINGERWEIBULL {
     tag "${meta.id}"
     label 'process_high'
@@ -7,7 +7,7 @@ process INFOMETH_HELLINGERWEIBULL {
     container "${task.ext.registry ?: 'localhost'}/infometh-hellinger-weibull:${task.ext.image_tag ?: '0.1.0'}"
 
     input:
-    tuple val(meta), path(control, stageAs: 'control?'), val(control_names), path(treatment, stageAs: 'treatment?'), val(treatment_names), path(reference, stageAs: 'reference?'), val(reference_names)
+    tuple val(meta), path(control, stageAs: 'control*'), val(control_names), path(treatment, stageAs: 'treatment*'), val(treatment_names), path(reference, stageAs: 'reference*'), val(reference_names)
     tuple val(meta2), path(fasta, stageAs: 'fasta')
     val contexts
     val method
@@ -26,9 +26,9 @@ process INFOMETH_HELLINGERWEIBULL {
     """
     hellinger-weibull \\
         --control ${control} \\
-        --control-names ${quoted(control_names)} \\
+        ${control_names ? "--control-names ${quoted(control_names)}" : ''} \\
         --treatment ${treatment} \\
-        --treatment-names ${quoted(treatment_names)} \\
+        ${treatment_names ? "--treatment-names ${quoted(treatment_names)}" : ''} \\
         ${reference ? "--reference ${reference}" : ''} \\
         ${reference_names ? "--reference-names ${quoted(reference_names)}" : ''} \\
         ${fasta ? "--genome ${fasta}" : ''} \\

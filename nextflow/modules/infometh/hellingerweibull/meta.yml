@@ -1,5 +1,5 @@
 name: infometh_hellingerweibull
-description: Find the cytosines that stand out from each sample's noise
+description: "Separate methylation signal from noise in count tables"
 keywords: [methylation, epigenomics, hellinger-weibull]
 tools:
   - infometh:
@@ -12,12 +12,12 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - control:
         type: file
-        description: "Count tables of the control samples"
+        description: "Count tables of the control samples: Bismark, MethylDackel, methylKit, modkit and others"
         pattern: "*"
         ontologies: [{edam: "http://edamontology.org/format_3475"}]
     - control_names:
         type: list
-        description: "A sample name per table; lanes repeat it"
+        description: "A name for each control file, in place of the file\u0027s own; files with one name are added up as lanes. Optional"
     - treatment:
         type: file
         description: "Count tables of the treatment samples"
@@ -25,29 +25,29 @@ input:
         ontologies: [{edam: "http://edamontology.org/format_3475"}]
     - treatment_names:
         type: list
-        description: "A sample name per table; lanes repeat it"
+        description: "A name for each treatment file, in place of the file\u0027s own; files with one name are added up as lanes. Optional"
     - reference:
         type: file
-        description: "Count tables of the reference samples. Optional"
+        description: "Count tables of further untreated samples, which every sample is measured against. Optional"
         pattern: "*"
         ontologies: [{edam: "http://edamontology.org/format_3475"}]
     - reference_names:
         type: list
-        description: "A sample name per table; lanes repeat it. Optional"
+        description: "A name for each reference file, in place of the file\u0027s own; files with one name are added up as lanes. Optional"
   - - meta2:
         type: map
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - fasta:
         type: file
-        description: "The genome. Optional"
+        description: "The genome; checks the positions, and gives strand and context where a table has none. Optional"
         pattern: "*"
         ontologies: [{edam: "http://edamontology.org/format_1929"}]
   - contexts:
       type: list
-      description: "Contexts: CG, CHG, CHH. Optional"
+      description: "The contexts to analyse, each on its own; without it, all that every sample has. Optional"
   - method:
       type: string
-      description: "default or published. Optional"
+      description: "The published method is the paper\u0027s: no matching of coverage, a coverage ceiling, and priors fitted per sample. Optional"
 output:
   signal:
     - - meta:
@@ -55,7 +55,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.signal.parquet":
           type: file
-          description: "Potential signal per site and sample"
+          description: "Potential signal"
           pattern: "*.signal.parquet"
           ontologies: []
   summary:

@@ -1,4 +1,4 @@
-// Written by generate/write_modules.py from generate/module_specs.py.
+// Written by `make docs` from lib/infometh/commands/.
 process INFOMETH_ISINGFIT {
     tag "${meta.id}"
     label 'process_medium'
@@ -7,13 +7,14 @@ process INFOMETH_ISINGFIT {
     container "${task.ext.registry ?: 'localhost'}/infometh-ising-fit:${task.ext.image_tag ?: '0.1.0'}"
 
     input:
-    tuple val(meta), val(sample), path(calls, stageAs: 'calls?')
+    tuple val(meta), val(sample), path(calls, stageAs: 'calls*')
     val method
 
     output:
     tuple val(meta), path('*.model.parquet'), emit: model
     tuple val(meta), path('*.ising-fit.json'), emit: summary
     tuple val("${task.process}"), val('infometh'), eval('ising-fit --version | cut -d " " -f 2'), topic: versions, emit: versions_infometh
+    tuple val(meta), path('*.model_check.tsv'), emit: model_check, optional: true
 
     when:
     task.ext.when == null || task.ext.when
@@ -24,7 +25,7 @@ process INFOMETH_ISINGFIT {
     """
     ising-fit \\
         ${calls} \\
-        --sample=${quoted(sample)} \\
+        ${sample ? "--sample=${quoted(sample)}" : ''} \\
         ${method ? "--method=${quoted(method)}" : ''} \\
         --output ${prefix}.model.parquet \\
         --summary ${prefix}.ising-fit.json \\

@@ -1,5 +1,5 @@
 name: infometh_isingfit
-description: Fit the Ising model of methylation to one sample
+description: "Fit the Ising model to one sample"
 keywords: [methylation, epigenomics, ising-fit]
 tools:
   - infometh:
@@ -12,15 +12,15 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - sample:
         type: string
-        description: "The sample's name, as results show it"
+        description: "Name of the sample (default: the name in the calls). Optional"
     - calls:
         type: file
-        description: "Calls to pool"
+        description: "Tables from call-methylation; several are pooled"
         pattern: "*"
         ontologies: []
   - method:
       type: string
-      description: "default or published. Optional"
+      description: "The published method is the paper\u0027s: fixed regions with at least 10 CpGs and 2.5 calls per CpG, and no prior. Optional"
 output:
   model:
     - - meta:
@@ -28,7 +28,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.model.parquet":
           type: file
-          description: "The fitted model"
+          description: "Model"
           pattern: "*.model.parquet"
           ontologies: []
   summary:
@@ -50,6 +50,15 @@ output:
       - ising-fit --version | cut -d " " -f 2:
           type: eval
           description: The expression to obtain the version of the tool
+  model_check:
+    - - meta:
+          type: map
+          description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
+      - "*.model_check.tsv":
+          type: file
+          description: "Check of the model. Optional"
+          pattern: "*.model_check.tsv"
+          ontologies: [{edam: "http://edamontology.org/format_3475"}]
 topics:
   versions:
     - - ${task.process}:

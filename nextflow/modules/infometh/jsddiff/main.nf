@@ -1,4 +1,4 @@
-// Written by generate/write_modules.py from generate/module_specs.py.
+// Written by `make docs` from lib/infometh/commands/.
 process INFOMETH_JSDDIFF {
     tag "${meta.id}"
     label 'process_high'
@@ -7,7 +7,7 @@ process INFOMETH_JSDDIFF {
     container "${task.ext.registry ?: 'localhost'}/infometh-jsd-diff:${task.ext.image_tag ?: '0.1.0'}"
 
     input:
-    tuple val(meta), path(treatment, stageAs: 'treatment?'), path(control, stageAs: 'control?')
+    tuple val(meta), path(treatment, stageAs: 'treatment*'), path(control, stageAs: 'control*')
     val paired
     val method
     val write_tracks

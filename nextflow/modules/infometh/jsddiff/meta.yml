@@ -1,5 +1,5 @@
 name: infometh_jsddiff
-description: Compare the methylation of two groups in each genomic unit
+description: "Compare two groups in every genomic unit"
 keywords: [methylation, epigenomics, jsd-diff]
 tools:
   - infometh:
@@ -12,23 +12,23 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - treatment:
         type: file
-        description: "Models of the treatment samples, from ising-fit"
+        description: "Tables from ising-fit for the treated or diseased samples"
         pattern: "*"
         ontologies: []
     - control:
         type: file
-        description: "Models of the control samples, from ising-fit"
+        description: "Tables from ising-fit for the control samples"
         pattern: "*"
         ontologies: []
   - paired:
       type: boolean
-      description: "The models of the two groups are pairs, in order"
+      description: "The first test and the first reference sample come from one individual, and so on"
   - method:
       type: string
-      description: "default or published. Optional"
+      description: "The published method is the paper\u0027s: fixed regions, and the JSD of every pair of samples. Optional"
   - write_tracks:
       type: boolean
-      description: Whether to write the output `tracks`
+      description: "Whether to write the output `tracks`"
 output:
   diff:
     - - meta:
@@ -36,7 +36,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.diff.parquet":
           type: file
-          description: "Differences per genomic unit"
+          description: "Differences"
           pattern: "*.diff.parquet"
           ontologies: []
   tracks:
@@ -45,7 +45,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.tracks":
           type: directory
-          description: "Genome browser tracks. Optional"
+          description: "Genome-browser tracks. Optional"
           pattern: "*.tracks"
           ontologies: []
   summary:

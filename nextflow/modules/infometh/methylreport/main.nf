@@ -1,4 +1,4 @@
-// Written by generate/write_modules.py from generate/module_specs.py.
+// Written by `make docs` from lib/infometh/commands/.
 process INFOMETH_METHYLREPORT {
     tag "${meta.id}"
     label 'process_high'
@@ -7,7 +7,7 @@ process INFOMETH_METHYLREPORT {
     container "${task.ext.registry ?: 'localhost'}/infometh-methyl-report:${task.ext.image_tag ?: '0.1.0'}"
 
     input:
-    tuple val(meta), path(results, stageAs: 'results?')
+    tuple val(meta), path(results, stageAs: 'results*')
     tuple val(meta2), path(genes, stageAs: 'genes')
     val control_label
     val treatment_label
@@ -22,6 +22,7 @@ process INFOMETH_METHYLREPORT {
     tuple val(meta), path('*.figures'), emit: figures, optional: true
     tuple val(meta), path('*.methyl-report.json'), emit: summary
     tuple val("${task.process}"), val('infometh'), eval('methyl-report --version | cut -d " " -f 2'), topic: versions, emit: versions_infometh
+    tuple val(meta), path('*.igv_session.xml'), emit: igv, optional: true
 
     when:
     task.ext.when == null || task.ext.when

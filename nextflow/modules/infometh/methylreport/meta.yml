@@ -1,5 +1,5 @@
 name: infometh_methylreport
-description: Write one HTML report from result files
+description: "Make one HTML page from any results"
 keywords: [methylation, epigenomics, methyl-report]
 tools:
   - infometh:
@@ -12,7 +12,7 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - results:
         type: file
-        description: "Results of the tools"
+        description: "Result files of any of the tools, or folders with them"
         pattern: "*"
         ontologies: []
   - - meta2:
@@ -20,24 +20,24 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - genes:
         type: file
-        description: "Genes: GTF, GFF3, BED or refFlat. Optional"
+        description: "Genes to draw in locus figures and to class the genome by (GTF, GFF3, BED or refFlat). Optional"
         pattern: "*"
         ontologies: [{edam: "http://edamontology.org/format_2306"}]
   - control_label:
       type: string
-      description: "The control group's name. Optional"
+      description: "What to call the control group. Optional"
   - treatment_label:
       type: string
-      description: "The other group's name. Optional"
+      description: "What to call the treatment group. Optional"
   - paired:
       type: boolean
-      description: "The samples of the two groups are pairs, in order"
+      description: "Each individual gave a control and a treatment sample, so their likeness is no sign of a swap"
   - write_gsea:
       type: boolean
-      description: Whether to write the output `gsea`
+      description: "Whether to write the output `gsea`"
   - write_figures:
       type: boolean
-      description: Whether to write the output `figures`
+      description: "Whether to write the output `figures`"
 output:
   report:
     - - meta:
@@ -45,7 +45,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.report.html":
           type: file
-          description: "The report"
+          description: "Report"
           pattern: "*.report.html"
           ontologies: [{edam: "http://edamontology.org/format_2331"}]
   multiqc:
@@ -54,7 +54,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.infometh_mqc.json":
           type: file
-          description: "Quality figures for MultiQC"
+          description: "Table for MultiQC"
           pattern: "*.infometh_mqc.json"
           ontologies: [{edam: "http://edamontology.org/format_3464"}]
   gsea:
@@ -63,7 +63,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.genes.rnk":
           type: file
-          description: "Ranked genes for GSEA. Optional"
+          description: "Ranked list for GSEA. Optional"
           pattern: "*.genes.rnk"
           ontologies: []
   figures:
@@ -72,7 +72,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.figures":
           type: directory
-          description: "Each figure as a file. Optional"
+          description: "Figures. Optional"
           pattern: "*.figures"
           ontologies: []
   summary:
@@ -94,6 +94,15 @@ output:
       - methyl-report --version | cut -d " " -f 2:
           type: eval
           description: The expression to obtain the version of the tool
+  igv:
+    - - meta:
+          type: map
+          description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
+      - "*.igv_session.xml":
+          type: file
+          description: "IGV session. Optional"
+          pattern: "*.igv_session.xml"
+          ontologies: []
 topics:
   versions:
     - - ${task.process}:

@@ -1,5 +1,5 @@
 name: infometh_methylsim
-description: Simulate a methylation study with known truth
+description: "Simulate a study with known truth"
 keywords: [methylation, epigenomics, methyl-sim]
 tools:
   - infometh:
@@ -17,7 +17,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.study":
           type: directory
-          description: "Genome, genes, samples, sample sheets and truth"
+          description: "Study"
           pattern: "*.study"
           ontologies: []
   summary:

@@ -1,5 +1,5 @@
 name: infometh_netenrich
-description: Test gene sets for links to a list of genes in a network
+description: "Find gene sets that a network links to the changed genes"
 keywords: [methylation, epigenomics, net-enrich]
 tools:
   - infometh:
@@ -12,7 +12,7 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - genes:
         type: file
-        description: "A gene list, or the table from dmg-glm or gene-rank"
+        description: "A table from dmg-glm or gene-rank, or a list of gene names"
         pattern: "*"
         ontologies: []
   - - meta2:
@@ -20,23 +20,23 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - network:
         type: file
-        description: "An edge list"
+        description: "The network: two genes a line, SIF, or a file from STRING or BioGRID"
         pattern: "*"
-        ontologies: [{edam: "http://edamontology.org/format_3475"}]
+        ontologies: []
   - - meta3:
         type: map
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - sets:
         type: file
-        description: "Gene sets in GMT format"
+        description: "The gene sets to test"
         pattern: "*"
         ontologies: []
   - method:
       type: string
-      description: "default or published. Optional"
+      description: "The published method is the paper\u0027s: NEAT alone, which finds too many sets in networks made of modules. Optional"
   - fdr:
       type: string
-      description: "The false discovery rate. Optional"
+      description: "False discovery rate of the results. Optional"
 output:
   enrichment:
     - - meta:
@@ -44,7 +44,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.enrichment.tsv":
           type: file
-          description: "The tested gene sets"
+          description: "Gene sets"
           pattern: "*.enrichment.tsv"
           ontologies: [{edam: "http://edamontology.org/format_3475"}]
   summary:

@@ -1,4 +1,4 @@
-// Written by generate/write_modules.py from generate/module_specs.py.
+// Written by `make docs` from lib/infometh/commands/.
 process INFOMETH_SITETEST {
     tag "${meta.id}"
     label 'process_high'
@@ -7,7 +7,7 @@ process INFOMETH_SITETEST {
     container "${task.ext.registry ?: 'localhost'}/infometh-site-test:${task.ext.image_tag ?: '0.1.0'}"
 
     input:
-    tuple val(meta), path(control, stageAs: 'control?'), val(control_names), path(treatment, stageAs: 'treatment?'), val(treatment_names)
+    tuple val(meta), path(control, stageAs: 'control*'), val(control_names), path(treatment, stageAs: 'treatment*'), val(treatment_names)
     tuple val(meta2), path(fasta, stageAs: 'fasta')
     val significant_only
     val contexts
@@ -28,9 +28,9 @@ process INFOMETH_SITETEST {
     """
     site-test \\
         --control ${control} \\
-        --control-names ${quoted(control_names)} \\
+        ${control_names ? "--control-names ${quoted(control_names)}" : ''} \\
         --treatment ${treatment} \\
-        --treatment-names ${quoted(treatment_names)} \\
+        ${treatment_names ? "--treatment-names ${quoted(treatment_names)}" : ''} \\
         ${fasta ? "--genome ${fasta}" : ''} \\
         ${significant_only ? '--significant-only' : ''} \\
         ${contexts ? "--context ${quoted(contexts)}" : ''} \\

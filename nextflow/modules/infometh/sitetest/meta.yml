@@ -1,5 +1,5 @@
 name: infometh_sitetest
-description: Test each cytosine for a difference between two groups
+description: "Test each cytosine for a difference"
 keywords: [methylation, epigenomics, site-test]
 tools:
   - infometh:
@@ -12,12 +12,12 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - control:
         type: file
-        description: "Count tables of the control samples"
+        description: "Count tables of the control samples: Bismark, MethylDackel, methylKit, modkit and others"
         pattern: "*"
         ontologies: [{edam: "http://edamontology.org/format_3475"}]
     - control_names:
         type: list
-        description: "A sample name per table; lanes repeat it"
+        description: "A name for each control file, in place of the file\u0027s own; files with one name are added up as lanes. Optional"
     - treatment:
         type: file
         description: "Count tables of the treatment samples"
@@ -25,27 +25,27 @@ input:
         ontologies: [{edam: "http://edamontology.org/format_3475"}]
     - treatment_names:
         type: list
-        description: "A sample name per table; lanes repeat it"
+        description: "A name for each treatment file, in place of the file\u0027s own; files with one name are added up as lanes. Optional"
   - - meta2:
         type: map
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - fasta:
         type: file
-        description: "The genome. Optional"
+        description: "The genome; checks the positions, and gives strand and context where a table has none. Optional"
         pattern: "*"
         ontologies: [{edam: "http://edamontology.org/format_1929"}]
   - significant_only:
       type: boolean
-      description: "Leave out the other sites"
+      description: "Write only the sites that are called, not every tested one"
   - contexts:
       type: list
-      description: "Contexts: CG, CHG, CHH. Optional"
+      description: "The contexts to analyse, each on its own; without it, all that every sample has. Optional"
   - method:
       type: string
-      description: "default or published. Optional"
+      description: "The published method is the paper\u0027s: pooled reads alone, with --min-tv applied before the correction. Optional"
   - fdr:
       type: string
-      description: "The false discovery rate. Optional"
+      description: "False discovery rate of the sites. Optional"
 output:
   sites:
     - - meta:
@@ -53,7 +53,7 @@ output:
           description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
       - "*.sites.tsv":
           type: file
-          description: "The tested sites"
+          description: "Site tests"
           pattern: "*.sites.tsv"
           ontologies: [{edam: "http://edamontology.org/format_3475"}]
   summary:

@@ -1,34 +1,21 @@
-include { quoted } from '../../infometh/isingfit'
+include { links ; quoted } from '../../infometh/jobs'
 
-// Checks all files before any long work, and finds their kinds, the contexts to count and the tools to run.
-// It has no stub: its findings decide which tasks there are.
+// Checks all files before any long work, and plans the jobs. It has no stub: the plan decides which tasks there are.
 process CHECK_STUDY {
     label 'process_low'
 
     container "${task.ext.registry}/infometh-methyl-run:${task.ext.image_tag}"
 
     input:
-    tuple val(ids), val(groups), path(lanes, stageAs: 'file?/*', arity: '1..*')
-    path genome, stageAs: 'genome'
-    path genes, stageAs: 'genes'
-    val options
+    tuple val(arguments), val(names), path(files, stageAs: '.staged/file?/*', arity: '1..*')
 
     output:
-    path 'checks.json', emit: checks
+    path 'plan.json', emit: plan
 
     script:
     def args = task.ext.args ?: ''
-    def cells = lanes.collect { lane -> '"' + lane.toString().replace('"', '""') + '"' }
-    def rows = [ids, groups, cells].transpose().collect { row -> row.join(',') }
     """
-    printf '%s\\n' sample,group,file ${quoted(rows)} > sheet
-    methyl-run sheet \\
-        ${genome ? "--genome ${genome}" : ''} \\
-        ${genes ? "--genes ${genes}" : ''} \\
-        ${quoted(options)} \\
-        --stop-after checks \\
-        --output unused \\
-        --summary checks.json \\
-        ${args}
+    ${links(names, files).join('\n    ')}
+    methyl-run ${quoted(arguments)} --stop-after checks --output . --summary plan.json ${args}
     """
 }

@@ -1,4 +1,4 @@
-include { quoted } from '../../infometh/isingfit'
+include { quoted } from '../../infometh/jobs'
 
 // The sheet is read by methyl-run, so that the pipeline accepts and refuses the same sheets. It has no stub: the
 // sheet decides which tasks there are.

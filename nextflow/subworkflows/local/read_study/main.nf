@@ -1,74 +1,81 @@
-// From a sample sheet to `study`, the map that steers the other subworkflows:
-//   samples    in the order of the sheet, or of the pairs: [id, name, group, kind, lanes]
-//              kind is reads, calls or counts; each lane is [id, name, file]
-//   tools      the tools that methyl-run would call
-//   paired, contexts, genome, genes, and the entries of `settings`
+// From a sample sheet to methyl-run's plan. Every task sees a file under the same name, such as
+// inputs/genome/hg38.fa or samples/liver.model.parquet, so the plan's commands run as they are.
 
 include { READ_SHEET } from '../../../modules/local/read_sheet'
 include { CHECK_STUDY } from '../../../modules/local/check_study'
+include { quoted } from '../../../modules/infometh/jobs'
 
 workflow READ_STUDY {
     take:
-    inputs // value: [sheet: path, genome: path or [], genes: path or []]
-    settings // map: control, treatment, branch, context (a list), method, fdr, tracks
+    inputs // value: a map of files: the sheet as `input`, perhaps a `mask`, and those of methyl-run's options
+    words // the other options of methyl-run
 
     main:
-    READ_SHEET(inputs.map { files -> files.sheet }, words(settings, ['control', 'treatment']))
-    design = inputs
-        .combine(READ_SHEET.out.design)
-        .map { files, json ->
-            def found = announced(json)
-            files + [paired: found.paired, samples: found.samples.collect { sample -> located(sample, files.sheet) }]
+    READ_SHEET(inputs.map { given -> given.input }, words)
+    samples = READ_SHEET.out.design.map { json -> announced(json).samples }
+
+    // collectFile keeps its file while the text stays the same, so -resume keeps the tasks that read it.
+    sheet = samples.map { rows -> sheetText(rows) }.collectFile(name: 'samples.csv')
+    study = samples
+        .map { rows -> [rows] }
+        .combine(inputs)
+        .combine(sheet)
+        .map { rows, given, written ->
+            def others = given.findAll { name, _path -> name != 'input' }
+            def names = others.collectEntries { name, path -> [name, 'inputs/' + name + '/' + path.name] }
+            def lanes = rows.collectMany { row -> [laneNames(row), row.files].transpose() }
+            [
+                arguments: ['inputs/samples.csv'] + words + names.collect { name, place -> fileOption(name, place) },
+                files: ['inputs/samples.csv': written] + others.collectEntries { name, path -> [names[name], path] } + lanes.collectEntries { name, text -> ['inputs/' + name, inputFile(text, given.input.parent)] },
+            ]
         }
         .first()
-
-    CHECK_STUDY(
-        design.map { found ->
-            found.samples.collectMany { sample -> sample.lanes.collect { lane -> [sample.id, sample.group, lane.file] } }.transpose()
-        },
-        inputs.map { files -> files.genome },
-        inputs.map { files -> files.genes },
-        words(settings, ['branch', 'context', 'method', 'fdr']),
-    )
+    CHECK_STUDY(study.map { found -> [found.arguments, found.files.keySet().toList(), found.files.values().toList()] })
 
     emit:
-    design
-        .combine(CHECK_STUDY.out.checks)
-        .map { found, json ->
-            def checks = announced(json)
-            checks.notes.findAll { note -> note.startsWith('Left out') }.each { note -> log.warn(note) }
-            def kinds = checks.samples.collectEntries { sample -> [sample.name, sample.kind] }
-            def samples = found.samples.collect { sample -> sample + [kind: kinds[sample.id]] }
-            settings + found + [samples: samples, tools: checks.tools, contexts: checks.contexts ?: []]
-        }
-        .first()
+    CHECK_STUDY.out.plan.combine(study).map { json, found -> planOf(announced(json), found.files) }.first()
 }
 
-// Settings as command-line words. The equals sign lets a value start with a dash, as the group -/- does.
-def words(settings, names) {
-    return names
-        .findAll { name -> settings[name] }
-        .collectMany { name -> settings[name] instanceof List ? ['--' + name] + settings[name] : ['--' + name + '=' + settings[name]] }
+def fileOption(name, place) {
+    return name == 'mask' ? '--set=cpg-scan --mask ' + quoted([place]) : '--' + name.replace('_', '-') + '=' + place
 }
 
-// A tool's summary, after showing its warnings.
+// A summary of methyl-run, after showing what the user should know.
 def announced(json) {
     def summary = new groovy.json.JsonSlurperClassic().parseText(json.getText('UTF-8'))
-    summary.warnings.each { warning -> log.warn(warning) }
+    [summary.warnings, summary.left_out, summary.limits].findAll().flatten().each { text -> log.warn(text) }
     return summary
 }
 
-def located(sample, sheet) {
-    def is_alone = sample.files.size() == 1
-    def lanes = sample.files.withIndex(1).collect { text, number ->
-        [
-            // No sample's own id has a plus sign.
-            id: is_alone ? sample.id : sample.id + '+lane' + number,
-            name: is_alone ? sample.name : sample.name + ', lane ' + number,
-            file: inputFile(text, sheet.parent),
-        ]
+// Named after the sample and not its row, so that -resume keeps a sample's tasks when other rows change.
+def laneNames(sample) {
+    return sample.files.withIndex(1).collect { text, number -> 'samples/' + sample.id + '/' + number + '/' + text.tokenize('/').last() }
+}
+
+// The sheet with all its columns, and with the files where the tasks see them.
+def sheetText(samples) {
+    def titles = samples.toSorted { sample -> -sample.columns.size() }.collectMany { sample -> sample.columns.keySet() }.unique()
+    def rows = samples.collectMany { sample ->
+        laneNames(sample).collect { name -> [sample.name, name] + titles.collect { title -> sample.columns[title] ?: '' } }
     }
-    return [id: sample.id, name: sample.name, group: sample.group, lanes: lanes]
+    return ([['sample', 'file'] + titles] + rows).collect { row -> row.collect { cell -> '"' + cell.replace('"', '""') + '"' }.join(',') + '\n' }.join('')
+}
+
+// The files that --set names lie anywhere, so they get a name among the inputs too.
+def planOf(design, files) {
+    def made = design.jobs.collectMany { job -> job.outputs }
+    def outside = made.find { name -> name.startsWith('/') || name.tokenize('/').contains('..') || name.find('[*?\\[{,]') }
+    if (outside) {
+        error("--set names the output ${outside}. Give a path within --outdir, relative to it, and without * ? [ { or a comma.")
+    }
+    def named = design.jobs.collectMany { job -> job.inputs }.unique() - made - files.keySet()
+    def names = named.withIndex(1).collectEntries { text, number -> [text, 'inputs/set/' + number + '/' + text.tokenize('/').last()] }
+    return [
+        jobs: design.jobs.collect { job ->
+            job + ['arguments', 'inputs'].collectEntries { key -> [key, job[key].collect { word -> names[word] ?: word }] }
+        },
+        files: files + names.collectEntries { text, name -> [name, inputFile(text, workflow.launchDir)] },
+    ]
 }
 
 // Nextflow writes each input's path into a shell script, and leaves variables and wildcards in it unescaped.

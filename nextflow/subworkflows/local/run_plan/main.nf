@@ -1,0 +1,60 @@
+// Written by `make docs` from lib/infometh/commands/.
+// Each job of the plan starts as soon as the files that it reads are there.
+
+include { ready ; withResults ; requireOrder } from './channels'
+include { INFOMETH_CPGSCAN } from '../../../modules/infometh/cpgscan/job'
+include { INFOMETH_CALLMETHYLATION } from '../../../modules/infometh/callmethylation/job'
+include { INFOMETH_ISINGFIT } from '../../../modules/infometh/isingfit/job'
+include { INFOMETH_GUSTATS } from '../../../modules/infometh/gustats/job'
+include { INFOMETH_JSDDIFF } from '../../../modules/infometh/jsddiff/job'
+include { INFOMETH_DMRCALL } from '../../../modules/infometh/dmrcall/job'
+include { INFOMETH_GENERANK } from '../../../modules/infometh/generank/job'
+include { INFOMETH_HELLINGERWEIBULL } from '../../../modules/infometh/hellingerweibull/job'
+include { INFOMETH_DIMPROC } from '../../../modules/infometh/dimproc/job'
+include { INFOMETH_DMGGLM } from '../../../modules/infometh/dmgglm/job'
+include { INFOMETH_SITETEST } from '../../../modules/infometh/sitetest/job'
+include { INFOMETH_DIMPPROFILE } from '../../../modules/infometh/dimpprofile/job'
+include { INFOMETH_NETENRICH } from '../../../modules/infometh/netenrich/job'
+include { INFOMETH_METHYLREPORT } from '../../../modules/infometh/methylreport/job'
+
+workflow RUN_PLAN {
+    take:
+    plan // value: [jobs: a list as in design.json, files: the files that no job makes, by their names in the jobs]
+
+    main:
+    tools = [
+        'cpg-scan',
+        'call-methylation',
+        'ising-fit',
+        'gu-stats',
+        'jsd-diff',
+        'dmr-call',
+        'gene-rank',
+        'hellinger-weibull',
+        'dimp-roc',
+        'dmg-glm',
+        'site-test',
+        'dimp-profile',
+        'net-enrich',
+        'methyl-report',
+    ]
+    jobs = plan.flatMap { study -> requireOrder(study.jobs, tools) }
+    files = plan.flatMap { study -> study.files.collect { name, path -> [name, path] } }
+    files = withResults(files, INFOMETH_CPGSCAN(ready('cpg-scan', jobs, files)).files)
+    files = withResults(files, INFOMETH_CALLMETHYLATION(ready('call-methylation', jobs, files)).files)
+    files = withResults(files, INFOMETH_ISINGFIT(ready('ising-fit', jobs, files)).files)
+    files = withResults(files, INFOMETH_GUSTATS(ready('gu-stats', jobs, files)).files)
+    files = withResults(files, INFOMETH_JSDDIFF(ready('jsd-diff', jobs, files)).files)
+    files = withResults(files, INFOMETH_DMRCALL(ready('dmr-call', jobs, files)).files)
+    files = withResults(files, INFOMETH_GENERANK(ready('gene-rank', jobs, files)).files)
+    files = withResults(files, INFOMETH_HELLINGERWEIBULL(ready('hellinger-weibull', jobs, files)).files)
+    files = withResults(files, INFOMETH_DIMPROC(ready('dimp-roc', jobs, files)).files)
+    files = withResults(files, INFOMETH_DMGGLM(ready('dmg-glm', jobs, files)).files)
+    files = withResults(files, INFOMETH_SITETEST(ready('site-test', jobs, files)).files)
+    files = withResults(files, INFOMETH_DIMPPROFILE(ready('dimp-profile', jobs, files)).files)
+    files = withResults(files, INFOMETH_NETENRICH(ready('net-enrich', jobs, files)).files)
+    files = withResults(files, INFOMETH_METHYLREPORT(ready('methyl-report', jobs, files)).files)
+
+    emit:
+    files // [name, path]
+}
