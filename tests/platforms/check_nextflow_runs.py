@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from platforms.support import PIPELINE, SMALL_STUDY, assert_same_tables, run, tables_in
+from platforms.support import PIPELINE, PROJECT, SMALL_STUDY, assert_same_tables, run, tables_in
 
 pytestmark = pytest.mark.skipif(
     not shutil.which("nextflow"), reason="THE PIPELINE WAS NOT RUN: nextflow is not on PATH"
@@ -182,3 +182,19 @@ def test_bad_input_stops_before_any_tool(row, message, nextflow, tmp_path):
     printed = nextflow("--input", "sheet.csv", fails=True)
     assert message in printed
     assert set(submitted(printed)) <= {"READ_SHEET", "CHECK_STUDY"}
+
+
+def test_the_manuals_own_pipeline_runs_beside_a_module_of_fixed_inputs(simulate, run_tool, tmp_path):
+    study = simulate("--write", "calls")
+    run_tool("methyl-run", study / "calls.csv", "--genes", study / "genes.gtf", "-o", tmp_path / "results")
+    (tmp_path / "own.bed").write_text("chr1\t1000\t9000\tenhancer\n")
+    example = (PROJECT / "docs/nextflow.md").read_text().split("```groovy\n")[-1].split("}\n```")[0]
+    script = f"""include {{ INFOMETH_GENERANK as FIXED }} from './modules/infometh/generank'
+        {example}
+        FIXED([[id: 'study'], file(params.diff)], [[id: 'genes'], file('study/genes.gtf')], 'default')
+    }}"""
+    (tmp_path / "own.nf").write_text(script.replace("./modules", str(PIPELINE / "modules")))
+    run("nextflow", "run", "own.nf", "--diff", "results/diff.parquet", "--regions", "own.bed", cwd=tmp_path)
+    [ranks], [genes] = (list(tmp_path.glob(f"work/*/*/{name}")) for name in ("ranks.tsv", "study.genes.tsv"))
+    assert "enhancer" in ranks.read_text()
+    assert genes.read_bytes() == (tmp_path / "results/genes.tsv").read_bytes()
