@@ -24,7 +24,8 @@ class GeneRank(shared.StudyReading):
     place = shared.ISING, 5
 
     output: PathLike = option(
-        "Ranked genes", "table of genes, most changed first", default=None, is_needed=True, writes="genes.tsv"
+        "Ranked genes", "table of genes, most changed first",
+        default=None, is_needed=True, writes="genes.tsv", known_as="ranks",
     )
     _: KW_ONLY
     genes: PathLike | None = shared.genes_option("the genes to rank")

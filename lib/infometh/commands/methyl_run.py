@@ -4,11 +4,10 @@ from typing import Any
 
 from infometh.commands import command_of
 from infometh.commands.base import shared
-from infometh.commands.base.command import Command, public_function
+from infometh.commands.base.command import public_function
 from infometh.commands.base.option import option
 from infometh.core.arguments import PathLike
 from infometh.core.codes import CONTEXTS
-from infometh.core.samples import CONTROL, TREATMENT
 
 # From Python, --set is settings={"call-methylation": {"min_mapq": 20}}.
 ToolSettings = Mapping[str, Mapping[str, Any]] | Iterable[tuple[str, Mapping[str, Any]]]
@@ -21,12 +20,12 @@ def by_tool(flag: str, settings: ToolSettings) -> dict[str, dict[str, Any]]:
     return merged
 
 
-class MethylRun(Command):
+class MethylRun(shared.Labelled):
     """Run a whole study: from a sample sheet to DMRs, ranked genes, differentially methylated genes and a report.
 
-    The sheet is a CSV with the columns sample, group, file and, for paired designs, pair. A file holds aligned reads or
-    counts per cytosine; its path is relative to the sheet. A repeated sample name means lanes to merge. Run the same
-    command again to continue, or to redo only what a changed file or setting touches.
+    The sheet is a CSV with the columns sample, group and file, and any others such as pair, batch, sex or age. A file
+    holds aligned reads or counts per cytosine; its path is relative to the sheet. A repeated sample name means lanes to
+    merge. Run the same command again to continue, or to redo only what a changed file or setting touches.
     """
 
     purpose = "from a sample sheet to DMRs, genes and a report"
@@ -40,16 +39,14 @@ class MethylRun(Command):
         "the genome that the reads were aligned to; count tables can do without"
     )
     genes: PathLike | None = shared.genes_option("genes to rank, test and name beside DMRs")
-    control: str = option("Control group", "the sheet's label for the control group", "NAME", default=CONTROL)
-    treatment: str = option("Treatment group", "the sheet's label for the treatment group", "NAME", default=TREATMENT)
     branch: str = option(
         "Branch", "run only the Ising model of reads (informME), or only Methyl-IT",
         default="both", choices=("both", "ising", "methyl-it"),
     )
     context: str | Sequence[str] | None = option(
         "Contexts",
-        "contexts for Methyl-IT (default: all that count tables have; from reads CG, and CHG and CHH too if they are "
-        "methylated)",
+        "contexts to test in counts (default: all that count tables have; from reads CG, and CHG and CHH too if they "
+        "are methylated)",
         default=None, choices=CONTEXTS,
     )
     method: str = shared.method_option("passed to every tool")

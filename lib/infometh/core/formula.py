@@ -130,7 +130,7 @@ def _number(cell: str) -> float | None:
 
 
 def _baseline_first(keys: list[str], is_control: list[bool]) -> list[str]:
-    """The level that marks out the control samples, or one with a control's name, or else the first in natural order."""
+    """The level that marks out the control samples, or one with a control's name, or else the first by name."""
 
     def precedence(key: str) -> tuple[bool, bool, bool]:
         letters = re.sub(r"[\W_]", "", key)

@@ -69,6 +69,17 @@ def naming_levels(samples: Samples, choice: DesignChoice, label: str | None) -> 
     return choice if tested.levels else choice._replace(variable=f"C({tested.title})")
 
 
+def side_labels(samples: Samples, choice: DesignChoice) -> tuple[str, str]:
+    """What to call the controls and the treatment samples."""
+    compared = samples.having(CONTROL, TREATMENT)
+    is_control = np.array([sample.role == CONTROL for sample in compared])
+    variables = [variable(compared, typed) for typed in terms_of(choice)[-1]]
+    tested = next((each for each in variables if np.array_equal(each.values == 0, is_control)), variables[0])
+    if not tested.levels:
+        return f"lower {tested.title}", f"higher {tested.title}"
+    return tested.levels[0], tested.levels[1] if len(tested.levels) == 2 else f"other than {tested.levels[0]}"
+
+
 def _refuse_slips(path: PathLike, samples: Samples, keys: list[str]) -> None:
     """A level that one sample has, and that is nearly another's name, is a slip of the finger."""
     sizes = Counter(keys)

@@ -89,7 +89,7 @@ class Foci:
             return means.value, 1 / (means.variance + _LEAST_VARIANCE), means.spread
 
         excess, weight, spread = change(LEVEL, found.first, found.last)
-        shift, _, _ = change("shift", found.first, found.last)
+        shift = change("shift", found.first, found.last)[0]
         block_shift, block_weight, block_spread = change("shift", *whole)
         here, expected = effect(shift + excess, weight, self._design), effect(shift, weight, self._design)
         around = effect(block_shift, block_weight, self._design) * block_spread

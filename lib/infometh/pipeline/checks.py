@@ -91,7 +91,7 @@ def _choose_branches(sheet: PathLike, inputs: Inputs) -> None:
     if inputs.ising and counts:
         inputs.ising = False
         reasons.append(
-            f"the Ising branch (entropy, DMRs, gene ranks) needs reads, because it models which CpGs are methylated "
+            f"the Ising branch (entropy) needs reads, because it models which CpGs are methylated "
             f"together on one molecule, and there are only counts for {some_of(counts)}"
         )
     if inputs.methyl_it and calls:

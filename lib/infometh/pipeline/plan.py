@@ -1,6 +1,7 @@
 """The jobs of one study, in order, and where their files go."""
 
 from collections.abc import Mapping
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,8 @@ from infometh.commands import command_of
 from infometh.commands.methyl_run import MethylRun
 from infometh.core.arguments import PathLike
 from infometh.core.errors import SettingError, some_of
-from infometh.core.samples import CONTROL, REFERENCE, TREATMENT, Sample
+from infometh.core.roles import naming_levels, side_labels
+from infometh.core.samples import CONTROL, REFERENCE, TREATMENT, Sample, Samples
 from infometh.pipeline.checks import CALLS, COUNTS, READS, Inputs
 from infometh.pipeline.jobs import Job
 
@@ -26,6 +28,12 @@ _SET_HERE = {
     "control_names",
     "treatment_names",
     "reference_names",
+    "names",
+    "control",
+    "treatment",
+    "variable",
+    "covariates",
+    "design",
 }
 
 
@@ -38,9 +46,15 @@ class Plan:
         self._results: list[Path] = []
         self._track_folders: list[Path] = []
         self.jobs: list[Job] = []
+        self._choice = naming_levels(inputs.samples, settings.choice, settings.control or settings.treatment)
+        self._other_contexts = [name for name in inputs.contexts or () if name != "CG" and self._is_default("dmr-call")]
+        if inputs.of_kind(CALLS):
+            self._other_contexts = []
         self._call_reads()
         if inputs.ising:
             self._ising_branch()
+        elif self._is_default("dmr-call"):
+            self._regions_from_counts()
         if inputs.methyl_it:
             self._methyl_it_branch()
         self._report()
@@ -49,8 +63,30 @@ class Plan:
             raise SettingError(f"--set names {some_of(unused)}, which this study does not run. Remove that setting.")
 
     def record(self) -> dict[str, Any]:
-        """Every decision, for design.json."""
-        return {"contexts": self._inputs.contexts, "tools": self.tools, "left_out": self._inputs.left_out}
+        """Every decision, for design.json. The Nextflow pipeline runs `jobs` as they stand here."""
+        return {
+            "contexts": self._inputs.contexts,
+            "tools": self.tools,
+            "left_out": self._inputs.left_out,
+            "limits": self.limits(),
+            "jobs": [self._described(job) for job in self.jobs],
+        }
+
+    def _described(self, job: Job) -> dict[str, Any]:
+        settings = copy(job.settings)
+        for name, value in vars(job.settings).items():
+            if isinstance(value, Samples):
+                setattr(settings, name, self._settings.sheet)
+        values = [(option, getattr(settings, name)) for name, option in settings.options.items()]
+        return {
+            "tool": job.tool,
+            "id": job.record.stem.partition(".")[2] or "study",
+            "arguments": [word for option, value in values for word in option.words(value)],
+            "inputs": [str(path) for path in dict.fromkeys(settings.inputs)],
+            "outputs": [str(path) for path in settings.outputs],
+            "folders": [str(value) for option, value in values if value and option.writes.endswith("/")],
+            "summary": str(job.record),
+        }
 
     def limits(self) -> list[str]:
         """What the user may expect of this run, and will not get."""
@@ -62,8 +98,6 @@ class Plan:
             limits.append(
                 "Nothing is tested for significance. Add --genes for genes, or --set site-test for single sites."
             )
-        if self._samples.is_paired and not self._inputs.ising:
-            limits.append("Methyl-IT compares the groups without the pairing.")
         if self._settings.tracks and not self._inputs.ising:
             limits.append("There are no tracks, which come from the Ising branch.")
         return limits
@@ -74,8 +108,9 @@ class Plan:
         if not samples:
             return
         index = self._add("cpg-scan", self._folder / "genome.cpg.parquet", genome=self._genome)
+        needs_counts = inputs.methyl_it or self._other_contexts
         for sample in samples:
-            counts = {"counts": self._counts(sample)[0], "context": inputs.contexts} if inputs.methyl_it else {}
+            counts = {"counts": self._counts(sample)[0], "context": inputs.contexts} if needs_counts else {}
             reading = {"reads": sample.files, "genome": self._genome, "cpg_index": index, "sample": sample.name}
             calls = self._add("call-methylation", self._file(sample, "calls.parquet"), sample, **reading, **counts)
             self._results.append(calls)
@@ -99,17 +134,29 @@ class Plan:
             samples=self._samples,
             tracks=self._tracks(Path("differences")),
         )
-        self._results += [diff, self._add("dmr-call", folder / "dmrs.tsv", diff=diff, genes=self._genes)]
-        if self._genes:
-            self._results.append(self._add("gene-rank", folder / "genes.tsv", diff=diff, genes=self._genes))
+        self._results.append(diff)
+        beyond_cg = {**self._count_files(), "context": ["CG", *self._other_contexts]} if self._other_contexts else {}
+        self._regions({"diff": diff, **beyond_cg}, {"diff": diff})
+
+    def _regions_from_counts(self) -> None:
+        study = {"samples": self._samples, "control": self._settings.control, "treatment": self._settings.treatment}
+        study |= {**self._count_files(), "genome": self._genome, "context": self._inputs.contexts, **self._dialect()}
+        self._regions(study, study)
+
+    def _regions(self, for_dmrs: dict[str, Any], for_ranks: dict[str, Any]) -> None:
+        folder, genes = self._folder, self._genes
+        dmrs = self._add("dmr-call", folder / "dmrs.tsv", **for_dmrs, genes=genes, bed=folder / "dmrs.bed")
+        self._results.append(dmrs)
+        if genes:
+            self._results.append(self._add("gene-rank", folder / "genes.tsv", **for_ranks, genes=genes))
 
     def _methyl_it_branch(self) -> None:
         folder, genes = self._folder, self._genes
         reading = {"genome": self._genome, "context": self._inputs.contexts, "samples": self._samples}
         compared = self._count_arguments(CONTROL) | self._count_arguments(TREATMENT) | reading
-        reference, given = self._count_arguments(REFERENCE), self._settings.of("hellinger-weibull")
+        reference = self._count_arguments(REFERENCE)
         signal = self._add("hellinger-weibull", folder / "signal.parquet", **compared, **reference)
-        can_confirm = reference and given.get("method", self._settings.method) != "published"
+        can_confirm = reference and self._is_default("hellinger-weibull")
         confirmed = {"confirmed": folder / "confirmed_sites.tsv"} if can_confirm else {}
         dimps = self._add("dimp-roc", folder / "dimps.tsv.gz", signal=signal, **confirmed)
         self._results += [signal, dimps, *confirmed.values()]
@@ -122,21 +169,20 @@ class Plan:
             ]
         has_lone_sample = min(len(self._samples.having(role)) for role in (CONTROL, TREATMENT)) == 1
         if has_lone_sample or "site-test" in dict(self._settings.settings or {}):
-            # The tables must be read as hellinger-weibull reads them.
-            dialect = {name: given[name] for name in ("format", "columns", "merge_strands") if name in given}
             self._results.append(
-                self._add("site-test", folder / "sites.tsv", **compared, **dialect, significant_only=True)
+                self._add("site-test", folder / "sites.tsv", **compared, **self._dialect(), significant_only=True)
             )
 
     def _report(self) -> None:
         folder, tracks = self._folder, self._track_folders
+        control, treatment = side_labels(self._samples, self._choice)
         self._add(
             "methyl-report",
             folder / "report.html",
             results=self._results + tracks,
             genes=self._genes,
-            control_label=self._settings.control,
-            treatment_label=self._settings.treatment,
+            control_label=control,
+            treatment_label=treatment,
             figures=folder / "figures",
             multiqc=folder / "infometh_mqc.json",
             gsea=folder / "genes.rnk" if self._genes else None,
@@ -153,6 +199,19 @@ class Plan:
     def _count_arguments(self, role: str) -> dict[str, Any]:
         lanes = [(path, sample.name) for sample in self._samples.having(role) for path in self._counts(sample)]
         return {role: [path for path, _ in lanes], f"{role}_names": [name for _, name in lanes]} if lanes else {}
+
+    def _count_files(self) -> dict[str, Any]:
+        compared = self._samples.having(CONTROL, TREATMENT)
+        lanes = [(path, sample.name) for sample in compared for path in self._counts(sample)]
+        return {"files": [path for path, _ in lanes], "names": [name for _, name in lanes]}
+
+    def _dialect(self) -> dict[str, Any]:
+        """All tools must read count tables as hellinger-weibull does."""
+        given = self._settings.of("hellinger-weibull")
+        return {name: given[name] for name in ("format", "columns", "merge_strands") if name in given}
+
+    def _is_default(self, tool: str) -> bool:
+        return self._settings.of(tool).get("method", self._settings.method) == "default"
 
     def _tracks(self, name: Path) -> Path | None:
         return self._folder / "tracks" / name if self._settings.tracks else None
@@ -177,6 +236,8 @@ class Plan:
         if arguments.get("tracks"):
             self._track_folders.append(Path(arguments["tracks"]))
         shared = {name: getattr(self._settings, name) for name in ("method", "fdr") if name in command.options}
+        if "design" in command.options and self._is_default(tool):
+            arguments |= dict(zip(("variable", "covariates", "design"), self._choice, strict=True))
         settings = command(**shared | arguments)
         if "method" in shared:
             settings.under(arguments.get("method", shared["method"]))  # refuses the options of the other method

@@ -6,9 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from infometh.commands.methyl_run import MethylRun
-from infometh.core.errors import some_of
+from infometh.core.contrasts import Contrasts, contrasts_of
+from infometh.core.errors import SettingError, counted, some_of
+from infometh.core.formula import terms_of
 from infometh.core.outcome import Alert, Outcome, alerts_in
-from infometh.core.samples import CONTROL, REFERENCE, TREATMENT, Samples
+from infometh.core.roles import naming_levels
+from infometh.core.samples import REFERENCE, Samples
 from infometh.formats.outputs import MOVED_ASIDE, Outputs
 from infometh.formats.results import DESIGN
 from infometh.formats.sample_sheet import read_sheet
@@ -19,9 +22,14 @@ from infometh.pipeline.plan import Plan
 
 
 def run(settings: MethylRun) -> Outcome:
-    folder, sheet = Path(settings.output), read_sheet(settings.sheet, settings.control, settings.treatment)
-    record = sheet.record()
-    outcome = Outcome(record, [_describe(sheet.samples, settings)])
+    folder = Path(settings.output)
+    sheet = read_sheet(settings.sheet, settings.control, settings.treatment, settings.choice)
+    contrasts = _contrasts(sheet.samples, settings)
+    record = sheet.record() | {"design": contrasts.record}
+    references = (
+        [f"{counted(n, 'reference sample')} for Methyl-IT."] if (n := len(sheet.samples.having(REFERENCE))) else []
+    )
+    outcome = Outcome(record, [contrasts.record["description"], *references], list(contrasts.warnings))
     if sheet.left_out:
         text = f"Left out, being in other groups: {some_of(sheet.left_out, 10)}."
         outcome.warnings.append(Alert("samples-left-out", text))
@@ -66,13 +74,17 @@ def run(settings: MethylRun) -> Outcome:
     return outcome
 
 
-def _describe(samples: Samples, settings: MethylRun) -> str:
-    groups = [
-        f"{len(samples.having(role))} {label}" + ("" if label == role else f" ({role})")
-        for role, label in ((TREATMENT, settings.treatment), (CONTROL, settings.control))
-    ]
-    references = f", with {n} reference" if (n := len(samples.having(REFERENCE))) else ""
-    return f"Design: {' against '.join(groups)}{', paired' if samples.is_paired else ''}{references}."
+def _contrasts(samples: Samples, settings: MethylRun) -> Contrasts:
+    choice = naming_levels(samples, settings.choice, settings.control or settings.treatment)
+    if settings.method == "default":
+        return contrasts_of(samples, choice)
+    found = contrasts_of(samples, choice._replace(covariates=["none"]))
+    if len(found.designs) > 1 or not found.designs[0].sides or len(terms_of(choice)) > 1:
+        raise SettingError(
+            "--method published compares two groups and adjusts for nothing. Use the default method, or name two "
+            "groups with --control and --treatment and leave out any covariates."
+        )
+    return found
 
 
 def _write_design(folder: Path, record: dict[str, Any]) -> list[Alert]:

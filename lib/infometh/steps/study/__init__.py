@@ -68,11 +68,7 @@ def open_study(
         data = open_differences(method, diff, as_list(settings.null), dmml)
         if isinstance(data, Table):
             yield _of_diff(data, settings, stack, has_counts=not listed and bool(settings.files))
-        elif (
-            any(settings.choice)
-            or (not listed and (settings.control or settings.treatment))
-            or (settings.files and not listed)
-        ):
+        elif any(settings.choice) or (not listed and (settings.control or settings.treatment or settings.files)):
             raise SettingError(
                 "The published method compares the two sides of its input in CG, and adjusts for nothing. "
                 "Use the default method, or leave out the design options and --files."

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from infometh.core.columns import Columns, cut_at_gaps, n_rows
+from infometh.core.columns import Columns, cut_at_gaps, n_rows, take
 from infometh.core.count_scores import CountUnits, count_units
 from infometh.core.design import Design
 from infometh.core.intervals import Intervals
@@ -27,7 +27,8 @@ class CountSource:
 
     def __init__(self, counts: JoinedCounts, context: str, design: Design, contigs: Mapping[str, int]) -> None:
         self._counts, self.context, self.n_rows = counts, context, counts.n_sites[context]
-        self._codes = np.array([list(contigs).index(name) for name in counts.contigs], np.int32)
+        code_of = {name: code for code, name in enumerate(contigs)}
+        self._codes = np.array([code_of[name] for name in counts.contigs], np.int32)
         of_member = np.unique(design.tested, axis=0, return_inverse=True)[1].ravel()
         self._condition = np.where(design.member_of >= 0, of_member[design.member_of], -1)
 
@@ -47,9 +48,12 @@ class CountSource:
             yield n_rows(rows), partial(self._measured, rows)
 
     def _measured(self, rows: Columns) -> Measured:
+        rows = rows | {"chrom": self._codes[rows["chrom"]]}
+        if (np.diff(rows["chrom"]) < 0).any():  # a diff table may have its contigs in another order
+            rows = take(rows, np.argsort(rows["chrom"], kind="stable"))
         sites = Intervals(rows["chrom"], rows["start"], rows["end"])
         units = count_units(sites, rows["m"].T, rows["u"].T, self._condition, is_cg=self.context == "CG")
-        scores = replace(units.scores, chrom=self._codes[units.scores.chrom], share=n_rows(rows) / self.n_rows)
+        scores = replace(units.scores, share=n_rows(rows) / self.n_rows)
         return Measured(scores, partial(_terms, units))
 
     def report(self, sums: Columns, design: Design) -> Columns:
