@@ -5,6 +5,7 @@ to place, with private epimutations, with common variants that several share by 
 """
 
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,24 +13,20 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from infometh.ising.differential.description import describe
 
 from infometh import dmr_call, ising_fit, jsd_diff
-from infometh.commands.dmr_call import BANDWIDTHS, DmrCall
 from infometh.core import samples as sheets
 from infometh.core.columns import Columns, take
-from infometh.core.design import Design
 from infometh.core.intervals import Intervals, expand_ranges, overlap_pairs
 from infometh.formats.outputs import Outputs
-from infometh.formats.tables.diff import unit_scores
 from infometh.formats.tables.header import Header
 from infometh.formats.tables.table import Table, write_table
-from infometh.inference.search import SearchSettings, search_regions
 from infometh.ising.differential import read_scores
 from infometh.ising.sites import Sites, grid_edges, sum_between
 from infometh.simulate.methylome import drift
 from infometh.simulate.molecules import UNSEEN, Molecules, six_counts
 from infometh.simulate.study import Contig, Sample, Study, samples
+from infometh.steps.dmr_call.description import FOCUS
 
 
 class RoughContig(Contig):
@@ -78,9 +75,9 @@ class Case:
         return sorted(samples(self.study), key=lambda sample: sample.group != "treatment")
 
     @cached_property
-    def design(self) -> Design:
+    def sides(self) -> sheets.Sides:
         n_test = self.study.treatments
-        return Design(tuple(range(n_test)), tuple(range(n_test, len(self.members))), self.study.paired)
+        return sheets.Sides(tuple(range(n_test)), tuple(range(n_test, len(self.members))), self.study.paired)
 
     @cached_property
     def calls(self) -> list[Columns]:
@@ -110,7 +107,7 @@ class Case:
         """The columns of jsd-diff that the default tests use, without the time that the fits take."""
         sites = [Sites.from_columns(calls) for calls in self.calls]
         edges = grid_edges(sites[0], 150)
-        pooled = read_scores.pool(*(np.sum([sites[i].counts for i in group], axis=0) for group in self.design[:2]))
+        pooled = read_scores.pool(*(np.sum([sites[i].counts for i in group], axis=0) for group in self.sides[:2]))
         columns = sites[0].cells(edges[:-1], 150, np.array([self.contig.length]))
         columns |= {
             "n_cpgs": np.diff(edges),
@@ -121,18 +118,25 @@ class Case:
             columns |= {f"{name}_{i + 1}": values.astype(np.float32) for name, values in own.items()}
         return take(columns, sum_between(pooled.is_shared * 1, edges) > 0)
 
-    def dmrs(self, fdr: float = DmrCall.fdr.default) -> Columns:
-        columns = self.units()
-        units = unit_scores(columns, len(self.members))
-        settings = SearchSettings(read_scores.CHANNEL_SHARES, BANDWIDTHS.default, fdr, DmrCall.min_difference)
-        (search,) = search_regions(lambda: [units], len(units), [self.design], settings)
-        return describe(columns, units, 0, search, settings.min_difference)
+    def dmrs(self, from_counts: bool = False, **settings: object) -> Columns:
+        """By dmr-call, without the foci, which lie within other rows."""
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            if not from_counts:
+                return read_dmrs(self.quick_diff(folder), **settings)
+            write_dss_counts(folder, self.calls)
+            files = [(folder / f"counts{i}.tsv",) for i in range(1, len(self.members) + 1)]
+            listed = sheets.Samples(replace(sample, files=own) for sample, own in zip(self.sheet, files, strict=True))
+            return read_dmrs(None, folder, samples=listed, **settings)
+
+    @property
+    def sheet(self) -> sheets.Samples:
+        return sheets.Samples(sheets.Sample(each.name, each.group, (), {"pair": each.pair}) for each in self.members)
 
     def quick_diff(self, folder: Path) -> Path:
         """A diff table with only the columns of units()."""
-        sheet = sheets.Samples(sheets.Sample(each.name, each.group, (), {"pair": each.pair}) for each in self.members)
         with Outputs() as outputs:
-            header = Header("diff", sheet.names, {"chr1": self.contig.length}, sheet=sheet)
+            header = Header("diff", self.sheet.names, {"chr1": self.contig.length}, sheet=self.sheet)
             write_table(outputs, folder / "quick.parquet", header, self.units())
         return folder / "quick.parquet"
 
@@ -176,9 +180,11 @@ def score(dmrs: Columns, truth: Columns) -> dict[str, np.ndarray]:
     }
 
 
-def read_dmrs(diff: Path, **settings: object) -> Columns:
-    dmr_call(diff, diff.with_name("dmrs.parquet"), **settings)
-    return Table(diff.with_name("dmrs.parquet")).read()
+def read_dmrs(diff: Path | None, folder: Path | None = None, **settings: object) -> Columns:
+    output = (folder or diff.parent) / "dmrs.parquet"
+    dmr_call(diff, output, **settings)
+    dmrs = Table(output).read()
+    return take(dmrs, dmrs["extent"] != FOCUS) if "extent" in dmrs else dmrs
 
 
 def write_dss_counts(folder: Path, calls: Sequence[Columns]) -> None:

@@ -139,7 +139,8 @@ class Plan:
         self._regions({"diff": diff, **beyond_cg}, {"diff": diff})
 
     def _regions_from_counts(self) -> None:
-        study = {"samples": self._samples, "control": self._settings.control, "treatment": self._settings.treatment}
+        labels = {"control": self._settings.control, "treatment": self._settings.treatment}
+        study: dict[str, Any] = {"samples": self._samples, **labels}
         study |= {**self._count_files(), "genome": self._genome, "context": self._inputs.contexts, **self._dialect()}
         self._regions(study, study)
 

@@ -25,11 +25,10 @@ def run(settings: MethylRun) -> Outcome:
     folder = Path(settings.output)
     sheet = read_sheet(settings.sheet, settings.control, settings.treatment, settings.choice)
     contrasts = _contrasts(sheet.samples, settings)
-    record = sheet.record() | {"design": contrasts.record}
-    references = (
-        [f"{counted(n, 'reference sample')} for Methyl-IT."] if (n := len(sheet.samples.having(REFERENCE))) else []
-    )
-    outcome = Outcome(record, [contrasts.record["description"], *references], list(contrasts.warnings))
+    record: dict[str, Any] = sheet.record() | {"design": contrasts.record}
+    outcome = Outcome(record, [contrasts.record["description"]], list(contrasts.warnings))
+    if references := sheet.samples.having(REFERENCE):
+        outcome.notes.append(f"Methyl-IT measures them against {counted(len(references), 'reference sample')}.")
     if sheet.left_out:
         text = f"Left out, being in other groups: {some_of(sheet.left_out, 10)}."
         outcome.warnings.append(Alert("samples-left-out", text))
