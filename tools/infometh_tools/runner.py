@@ -1,5 +1,6 @@
 """What every executable shares: progress, messages, exit codes and --summary."""
 
+import ctypes
 import errno
 import gc
 import os
@@ -18,6 +19,8 @@ from infometh_tools.parser import parse
 
 BAD_DATA, BAD_USAGE, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
 _SUMMARY_START = b'{\n  "tool": '
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def run(tool: str, argv: Sequence[str] | None = None) -> int:
@@ -54,6 +57,10 @@ def main(tool: str, argv: Sequence[str] | None = None) -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Importing numba makes so many objects that collecting them would be a good part of a short run.
     gc.set_threshold(200_000)
+    # glibc would hand each freed array back to the system, and fault its pages in again for the next block.
+    if set_malloc := getattr(ctypes.CDLL(None), "mallopt", None):
+        set_malloc(_M_MMAP_THRESHOLD, 32 << 20)
+        set_malloc(_M_TRIM_THRESHOLD, 256 << 20)
     try:
         code = run(tool, argv)
     finally:  # nothing is left to clean up, so a closed pipe may now end the process in silence

@@ -24,131 +24,92 @@ _DEPTH_DAMPING = 0.15
 
 
 class CountUnits(NamedTuple):
-    """Beside the scores: each sample's calls in a unit, the methylated ones expected at its pooled level, and that."""
+    """Beside the scores: the sites' counts, shaped (samples, sites), their pooled levels, and where each unit starts."""
 
     scores: UnitScores
     methylated: np.ndarray
     calls: np.ndarray
-    expected: np.ndarray
     level: np.ndarray
+    edges: np.ndarray
 
 
 def count_units(
-    sites: Intervals, all_methylated: np.ndarray, all_unmethylated: np.ndarray, condition: np.ndarray, is_cg: bool
+    cytosines: Intervals, methylated: np.ndarray, unmethylated: np.ndarray, condition: np.ndarray, is_cg: bool
 ) -> CountUnits:
-    """For cytosines of one context, whose counts are shaped (samples, sites).
+    """For cytosines of one context, whose counts are shaped (samples, cytosines).
 
     A site counts if it has reads in two conditions. Samples of condition -1 take no part.
     """
-    keys = position_keys(sites.chrom, sites.start)
-    tables = np.ascontiguousarray(all_methylated), np.ascontiguousarray(all_unmethylated), condition
-    rows = np.empty((len(keys) + 1, 2), np.int64)
-    n_sites = _find_sites(keys, *tables, is_cg, rows)
-    first_row, last_row = np.ascontiguousarray(rows[:n_sites].T)
-    site_keys = keys[first_row]
-    edges = np.flatnonzero(np.diff(site_keys // (1 if is_cg else _UNIT_BASES), prepend=-1, append=-1))
+    keys = position_keys(cytosines.chrom, cytosines.start)
+    methylated, calls = np.ascontiguousarray(methylated), np.add(methylated, unmethylated, order="C")
+    first, last = _compared_sites(keys, calls, condition, is_cg)
+    methylated, calls = (_site_counts(each, first, last, condition) for each in (methylated, calls))
 
-    shape = len(edges) - 1, len(condition)
-    value, weight, methylated, calls, expected = np.zeros((5, *shape), np.float32)
-    level, spread, skew = np.zeros((3, shape[0]))
-    _score(
-        *tables, first_row, last_row, site_keys, edges, value, weight, methylated, calls, expected, level, spread, skew
-    )
-    first, last = first_row[edges[:-1]], last_row[edges[1:] - 1] - 1
-    channels = {LEVEL: Channel(value, weight, skew)}
-    scores = UnitScores(sites.chrom[first], sites.start[first], sites.end[last], np.diff(edges), spread, channels)
-    return CountUnits(scores, methylated, calls, expected, level)
+    damping = 1 / (1 + calls * np.float32(_DEPTH_DAMPING))
+    level = (methylated * damping).sum(axis=0) / (calls * damping).sum(axis=0)
+    n_calls = calls.sum(axis=0)
+    per_call = level * (1 - level) * n_calls / (n_calls - 1)
+    spread = per_call + SPREAD_FLOOR
+    variance = (per_call * (1 + _READ_SHARING * _n_neighbours(keys[first])) + VARIANCE_FLOOR) / spread**2
+    skew = np.abs(1 - 2 * level) * spread / (per_call + VARIANCE_FLOOR)
+    precision = 1 / (variance + calls * np.float32(_SITE_VARIANCE))
+    weight, moment = calls * precision, (methylated - calls * level) * precision / spread
+
+    edges = np.flatnonzero(np.diff(keys[first] // (1 if is_cg else _UNIT_BASES), prepend=-1, append=-1))
+    if not is_cg and len(first):
+        sums = (
+            np.add.reduceat(each, edges[:-1], -1) for each in (weight, moment, [spread, skew] / variance, 1 / variance)
+        )
+        weight, moment, scales, mass = sums
+        spread, skew = scales / mass
+    channel = Channel(moment / np.maximum(weight, 1e-12), weight, skew.astype(np.float64))
+    first, last = first[edges[:-1]], last[edges[1:] - 1]
+    places = cytosines.chrom[first], cytosines.start[first], cytosines.end[last]
+    scores = UnitScores(*places, np.diff(edges), spread.astype(np.float64), {LEVEL: channel})
+    return CountUnits(scores, methylated, calls, level, edges)
 
 
 @kernel
-def _find_sites(
-    keys: np.ndarray,
-    methylated: np.ndarray,
-    unmethylated: np.ndarray,
-    condition: np.ndarray,
-    is_cg: bool,
-    rows: np.ndarray,
-) -> int:
-    """Each site's range of rows. The strands of a CpG are known by being neighbours, as many tables name no strand."""
+def _compared_sites(
+    keys: np.ndarray, calls: np.ndarray, condition: np.ndarray, is_cg: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each site's first and last row. A CpG's strands are known by being neighbours, as many tables name no strand."""
+    none = np.int32(len(condition))
+    lowest, highest = np.full(len(keys), none), np.full(len(keys), np.int32(-1))
+    for sample in range(len(condition)):
+        own = np.int32(condition[sample])
+        for row in range(len(keys) if own >= 0 else 0):
+            lowest[row] = min(lowest[row], own if calls[sample, row] else none)
+            highest[row] = max(highest[row], own if calls[sample, row] else np.int32(-1))
+    firsts, lasts = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
     n_sites = first = 0
     while first < len(keys):
-        last = first + 1
-        if is_cg and last < len(keys) and keys[last] == keys[first] + 1:
-            last += 1
-        seen, is_compared = -1, False
-        for sample in range(len(condition)):
-            for row in range(first, last):
-                if condition[sample] >= 0 and methylated[sample, row] + unmethylated[sample, row] > 0:
-                    is_compared |= seen >= 0 and seen != condition[sample]
-                    seen = condition[sample]
-        rows[n_sites, 0], rows[n_sites, 1] = first, last
-        n_sites += is_compared
-        first = last
-    return n_sites
+        last = first + (is_cg and first + 1 < len(keys) and keys[first + 1] == keys[first] + 1)
+        firsts[n_sites], lasts[n_sites] = first, last
+        n_sites += min(lowest[first], lowest[last]) < max(highest[first], highest[last])
+        first = last + 1
+    return firsts[:n_sites], lasts[:n_sites]
 
 
 @kernel
-def _score(
-    all_methylated: np.ndarray,
-    all_unmethylated: np.ndarray,
-    condition: np.ndarray,
-    first_row: np.ndarray,
-    last_row: np.ndarray,
-    keys: np.ndarray,
-    edges: np.ndarray,
-    value: np.ndarray,
-    weight: np.ndarray,
-    methylated: np.ndarray,
-    calls: np.ndarray,
-    expected: np.ndarray,
-    level: np.ndarray,
-    spread: np.ndarray,
-    skew: np.ndarray,
-) -> None:
-    n = len(condition)
-    m, depth = np.zeros(n), np.zeros(n)
+def _site_counts(counts: np.ndarray, first: np.ndarray, last: np.ndarray, condition: np.ndarray) -> np.ndarray:
+    found = np.zeros((len(counts), len(first)), np.float32)
+    for sample in range(len(counts)):
+        own = counts[sample]
+        for site in range(len(first) if condition[sample] >= 0 else 0):
+            a, b = np.uint64(first[site]), np.uint64(last[site])
+            found[sample, site] = own[a] + own[b] * (b > a)
+    return found
+
+
+@kernel
+def _n_neighbours(keys: np.ndarray) -> np.ndarray:
+    found = np.empty(len(keys), np.float32)
     behind = ahead = 0
-    for unit in range(len(edges) - 1):
-        unit_mass = 0.0
-        for site in range(edges[unit], edges[unit + 1]):
-            for i in range(n):
-                m[i] = depth[i] = 0.0
-                for row in range(first_row[site], last_row[site] if condition[i] >= 0 else 0):
-                    m[i] += all_methylated[i, row]
-                    depth[i] += all_methylated[i, row] + all_unmethylated[i, row]
-            while keys[behind] < keys[site] - _READ_REACH:
-                behind += 1
-            while ahead < len(keys) and keys[ahead] <= keys[site] + _READ_REACH:
-                ahead += 1
-            p, per_read = _pooled(m, depth)
-            site_spread = per_read + SPREAD_FLOOR
-            variance = (per_read * (1.0 + _READ_SHARING * (ahead - behind - 1)) + VARIANCE_FLOOR) / site_spread**2
-            for i in range(n):
-                per_call = 1.0 / (variance + depth[i] * _SITE_VARIANCE)
-                weight[unit, i] += depth[i] * per_call
-                value[unit, i] += (m[i] - depth[i] * p) * per_call / site_spread
-                methylated[unit, i] += m[i]
-                calls[unit, i] += depth[i]
-                expected[unit, i] += depth[i] * p
-            level[unit] += p
-            unit_mass += 1.0 / variance
-            spread[unit] += site_spread / variance
-            skew[unit] += abs(1.0 - 2.0 * p) * site_spread / (per_read + VARIANCE_FLOOR) / variance
-        level[unit] /= edges[unit + 1] - edges[unit]
-        spread[unit] /= unit_mass
-        skew[unit] /= unit_mass
-        for i in range(n):
-            value[unit, i] /= max(weight[unit, i], 1e-12)
-
-
-@kernel
-def _pooled(methylated: np.ndarray, depth: np.ndarray) -> tuple[float, float]:
-    """A site's level, in which no deep sample outweighs the rest, and the variance of a call there."""
-    total = mass = n_calls = 0.0
-    for i in range(len(depth)):
-        damping = 1.0 / (1.0 + depth[i] * _DEPTH_DAMPING)
-        total += methylated[i] * damping
-        mass += depth[i] * damping
-        n_calls += depth[i]
-    level = total / mass
-    return level, level * (1.0 - level) * n_calls / (n_calls - 1.0)
+    for site in range(len(keys)):
+        while keys[behind] < keys[site] - _READ_REACH:
+            behind += 1
+        while ahead < len(keys) and keys[ahead] <= keys[site] + _READ_REACH:
+            ahead += 1
+        found[site] = ahead - behind - 1
+    return found

@@ -118,6 +118,10 @@ class Design:
         return np.array(found)
 
     @cached_property
+    def permuted(self) -> list[Self]:
+        return [self.testing(tested) for tested in self.permutations]
+
+    @cached_property
     def _nuisance_basis(self) -> np.ndarray:
         return _basis(self.nuisance)
 

@@ -25,7 +25,7 @@ _N_SUMS = 4
 
 
 class Channel(NamedTuple):
-    """One measure, shaped (units, samples). A weight is 1 / sampling variance; it and the value are 0 without data.
+    """One measure, shaped (samples, units). A weight is 1 / sampling variance; it and the value are 0 without data.
 
     A unit's skew is the third moment of a value over its squared variance, or a bound on that.
     """
@@ -33,6 +33,17 @@ class Channel(NamedTuple):
     value: np.ndarray
     weight: np.ndarray
     skew: np.ndarray
+
+    @property
+    def damping(self) -> np.ndarray:
+        """The share of its weight that a unit has in a window."""
+        return 1 / (1 + self.weight * np.float32(_UNIT_VARIANCE))
+
+    def by_member(self, design: Design) -> tuple[np.ndarray, np.ndarray]:
+        """Values and damped weights."""
+        mass = self.weight * self.damping
+        weight = design.of_members(mass)
+        return design.of_members(mass * self.value) / np.maximum(weight, 1e-12), weight
 
 
 class Means(NamedTuple):
@@ -74,7 +85,7 @@ class UnitScores:
         return len(self.start)
 
     def take(self, rows: np.ndarray) -> Self:
-        channels = {name: Channel(*(values[rows] for values in own)) for name, own in self.channels.items()}
+        channels = {name: Channel(*(values.take(rows, -1) for values in own)) for name, own in self.channels.items()}
         places = {name: getattr(self, name)[rows] for name in ("chrom", "start", "end", "n_sites", "spread")}
         return replace(self, **places, channels=channels)
 
@@ -93,7 +104,8 @@ class UnitScores:
 
     def totals(self, channel: str, design: Design) -> "Totals":
         before = np.empty((len(self) + 1, sums_width(design)))
-        _accumulate(*self.channels[channel], self.spread, design.member_of, before)
+        own = self.channels[channel]
+        _accumulate(*own, own.damping, self.spread, design.member_of, before)
         return Totals(before)
 
 
@@ -116,31 +128,30 @@ class Totals(NamedTuple):
         _fill_means(self.before, first, last, *means)
         return means
 
-    def by_unit(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each member's value and weight in these units, shaped (members, units)."""
-        n = self.before.shape[1] // _N_SUMS
-        weight, moment = np.vsplit((self.before[rows + 1, : 2 * n] - self.before[rows, : 2 * n]).T, 2)
-        return moment / np.maximum(weight, 1e-12), weight
-
 
 @kernel
 def _accumulate(
-    value: np.ndarray, weight: np.ndarray, skew: np.ndarray, spread: np.ndarray, member_of: np.ndarray, sums: np.ndarray
+    value: np.ndarray,
+    weight: np.ndarray,
+    skew: np.ndarray,
+    damping: np.ndarray,
+    spread: np.ndarray,
+    member_of: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
     n = sums.shape[1] // _N_SUMS
     sums[0] = 0.0
-    for unit in range(len(value)):
+    for unit in range(len(spread)):
         row = unit + 1
         for column in range(sums.shape[1]):
             sums[row, column] = sums[unit, column]
         for sample in range(len(member_of)):
             member = member_of[sample]
             if member >= 0:
-                damping = 1.0 / (1.0 + weight[unit, sample] * _UNIT_VARIANCE)
-                mass = weight[unit, sample] * damping
+                mass = weight[sample, unit] * damping[sample, unit]
                 sums[row, member] += mass
-                sums[row, n + member] += mass * value[unit, sample]
-                sums[row, 2 * n + member] += mass * damping
+                sums[row, n + member] += mass * value[sample, unit]
+                sums[row, 2 * n + member] += mass * damping[sample, unit]
                 sums[row, 3 * n + member] += mass * skew[unit]
                 sums[row, _N_SUMS * n] += mass * spread[unit]
 

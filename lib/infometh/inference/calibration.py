@@ -50,11 +50,8 @@ class NullRegions:
             return bound
         counts = np.sort([np.searchsorted(own, log_expected, "right") for own in self._ascending], axis=0)
         median = counts[(len(counts) - 1) // 2]
-        seen = np.minimum(counts, median + 1 + GC * np.sqrt(median)).sum(axis=0)
+        seen = np.minimum(counts, median + 1 + np.sqrt(median)).sum(axis=0)
         return np.clip((seen + 1) / len(counts), bound / _MOST_OVERCOUNT, bound)
-
-
-GC = 1
 
 
 def _without_hidden_groups(null_scores: Sequence[np.ndarray], log_tests: float) -> list[np.ndarray]:

@@ -6,16 +6,16 @@ Each sample's shift over the whole block is taken off its scores, and what is le
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from infometh.core.design import Design
 from infometh.core.intervals import expand_ranges
-from infometh.core.scores import LEVEL, SPREAD_FLOOR, Channel, UnitScores
+from infometh.core.parallel import ordered_map
+from infometh.core.scores import LEVEL, SPREAD_FLOOR, Channel, Means, UnitScores
 from infometh.inference.effects import effect
 from infometh.inference.regions import Regions
-from infometh.inference.search import Blocks, Search, SearchSettings, search_regions
+from infometh.inference.search import Blocks, SearchSettings, search_regions
 
 # Chosen. A DMR of level is a block from this many bases and sites on.
 _BLOCK_BASES, _BLOCK_SITES = 5000, 64
@@ -26,6 +26,9 @@ _WIDEST_BASES, _WIDEST_UNITS = 5000, 128
 _OUTLYING_Z = 1.5
 # Chosen. It keeps one deep sample from deciding the size of a change.
 _LEAST_VARIANCE = 0.01
+# The scores inside blocks stay in memory, rather than being made again for each pass, if they are at most this many.
+_MOST_KEPT_SCORES = 20_000_000
+_SHIFT = "shift"
 
 
 def are_blocks(units: UnitScores, dmrs: Regions) -> np.ndarray:
@@ -34,76 +37,73 @@ def are_blocks(units: UnitScores, dmrs: Regions) -> np.ndarray:
     return is_level & is_long & (units.sites_before[dmrs.last] - units.sites_before[dmrs.first] >= _BLOCK_SITES)
 
 
-class _Inside(NamedTuple):
-    """The units inside blocks without their shifts, each block as a contig; their rows, and the shifts."""
-
-    residual: UnitScores
-    rows: np.ndarray
-    shift: np.ndarray
-
-
-def _inside(units: UnitScores, blocks: Regions, n_units: int) -> _Inside:
+def _inside(units: UnitScores, blocks: Regions, n_units: int) -> UnitScores:
+    """The units inside blocks, each block as a contig. The shifts become a second channel, which is not searched."""
     owner, rows = expand_ranges(blocks.first, blocks.last)
     taken = units.take(rows)
     value, weight, skew = taken.channels[LEVEL]
     # A shift of log odds moves a site less as its spread nears the floor.
-    response = (1 - SPREAD_FLOOR / taken.spread).clip(0)[:, None]
-    starts, trust, shift = np.searchsorted(owner, np.arange(len(blocks.first))), weight, np.zeros_like(value)
-    for _ in range(3 if len(rows) else 0):
-        moment, mass = (np.add.reduceat(trust * response * each, starts) for each in (value, response))
-        shift = ((moment / np.maximum(mass, 1e-9))[owner] * response * (weight > 0)).astype(np.float32)
+    response = (1 - SPREAD_FLOOR / taken.spread).clip(0).astype(np.float32)
+    starts, trust = np.searchsorted(owner, np.arange(len(blocks.first))), weight
+    for _ in range(3):
+        moment, mass = (np.add.reduceat(trust * response * each, starts, axis=1) for each in (value, response))
+        shift = (moment / np.maximum(mass, 1e-9)).take(owner, axis=1) * response * (weight > 0)
         trust = weight / np.maximum((value - shift) ** 2 * weight / _OUTLYING_Z**2, 1)
-    channels = {LEVEL: Channel(value - shift, weight, skew)}
-    return _Inside(replace(taken, chrom=owner, channels=channels, share=len(rows) / n_units), rows, shift)
+    channels = {LEVEL: Channel(value - shift, weight, skew), _SHIFT: Channel(shift, weight, skew)}
+    return replace(taken, chrom=owner, channels=channels, share=len(rows) / n_units)
 
 
 class Foci:
     """`blocks` has the DMRs that are blocks, for each piece of the genome that `pieces` gives."""
 
     def __init__(self, pieces: Blocks, blocks: Sequence[Regions], design: Design, settings: SearchSettings) -> None:
-        self._blocks, self._design, self._least = blocks, design, settings.min_difference
+        self._blocks = blocks
         self._n_units = sum(int((own.last - own.first).sum()) for own in blocks)
-        self._numbers = [piece for piece, own in enumerate(blocks) if len(own.first)]
+        numbers = [piece for piece, own in enumerate(blocks) if len(own.first)]
 
         def insides() -> Iterator[Callable[[], UnitScores]]:
             for piece, units in enumerate(pieces()):
-                if piece in self._numbers:
-                    yield partial(self._both, piece, units)
+                if len(blocks[piece].first):
+                    yield partial(self._made, piece, units)
 
+        passes: Blocks = insides
+        if self._n_units * len(design.member_of) <= _MOST_KEPT_SCORES:
+            kept = list(ordered_map(lambda make: make(), insides(), settings.threads))
+            passes = partial(iter, [partial(replace, units) for units in kept])
         widths = [each for each in settings.widths if each.size <= (_WIDEST_UNITS if each.in_units else _WIDEST_BASES)]
-        narrow = settings._replace(channel_shares={LEVEL: 1.0}, widths=widths or settings.widths[:1])
-        self.search: Search = search_regions(insides, [design], narrow, self._go_beyond)[0]
+        narrow = settings._replace(
+            channel_shares={LEVEL: 1.0}, widths=widths or settings.widths[:1], learn_from_every=1
+        )
+        self.search = search_regions(passes, [design], narrow, partial(_go_beyond, design, settings.min_difference))[0]
+        # The pieces that have foci, and the search's number for each.
+        self.pieces = {piece: i for i, piece in enumerate(numbers) if len(self.search.accepted[i].first)}
 
-    def _both(self, piece: int, units: Callable[[], UnitScores]) -> UnitScores:
-        """The residual scores, with the shifts as a second channel that is not searched."""
-        residual, _, shift = _inside(units(), self._blocks[piece], self._n_units)
-        level = residual.channels[LEVEL]
-        return replace(residual, channels={LEVEL: level, "shift": level._replace(value=shift)})
-
-    def _go_beyond(self, _: int, units: UnitScores, found: Regions) -> np.ndarray:
-        block = units.chrom[found.first]
-        whole = np.searchsorted(units.chrom, block), np.searchsorted(units.chrom, block, "right")
-
-        def change(channel: str, first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            means = units.totals(channel, self._design).means(first, last)
-            return means.value, 1 / (means.variance + _LEAST_VARIANCE), means.spread
-
-        excess, weight, spread = change(LEVEL, found.first, found.last)
-        shift = change("shift", found.first, found.last)[0]
-        block_shift, block_weight, block_spread = change("shift", *whole)
-        here, expected = effect(shift + excess, weight, self._design), effect(shift, weight, self._design)
-        around = effect(block_shift, block_weight, self._design) * block_spread
-        sign = np.sign(around)
-        least = np.maximum(_LEAST_RATIO * sign * around, sign * around + self._least)
-        is_short = found.last - found.first <= _LONGEST_SHARE * (whole[1] - whole[0])
-        return is_short & (sign * here >= _LEAST_RATIO * sign * expected) & (sign * here * spread >= least)
+    def _made(self, piece: int, units: Callable[[], UnitScores]) -> UnitScores:
+        return _inside(units(), self._blocks[piece], self._n_units)
 
     def of_piece(self, piece: int, units: UnitScores) -> tuple[Regions, np.ndarray]:
         """The foci as ranges of the piece's rows, and the number of each one's block."""
-        if piece not in self._numbers:
-            return Regions.of(), np.zeros(0, np.int64)
-        residual, rows, _ = _inside(units, self._blocks[piece], self._n_units)
-        found = self.search.regions(self._numbers.index(piece), residual)
-        block = residual.chrom[found.first]
-        in_piece = found._replace(first=rows[found.first], last=rows[found.last - 1] + 1)
-        return in_piece._replace(channel=self._blocks[piece].channel[block]), block
+        blocks = self._blocks[piece]
+        found = self.search.regions(self.pieces[piece], _inside(units, blocks, self._n_units))
+        owner, rows = expand_ranges(blocks.first, blocks.last)
+        block = owner[found.first]
+        return found._replace(
+            first=rows[found.first], last=rows[found.last - 1] + 1, channel=blocks.channel[block]
+        ), block
+
+
+def _go_beyond(design: Design, min_difference: float, inside: UnitScores, found: Regions) -> np.ndarray:
+    block = inside.chrom[found.first]
+    block_first, block_last = np.searchsorted(inside.chrom, block), np.searchsorted(inside.chrom, block, "right")
+    shifts = inside.totals(_SHIFT, design)
+    excess = inside.totals(LEVEL, design).means(found.first, found.last)
+    shift, whole = shifts.means(found.first, found.last), shifts.means(block_first, block_last)
+
+    def change(means: Means) -> np.ndarray:
+        return effect(means.value, 1 / (means.variance + _LEAST_VARIANCE), design) * means.spread
+
+    sign = np.sign(change(whole))
+    around, expected = sign * change(whole), sign * change(shift)
+    here = sign * change(excess._replace(value=excess.value + shift.value))
+    is_short = found.last - found.first <= _LONGEST_SHARE * (block_last - block_first)
+    return is_short & (here >= _LEAST_RATIO * np.maximum(around, expected)) & (here >= around + min_difference)

@@ -35,30 +35,24 @@ class Fit(NamedTuple):
 def least_squares(value: np.ndarray, weight: np.ndarray, design: Design, tested: np.ndarray | None = None) -> Fit:
     """`value` and `weight` are shaped (members, rows). `tested` is a stack of columns in place of the design's own."""
     tested = design.tested[None] if tested is None else tested
-    n_rows, n_fixed = value.shape[1], design.blocks.max() + 1 + design.covariates.shape[1]
-    shapes = (n_rows,), (n_fixed, n_rows), *[(len(tested), tested.shape[2], n_rows)] * 2
-    fit = Fit(*map(np.empty, shapes))
-    value, weight, covariates, tested = (
-        np.ascontiguousarray(each, float) for each in (value, weight, design.covariates, tested)
-    )
-    _fit(value, weight, design.blocks, covariates, tested, *fit)
-    return fit
+    value, weight, covariates, tested = (as_table(each) for each in (value, weight, design.covariates, tested))
+    return Fit(*fit_rows(value, weight, design.blocks, covariates, tested))
+
+
+def as_table(values: np.ndarray) -> np.ndarray:
+    """In the one layout that the kernels are compiled for."""
+    return np.ascontiguousarray(values, np.float64)
 
 
 @kernel
-def _fit(
-    value: np.ndarray,
-    weight: np.ndarray,
-    blocks: np.ndarray,
-    covariates: np.ndarray,
-    tested: np.ndarray,
-    null_squares: np.ndarray,
-    null_information: np.ndarray,
-    effect: np.ndarray,
-    information: np.ndarray,
-) -> None:
-    """Gram-Schmidt under the weights: each column in turn loses its block means and what earlier columns explain."""
+def fit_rows(
+    value: np.ndarray, weight: np.ndarray, blocks: np.ndarray, covariates: np.ndarray, tested: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The fields of a Fit, by Gram-Schmidt: each column loses its block means and what earlier columns explain."""
     n, n_blocks, n_covariates, n_tested = len(blocks), blocks.max() + 1, covariates.shape[1], tested.shape[2]
+    null_squares, null_information = np.empty(value.shape[1]), np.empty((n_blocks + n_covariates, value.shape[1]))
+    effect = np.empty((len(tested), n_tested, value.shape[1]))
+    information = np.empty_like(effect)
     columns, inverses = np.zeros((n_covariates + n_tested, n, _TILE)), np.zeros((n_covariates + n_tested, _TILE))
     w, y, inverse_mass = np.zeros((n, _TILE)), np.zeros((n, _TILE)), np.zeros((n_blocks, _TILE))
     sums, norm, floor = np.zeros((n_blocks, _TILE)), np.zeros(_TILE), np.zeros(_TILE)
@@ -95,6 +89,7 @@ def _fit(
                 for row in range(size):
                     information[permutation, k, first + row] = norm[row]
                     effect[permutation, k, first + row] = sums[0, row] * inverses[j, row]
+    return null_squares, null_information, effect, information
 
 
 @kernel

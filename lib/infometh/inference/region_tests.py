@@ -83,9 +83,9 @@ def _part_p_values(
             own = means.take(rows)
             squares = least_squares(own.value, variation.typical_weights(own), design, design.permutations).explained()
             is_shadow = (squares[0] > least_square(design.n_tested)) & (squares[0] >= TRUE_SHARE * squares)
-            for i, tested in enumerate(design.permutations):
+            for i, permuted in enumerate(design.permuted):
                 usable = rows[~is_shadow[i]] if i else rows
-                yield i, usable, variation.p_values(means.take(usable), design.testing(tested))
+                yield i, usable, variation.p_values(means.take(usable), permuted)
 
 
 def _level_scores(p_values: np.ndarray, traits: np.ndarray) -> np.ndarray:

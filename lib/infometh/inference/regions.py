@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from infometh.core.design import Design
-from infometh.core.scores import Totals, UnitScores
+from infometh.core.intervals import range_sums
+from infometh.core.kernel import kernel
+from infometh.core.scores import Channel, UnitScores
 from infometh.inference.edges import find_edges, step_height
 from infometh.inference.least_squares import least_squares
 from infometh.inference.windows import FEWEST_SITES, WindowTest
@@ -64,11 +66,11 @@ class _Change(NamedTuple):
         return square, height
 
 
-def _changes(totals: Totals, design: Design) -> list[_Change]:
+def _changes(channel: Channel, design: Design) -> list[_Change]:
     """The ways in which a region may differ: the tested column or, of several, each one and the baseline."""
     tested = design.tested
     columns = tested.T if design.n_tested == 1 else np.vstack([tested.T, tested.sum(axis=1)])
-    fit = least_squares(*totals.by_unit(np.arange(len(totals.before) - 1)), design, columns[:, :, None])
+    fit = least_squares(*channel.by_member(design), design, columns[:, :, None])
     informations = (design.adjusted(columns.T) ** 2).sum(axis=0)
     return [
         _Change((effect[0], -effect[0]), weight[0], information)
@@ -76,27 +78,47 @@ def _changes(totals: Totals, design: Design) -> list[_Change]:
     ]
 
 
+def _leading_changes(
+    changes: list[list[_Change]], channel: np.ndarray, found: Windows
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each window, the change that explains most of it, and whether that is a RISE or a FALL."""
+    sums = [
+        [
+            range_sums(np.column_stack([each.weight * each.signed[RISE], each.weight]), found.first, found.last)
+            for each in own
+        ]
+        for own in changes
+    ]
+    moment, mass = np.array(sums)[channel, :, np.arange(len(channel))].T
+    leading = np.argmax(moment**2 / np.maximum(mass, 1e-12), axis=0)
+    return leading, np.where(moment[leading, np.arange(len(channel))] > 0, RISE, FALL)
+
+
 def grow_regions(units: UnitScores, tests: Sequence[WindowTest], candidates: Windows, limit: float) -> Regions:
     """Take the windows best first, and find the edges of each. Its ln E must stay within `limit`.
 
     A window loses as much of its score as the units that better ones have taken gave to it.
     """
-    design, channels = tests[0].design, list(units.channels)
-    changes = [_changes(units.totals(name, design), design) for name in channels]
+    design, channels = tests[0].design, list(dict.fromkeys(test.channel for test in tests))
+    changes = [_changes(units.channels[name], design) for name in channels]
     variances = [test.variation.typical()[1] for test in tests]
     all_taken, none_taken = np.zeros((len(channels), 2, len(units)), bool), np.zeros(len(units), bool)
-    queue = [(window[0], *window) for window in zip(*(column.tolist() for column in candidates), strict=True)]
-    heapq.heapify(queue)
-    found = []
-    while queue:
-        log_expected, *window = heapq.heappop(queue)
-        at_first, test, first, last, score = window
-        channel = channels.index(tests[test].channel)
-
-        steps = [each.step(none_taken, first, last, variances[test]) for each in changes[channel]]
-        (square, height), change = max(zip(steps, changes[channel], strict=True), key=lambda each: each[0])
-        sign = RISE if height > 0 else FALL
-        direction = sign if design.n_tested == 1 else RISE
+    best_first = np.argsort(candidates.log_expected, kind="stable")
+    waiting = Windows(*(column[best_first] for column in candidates))
+    in_channel = np.array([channels.index(test.channel) for test in tests])[waiting.test]
+    leading, signs = _leading_changes(changes, in_channel, waiting)
+    directions = signs if design.n_tested == 1 else np.zeros_like(signs)
+    again: list[tuple[float, int]] = []
+    found, turn, n = [], 0, len(best_first)
+    while (turn := _next_open(turn, waiting.first, waiting.last, in_channel, directions, all_taken)) < n or again:
+        if again and (turn == n or again[0][0] <= waiting.log_expected[turn]):
+            log_expected, window = heapq.heappop(again)
+        else:
+            log_expected, window, turn = waiting.log_expected[turn], turn, turn + 1
+        at_first, test, first, last, score = (column[window] for column in waiting)
+        channel, sign, direction = in_channel[window], signs[window], directions[window]
+        change = changes[channel][leading[window]]
+        square, height = change.step(none_taken, first, last, variances[test])
         taken = all_taken[channel, direction]
         free_square, free_height = change.step(taken, first, last, variances[test])
         if free_height * height <= 0:
@@ -104,7 +126,7 @@ def grow_regions(units: UnitScores, tests: Sequence[WindowTest], candidates: Win
         now = at_first + score * max(1 - free_square / square, 0)
         if now > log_expected:
             if now <= limit:
-                heapq.heappush(queue, (now, *window))
+                heapq.heappush(again, (now, window))
             continue
         free_weight = change.weight[first:last] * ~taken[first:last]
         difference = free_weight @ (change.signed[sign][first:last] * units.spread[first:last]) / free_weight.sum()
@@ -116,9 +138,19 @@ def grow_regions(units: UnitScores, tests: Sequence[WindowTest], candidates: Win
             is_new = not all_taken[..., max(start - 1, 0) : end + 1].any()
             found.append((start, end, channel, direction, log_expected, is_new))
             if not taken[max(start, first) : min(end, last)].all():  # the window may hold a second change
-                heapq.heappush(queue, (log_expected, *window))
+                heapq.heappush(again, (log_expected, window))
             taken[start:end] = True
     return Regions.of(found)
+
+
+@kernel
+def _next_open(
+    turn: int, first: np.ndarray, last: np.ndarray, channel: np.ndarray, direction: np.ndarray, taken: np.ndarray
+) -> int:
+    """The next window that is not wholly taken, as most within a block are."""
+    while turn < len(first) and taken[channel[turn], direction[turn], first[turn] : last[turn]].all():
+        turn += 1
+    return turn
 
 
 def disjoint_regions(units: UnitScores, tests: Sequence[WindowTest], regions: Regions) -> Regions:

@@ -39,6 +39,7 @@ class SearchSettings(NamedTuple):
     fdr: float
     min_difference: float
     threads: int = 1
+    learn_from_every: int = 1  # a large genome need not give examples from all its blocks
 
 
 class _EValues:
@@ -100,7 +101,7 @@ def search_regions(
     blocks: Blocks,
     designs: Sequence[Design],
     settings: SearchSettings,
-    is_wanted: Callable[[int, UnitScores, Regions], np.ndarray] | None = None,
+    is_wanted: Callable[[UnitScores, Regions], np.ndarray] | None = None,
 ) -> list[Search]:
     """Search each design; they share each pass. `is_wanted` may turn down regions before they count as found."""
     kinds = list(itertools.product(settings.channel_shares, settings.widths))
@@ -115,12 +116,14 @@ def search_regions(
         return list(zip(*ordered_map(run, enumerate(blocks()), settings.threads), strict=True))
 
     def sample(i: int, block: int, units: Callable[[], UnitScores]) -> list[Examples]:
+        if block % settings.learn_from_every:
+            return []
         totals = {name: units().totals(name, designs[i]) for name in settings.channel_shares}
-        return [example_windows(units(), totals[channel], width) for channel, width in kinds]
+        return [example_windows(units(), totals[channel], width, settings.learn_from_every) for channel, width in kinds]
 
     def learn(design: Design, by_block: Sequence[list[Examples]]) -> list[WindowTest]:
         def one(kind: int) -> WindowTest:
-            (channel, width), examples = kinds[kind], [own[kind] for own in by_block]
+            (channel, width), examples = kinds[kind], [own[kind] for own in by_block if own]
             length = width.size * (np.median([each.bases_per_unit for each in examples]) if width.in_units else 1)
             variation = fit_variation(
                 Means.joined([each.means for each in examples]), design, length, settings.inflation
@@ -142,7 +145,7 @@ def search_regions(
         if not len(candidates.first):
             return Regions.of()
         found = grow_regions(units(), tests[i], candidates, e_values[i].limit)
-        return found.take(is_wanted(block, units(), found)) if is_wanted else found
+        return found.take(is_wanted(units(), found)) if is_wanted else found
 
     return [Search(*parts, fdr=settings.fdr) for parts in zip(tests, e_values, one_pass(grow), strict=True)]
 

@@ -8,7 +8,6 @@ explains the window's own residuals.
 """
 
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ import numpy as np
 from infometh.core.design import Design
 from infometh.core.kernel import kernel
 from infometh.core.scores import Means
-from infometh.inference.least_squares import least_squares
+from infometh.inference.least_squares import as_table, fit_rows
 
 
 class Inflation(NamedTuple):
@@ -39,7 +38,8 @@ _EM_STEPS = 60
 # Tuned. Standard deviations of ln τ across windows.
 _ASSUMED_SPREAD, _UNREPLICATED_SPREAD = 0.6, 0.22
 _CHANGED_SHARES = (1e-4, 0.003, 0.01, 0.03, 0.07, 0.15, 0.3, 0.5, 0.7, 0.9)
-_VALUES_AT_ONCE = 1 << 16
+# These only save time. A product of this many weights cannot overflow.
+_WINDOWS_AT_ONCE, _NEGLIGIBLE, _SAFE_FACTORS = 32, 1e-4, 20
 
 
 class Variation(NamedTuple):
@@ -60,11 +60,8 @@ class Variation(NamedTuple):
     def p_values(self, means: Means, design: Design) -> np.ndarray:
         """Two-sided; 1 where the data cannot tell."""
         found = np.empty(len(means.spread))
-        for rows, likelihood, chi_squared, df in _grid_fits(means, design, self.inflation, self.variance):
-            tails = np.empty_like(chi_squared)
-            _chi_squared_tails(chi_squared.ravel(), df.ravel(), tails.ravel())
-            found[rows] = self.chance @ (likelihood * tails) / (self.chance @ likelihood)
-        return np.maximum(found, 1e-300)
+        _weigh(*_tables(means, design), self.inflation, self.variance, self.chance, np.empty((0, 0)), found)
+        return found
 
 
 def usual_deviation(length: float) -> float:
@@ -116,44 +113,91 @@ def _log_normal(grid: np.ndarray, centre: float, spread: float) -> np.ndarray:
 def _likelihood(means: Means, design: Design, inflation: np.ndarray, variance: np.ndarray) -> np.ndarray:
     """Shaped (windows, points)."""
     found = np.empty((len(means.spread), len(variance)))
-    for rows, likelihood, *_ in _grid_fits(means, design, inflation, variance):
-        found[rows] = likelihood.T
+    _weigh(*_tables(means, design), inflation, variance, np.empty(0), found, np.empty(0))
     return found
 
 
-def _grid_fits(
-    means: Means, design: Design, inflation: np.ndarray, variance: np.ndarray
-) -> Iterator[tuple[slice, np.ndarray, np.ndarray, np.ndarray]]:
-    """For some windows at a time, shaped (points, windows): the restricted likelihood as a share of the window's
-    largest, and χ² of the tested columns with its degrees of freedom."""
-    n, step = design.n_members, _VALUES_AT_ONCE // (design.n_members * len(variance)) + 1
-    for first in range(0, len(means.spread), step):
-        rows = slice(first, first + step)
-        weight = (1 / (inflation[:, None] * means.variance[:, None, rows] + variance[:, None])).reshape(n, -1)
-        fit = least_squares(np.tile(means.value[:, rows], len(variance)), weight, design)
-        chi_squared = fit.explained()[0]
-        determinant = _log_product(weight) - _log_product(np.vstack([fit.null_information, fit.information[0]]))
-        log_likelihood = (determinant - fit.null_squares + chi_squared).reshape(len(variance), -1) / 2
-        likelihood = np.exp(log_likelihood - log_likelihood.max(axis=0))
-        yield rows, likelihood, chi_squared.reshape(likelihood.shape), fit.tested_df()[0].reshape(likelihood.shape)
-
-
-def _log_product(values: np.ndarray) -> np.ndarray:
-    """Of each column, without its zeros. Twenty factors at a time cannot overflow, and save as many logarithms."""
-    factors = values + (values == 0)
-    products = [factors[first : first + 20].prod(axis=0) for first in range(0, len(factors), 20)]
-    return np.log(products).sum(axis=0)
+def _tables(means: Means, design: Design) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    value, variance, covariates, tested = map(as_table, (*means[:2], design.covariates, design.tested[None]))
+    return value, variance, design.blocks, covariates, tested
 
 
 @kernel
-def _chi_squared_tails(chi_squared: np.ndarray, df: np.ndarray, tails: np.ndarray) -> None:
-    """By the recurrence in the degrees of freedom. scipy.special takes longer to import than a small study to run."""
-    for i in range(len(tails)):
-        half = chi_squared[i] / 2.0
-        is_odd = df[i] % 2
-        tails[i] = math.erfc(math.sqrt(half)) if is_odd or df[i] == 0 else 0.0
-        if df[i] > 1:
-            term = math.exp(-half) * (2.0 * math.sqrt(half / math.pi) if is_odd else 1.0)
-            for k in range(2 + is_odd, df[i] + 1, 2):
-                tails[i] += term
-                term *= half / (k / 2.0)
+def _weigh(
+    value: np.ndarray,
+    sampling: np.ndarray,
+    blocks: np.ndarray,
+    covariates: np.ndarray,
+    tested: np.ndarray,
+    inflation: np.ndarray,
+    variance: np.ndarray,
+    chance: np.ndarray,
+    likelihoods: np.ndarray,
+    p_values: np.ndarray,
+) -> None:
+    """Fill whichever is not empty: each point's restricted likelihood beside the window's largest, or the p-values."""
+    n_points = len(variance)
+    for first in range(0, value.shape[1], _WINDOWS_AT_ONCE):
+        size = min(_WINDOWS_AT_ONCE, value.shape[1] - first)
+        repeated, weight = np.empty((len(value), size * n_points)), np.empty((len(value), size * n_points))
+        for i in range(len(value)):
+            for window in range(size):
+                own_value, own_sampling = value[i, first + window], sampling[i, first + window]
+                for point in range(n_points):
+                    at = np.uint64(window * n_points + point)
+                    repeated[i, at], weight[i, at] = (
+                        own_value,
+                        1.0 / (inflation[point] * own_sampling + variance[point]),
+                    )
+        null_squares, null_information, effect, information = fit_rows(repeated, weight, blocks, covariates, tested)
+        chi_squared, df = np.zeros(size * n_points), np.zeros(size * n_points, np.int64)
+        for k in range(tested.shape[2]):
+            for at in range(len(df)):
+                chi_squared[at] += effect[0, k, at] ** 2 * information[0, k, at]
+                df[at] += information[0, k, at] > 0.0
+        twice_log = _log_determinant(weight, null_information, information[0])
+        for at in range(len(df)):
+            twice_log[at] += chi_squared[at] - null_squares[at]
+        for window in range(size):
+            start = window * n_points
+            best, total, mass = twice_log[start : start + n_points].max(), 0.0, 0.0
+            for point in range(n_points):
+                likelihood = math.exp((twice_log[start + point] - best) / 2.0)
+                if len(p_values):
+                    share = chance[point] * likelihood
+                    mass += share
+                    if share > _NEGLIGIBLE * total:
+                        total += share * _chi_squared_tail(chi_squared[start + point], df[start + point])
+                else:
+                    likelihoods[first + window, point] = likelihood
+            if len(p_values):
+                p_values[first + window] = max(total / mass, 1e-300)
+
+
+@kernel
+def _log_determinant(weight: np.ndarray, null_information: np.ndarray, information: np.ndarray) -> np.ndarray:
+    """ln of the product of the weights over that of the informations, without zeros. Few logarithms are taken."""
+    logs, product, n_factors = np.zeros(weight.shape[1]), np.ones(weight.shape[1]), 0
+    for factors, is_divisor in ((weight, False), (null_information, True), (information, True)):
+        for i in range(len(factors)):
+            for at in range(len(product)):
+                factor = factors[i, at] if factors[i, at] > 0.0 else 1.0
+                product[at] = product[at] / factor if is_divisor else product[at] * factor
+            n_factors += 1
+            if n_factors % _SAFE_FACTORS == 0 or n_factors == len(weight) + len(null_information) + len(information):
+                for at in range(len(product)):
+                    logs[at], product[at] = logs[at] + math.log(product[at]), 1.0
+    return logs
+
+
+@kernel
+def _chi_squared_tail(chi_squared: float, df: int) -> float:
+    """By the recurrence in the degrees of freedom; 1 without any."""
+    half, is_odd = chi_squared / 2.0, df % 2
+    tail = math.erfc(math.sqrt(half)) if is_odd or df == 0 else 0.0
+    if df > 1:
+        term = math.exp(-half) * (2.0 * math.sqrt(half / math.pi) if is_odd else 1.0)
+        for k in range(2 + is_odd, df + 1, 2):
+            tail += term
+            term *= half / (k / 2.0)
+    return tail

@@ -15,8 +15,9 @@ from infometh.inference.variation import Variation
 # Chosen. Fewer sites than this may differ because of one genetic variant.
 FEWEST_SITES = 3
 # These only save time. A window gets an exact p-value if its rough z-score is this high and beats its neighbours'.
-_STEPS_PER_WINDOW, _LEAST_Z, _ROUGH_PRIOR_DF = 4, 2.7, 4
-_LEARNING_WINDOWS, _LEARNING_WINDOWS_PER_UNIT = 5000, 0.003
+_STEPS_PER_WINDOW, _LEAST_Z, _ROUGH_PRIOR_DF = 4, 3.0, 4
+_LEARNING_WINDOWS, _LEARNING_WINDOWS_PER_UNIT = (5000, 30_000), 0.003
+_LEAST_STEP = 2
 _VALUES_AT_ONCE = 1 << 16
 # Chosen. A permuted peak is the shadow of a true change, and no null, where the true design explains this share of it.
 TRUE_SHARE = 0.5
@@ -53,7 +54,8 @@ def windows(units: UnitScores, width: Width, steps: int = _STEPS_PER_WINDOW) -> 
     places = np.arange(len(units)) if width.in_units else units.start
     first, last = np.empty((2, len(units)), np.int64)
     axis = position_keys(units.stretch, places)
-    n = _slide(axis, max(width.size // steps, 1), steps, units.sites_before, first, last)
+    steps = max(min(steps, width.size // _LEAST_STEP), 1)
+    n = _slide(axis, width.size // steps, steps, units.sites_before, first, last)
     return first[:n], last[:n]
 
 
@@ -80,10 +82,12 @@ class Examples(NamedTuple):
     bases_per_unit: float
 
 
-def example_windows(units: UnitScores, totals: Totals, width: Width) -> Examples:
+def example_windows(units: UnitScores, totals: Totals, width: Width, n_blocks: int) -> Examples:
+    """From a block that stands for so many."""
     first, last = windows(units, width, steps=1)
     # A larger genome needs smaller p-values, and so more of the tail.
-    wanted = math.ceil(_LEARNING_WINDOWS * units.share + _LEARNING_WINDOWS_PER_UNIT * len(units))
+    fewest, most = (n * units.share for n in _LEARNING_WINDOWS)
+    wanted = math.ceil(n_blocks * min(fewest + _LEARNING_WINDOWS_PER_UNIT * len(units), most))
     rows = np.linspace(0, len(first) - 1, min(len(first), wanted), dtype=np.int64)
     first, last = first[rows], last[rows]
     spacings = (units.end[last - 1] - units.start[first]) / (last - first)
@@ -98,7 +102,7 @@ class WindowTest(NamedTuple):
     min_difference: float
 
     def scores(self, means: Means, permutation: int = 0) -> np.ndarray:
-        return -np.log(self.variation.p_values(means, self.design.testing(self.design.permutations[permutation])))
+        return -np.log(self.variation.p_values(means, self.design.permuted[permutation]))
 
     def scan(self, totals: Totals, first: np.ndarray, last: np.ndarray) -> Scan:
         permutations = self.design.permutations
@@ -160,10 +164,16 @@ def _rough_squares(
     return int(np.count_nonzero(true))
 
 
+@kernel
 def _local_maxima(squares: np.ndarray, least: float, first: np.ndarray, last: np.ndarray) -> np.ndarray:
-    """The windows above the threshold that no window within half a width beats."""
-    found = np.flatnonzero(squares > least)
-    reach = _STEPS_PER_WINDOW // 2
-    others = np.clip(found + np.arange(-reach, reach + 1)[:, None], 0, len(squares) - 1)
-    overlaps = (first[others] < last[found]) & (first[found] < last[others])
-    return found[~(overlaps & (squares[others] > squares[found])).any(axis=0)]
+    """The windows above the threshold that no overlapping window within two steps beats."""
+    found, n = np.empty(len(squares), np.int64), 0
+    for window in range(len(squares)):
+        if squares[window] > least:
+            is_beaten = False
+            for other in range(max(window - 2, 0), min(window + 3, len(squares))):
+                overlaps = first[other] < last[window] and first[window] < last[other]
+                is_beaten |= overlaps and squares[other] > squares[window]
+            found[n] = window
+            n += not is_beaten
+    return found[:n].copy()

@@ -34,7 +34,7 @@ def diff_blocks(table: Table, more: Sequence[str] = ()) -> Iterator[Columns]:
 
 def unit_scores(columns: Columns, n_samples: int, share: float = 1.0) -> UnitScores:
     def by_sample(name: str) -> np.ndarray:
-        return np.column_stack([columns[f"{name}_{i + 1}"] for i in range(n_samples)]).astype(np.float32, copy=False)
+        return np.array([columns[f"{name}_{i + 1}"] for i in range(n_samples)], np.float32)
 
     channels = {
         channel: Channel(by_sample(name), by_sample(f"{name}_weight"), columns[f"{name}_skew"].astype(np.float64))

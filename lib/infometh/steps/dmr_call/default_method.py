@@ -23,6 +23,8 @@ from infometh.steps.study.source import Source
 
 # Counts come from RRBS and from plants as often as not, where a length in bases says little of what a window holds.
 _COUNT_WIDTHS = (4, 8, 12, 16, 24, 32, 64, 128, 512, 2048)
+# Chosen: enough rows to learn from, even for the widest windows.
+_LEARNING_ROWS = 6_000_000
 
 
 def search_settings(source: Source, settings: DmrCall) -> SearchSettings:
@@ -31,7 +33,8 @@ def search_settings(source: Source, settings: DmrCall) -> SearchSettings:
     least = settings.min_difference
     if least is None:
         least = MIN_DIFFERENCES.get(source.context, min(MIN_DIFFERENCES.values()))
-    return SearchSettings(source.channel_shares, widths, source.inflation, settings.fdr, least, settings.threads)
+    how = SearchSettings(source.channel_shares, widths, source.inflation, settings.fdr, least, settings.threads)
+    return how._replace(learn_from_every=max(source.n_rows // _LEARNING_ROWS, 1))
 
 
 def default_dmrs(study: Study, settings: DmrCall, outputs: Outputs) -> tuple[Columns, Outcome]:

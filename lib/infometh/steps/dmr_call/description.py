@@ -23,8 +23,8 @@ _CLEAR_ENTROPY = 0.03
 
 def describe(source: Source, measured: Measured, dmrs: Regions, search: Search, q_values: np.ndarray) -> Columns:
     """Rows of the DMR table."""
-    units, design, first, last = measured.scores, search.design, dmrs.first, dmrs.last
-    means = source.report(measured.sums(first, last), design)
+    (units, sums, first, last), design = measured.within(dmrs.first, dmrs.last), search.design
+    means = source.report(sums, design)
     by_channel = [units.totals(name, design).means(first, last) for name in units.channels]
     changes = np.nan_to_num(
         [effect(own.value, search.tests[0].variation.typical_weights(own), design) for own in by_channel]

@@ -58,9 +58,13 @@ def find_dmrs(
     for search, own in zip(searches, by_design, strict=True):
         tables, blocks = [each.rows for each in own if each], [each.blocks if each else Regions.of() for each in own]
         if any(len(each.first) for each in blocks):
-            work = partial(_foci, source, search, Foci(scores, blocks, search.design, settings), own)
-            with_blocks = (each for each in enumerate(pieces(with_terms=True)) if len(blocks[each[0]].first))
-            tables += ordered_map(work, with_blocks, settings.threads)
+            foci = Foci(scores, blocks, search.design, settings)
+            with_foci = (each for each in enumerate(pieces(with_terms=True)) if each[0] in foci.pieces)
+            tables += (
+                ordered_map(partial(_foci, source, search, foci, own), with_foci, settings.threads)
+                if foci.pieces
+                else []
+            )
         found.append(Found(search, concatenate(tables)))
     return found
 

@@ -60,7 +60,7 @@ def _gather(source: Source, design: Design, parts: Parts, features: Features, se
         measured = block[1]()
         (part_rows, *of_parts), (rows, *of_features) = (_met(measured.scores, each) for each in (parts, features))
         scores = {name: measured.scores.totals(name, design).sum_over(*of_parts) for name in source.channel_shares}
-        return block[0], (part_rows, rows), _Sums(scores, measured.sums(*of_features))
+        return block[0], (part_rows, rows), _Sums(scores, measured.within(*of_features)[1])
 
     total = _Sums({name: np.zeros((len(parts.start), sums_width(design))) for name in source.channel_shares}, {})
     n_done = 0

@@ -9,15 +9,15 @@ import numpy as np
 from infometh.core.columns import Columns, cut_at_gaps, n_rows, take
 from infometh.core.count_scores import CountUnits, count_units
 from infometh.core.design import Design
-from infometh.core.intervals import Intervals
+from infometh.core.intervals import Intervals, expand_ranges, range_sums
 from infometh.core.scores import LEVEL
 from infometh.formats.counts.reader import JoinedCounts
 from infometh.inference.variation import OF_COUNTS
 from infometh.steps.study.source import Measured, as_reported, fitted, sample_terms
 
 # Rows times samples in a block, within limits. CHH sites are several times as dense, and are scored in groups.
-_BLOCK_CELLS, _BLOCK_ROWS, _CHH_FACTOR = 1 << 20, (1 << 14, 1 << 17), 4
-# Chosen. In a region's mean level, no unit counts for more than this many reads a site.
+_BLOCK_CELLS, _BLOCK_ROWS, _CHH_FACTOR = 1 << 21, (1 << 14, 1 << 16), 4
+# Chosen. In a region's mean level, no site counts for more than this many reads.
 _MOST_DEPTH = 7
 
 
@@ -64,9 +64,16 @@ class CountSource:
         return as_reported(sums, means)
 
 
-def _terms(units: CountUnits) -> Columns:
-    n_sites, calls = units.scores.n_sites, units.calls
-    deviation = (units.methylated - units.expected) / calls.clip(1)
-    weight = calls / (1 + calls / (_MOST_DEPTH * n_sites[:, None]))
-    terms = {"n_cpgs": n_sites, "n_calls": calls.sum(axis=1), "methylated": units.methylated, "calls": calls}
-    return terms | sample_terms("mml", units.level, deviation, weight, n_sites)
+def _terms(units: CountUnits, rows: np.ndarray) -> Columns:
+    first, last = units.edges[rows], units.edges[rows + 1]
+    sites, n_sites = expand_ranges(first, last)[1], last - first
+    methylated, calls, level = units.methylated[:, sites].T, units.calls[:, sites].T, units.level[sites]
+    deviation = methylated / calls.clip(1) - level[:, None]
+    terms = {"n_cpgs": np.ones(len(sites)), "n_calls": calls.sum(axis=1), "methylated": methylated, "calls": calls}
+    terms |= sample_terms("mml", level, deviation, calls / (1 + calls / _MOST_DEPTH), terms["n_cpgs"])
+    ends = np.cumsum(n_sites)
+    return (
+        terms
+        if len(sites) == len(rows)
+        else {name: range_sums(own, ends - n_sites, ends) for name, own in terms.items()}
+    )

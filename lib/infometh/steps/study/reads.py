@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from infometh.core.columns import Columns, n_rows
+from infometh.core.columns import Columns, n_rows, take
 from infometh.core.design import Design
 from infometh.core.missing import mean_of_known
 from infometh.formats.tables.diff import diff_blocks, unit_scores
@@ -34,7 +34,8 @@ class ReadSource:
         scores = unit_scores(columns, self._n_samples, n_rows(columns) / self.n_rows)
         return Measured(scores, partial(self._terms, columns))
 
-    def _terms(self, columns: Columns) -> Columns:
+    def _terms(self, block: Columns, rows: np.ndarray) -> Columns:
+        columns = take(block, rows)
         n_cpgs = columns["n_cpgs"]
         terms = {"n_cpgs": n_cpgs, "n_calls": columns["n_calls"]}
         for name in AVERAGED:

@@ -20,13 +20,18 @@ AVERAGED = (
 
 
 class Measured(NamedTuple):
-    """A block of scores, with the terms that add up, over any units, to what `Source.report` needs."""
+    """A block of scores. For any of its rows, `terms` gives what adds up to the sums that `Source.report` needs."""
 
     scores: UnitScores
-    terms: Callable[[], Columns]
+    terms: Callable[[np.ndarray], Columns]
 
-    def sums(self, first: np.ndarray, last: np.ndarray) -> Columns:
-        return {name: range_sums(values, first, last) for name, values in self.terms().items()}
+    def within(self, first: np.ndarray, last: np.ndarray) -> tuple[UnitScores, Columns, np.ndarray, np.ndarray]:
+        """The units under these ranges of rows, the sums of each range, and the ranges among those units."""
+        n = len(self.scores) + 1
+        rows = np.flatnonzero(np.cumsum(np.bincount(first, minlength=n) - np.bincount(last, minlength=n)))
+        first, last = np.searchsorted(rows, first), np.searchsorted(rows, last)
+        sums = {name: range_sums(values, first, last) for name, values in self.terms(rows).items()}
+        return self.scores.take(rows), sums, first, last
 
 
 class Source(Protocol):
