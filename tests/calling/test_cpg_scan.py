@@ -5,6 +5,7 @@ import pytest
 
 from calling import made
 from infometh import cpg_scan
+from infometh.core.codes import CONTEXT_LABELS, STRAND_LABELS
 from infometh.formats import bgzf_writer
 from infometh.formats.genome.sequence import Genome
 from infometh.formats.tables.table import Table
@@ -66,7 +67,7 @@ def test_a_fasta_as_people_save_it_needs_no_index_and_gets_none(tmp_path, study,
         pytest.param(gzip.compress(b">a\n" + b"ACGT" * 99)[:-9], "truncated", id="cut gzip"),
     ],
 )
-def test_bad_fastas(tmp_path, refusal, content, cause):
+def test_a_bad_fasta_is_refused_with_its_cause(tmp_path, refusal, content, cause):
     (tmp_path / "g.fa").write_bytes(content)
     assert cause in refusal("cpg-scan", tmp_path / "g.fa", "-o", tmp_path / "i.parquet")
 
@@ -98,7 +99,7 @@ def test_masks_take_cpgs_that_they_touch_and_leave_densities(tmp_path, text):
         (">chr1\nACGT\n", "no BED region"),
     ],
 )
-def test_bad_masks(tmp_path, study, refusal, text, cause):
+def test_a_bad_mask_is_refused_with_its_cause(tmp_path, study, refusal, text, cause):
     (tmp_path / "mask").write_text(text)
     assert cause in refusal("cpg-scan", study.fasta, "--mask", tmp_path / "mask", "-o", tmp_path / "i.parquet")
 
@@ -107,7 +108,7 @@ def test_a_contig_to_exclude_must_exist(tmp_path, study, refusal):
     assert "no contig chrZ" in refusal("cpg-scan", study.fasta, "--exclude", "chrZ", "-o", tmp_path / "i.parquet")
 
 
-def test_the_index_in_calling(tmp_path, study, refused):
+def test_calling_obeys_the_index_and_refuses_one_of_another_genome(tmp_path, study, refused):
     cpg_scan(study.fasta, tmp_path / "i.tsv", exclude=["chr2"])
     result = made.call(tmp_path, study.bam, study.fasta, cpg_index=tmp_path / "i.tsv")
     assert result.sites == {key: six for key, six in study.result.sites.items() if key[0] == "chr1"}
@@ -116,8 +117,8 @@ def test_the_index_in_calling(tmp_path, study, refused):
     assert "was not made from" in refused(study.bam, study.fasta, "--cpg-index", tmp_path / "i.tsv")
 
 
-def test_contexts_at_any_position(tmp_path):
+def test_any_position_gets_its_strand_and_context(tmp_path):
     genome = Genome(made.write_fasta(tmp_path / "g.fa", {"a": "CCGACTGC", "b": "GNG"}))
     strand, context = genome.cytosines(np.array([0] * 9 + [1] * 3), np.array([*range(9), -1, 0, 2]))
-    assert strand.tolist() == [1, 1, -1, 0, 1, 0, -1, 1, 0, 0, -1, -1]
-    assert context.tolist() == [1, 0, 0, -1, 1, -1, 1, 2, -1, -1, 2, 2]
+    assert "".join(STRAND_LABELS[code] for code in strand) == "++-.+.-+..--"
+    assert " ".join(CONTEXT_LABELS[code] for code in context) == "CHG CG CG C CHG C CHG CHH C C CHH CHH"

@@ -1,4 +1,4 @@
-"""The kinds of fault that users report with other tools, each under its number in the guide to inputs."""
+"""The kinds of fault that users report with other tools."""
 
 import gzip
 
@@ -29,7 +29,7 @@ def edited(lines, column, change):
     return ["\t".join([*row[:column], str(change(row)), *row[column + 1 :]]) for row in rows]
 
 
-def test_fasta_in_another_order_and_with_other_names(tmp_path, study):
+def test_contigs_are_matched_in_any_order_and_under_other_names(tmp_path, study):
     fasta = made.write_fasta(
         tmp_path / "g.fa", {"MT": "ACGT" * 9, "2": study.genome["chr2"], "1": study.genome["chr1"]}
     )
@@ -38,7 +38,7 @@ def test_fasta_in_another_order_and_with_other_names(tmp_path, study):
     assert "chr1 as 1" in result.summary["notes"][0]
 
 
-def test_reads_on_contigs_that_the_fasta_lacks(tmp_path, study, refused):
+def test_reads_on_contigs_that_the_fasta_lacks_are_refused_or_skipped(tmp_path, study, refused):
     fasta = made.write_fasta(tmp_path / "g.fa", {"chr1": study.genome["chr1"]})
     assert "reads on chr2, which the FASTA lacks" in refused(study.bam, fasta)
     assert made.call(tmp_path, study.bam, fasta, skip_unknown_contigs=True).summary["dropped"] == {
@@ -48,7 +48,7 @@ def test_reads_on_contigs_that_the_fasta_lacks(tmp_path, study, refused):
     assert made.call(tmp_path, harmless, fasta).summary["reads_used"] == 600
 
 
-def test_another_build(tmp_path, study, refused):
+def test_another_build_is_refused_by_its_lengths_or_its_bases(tmp_path, study, refused):
     longer = made.write_fasta(tmp_path / "g.fa", study.genome | {"chr2": study.genome["chr2"] + "A"})
     assert "chr2 has 2,000 bases there and 2,001 in the FASTA" in refused(study.bam, longer)
     same_lengths = made.write_fasta(tmp_path / "g.fa", made.random_genome(1, chr1=3000, chr2=2000))
@@ -75,7 +75,7 @@ def test_orphans_and_single_reads_are_used_and_counted(study, call_lines):
 
 
 @pytest.mark.parametrize("separator", "/._")
-def test_mate_names_with_suffixes(study, call_lines, separator):
+def test_mates_are_joined_despite_suffixes_on_their_names(study, call_lines, separator):
     lines = edited(study.lines, 0, lambda row: f"{row[0]}{separator}{1 + (int(row[1]) > 128)}")
     assert call_lines(lines).sites == study.result.sites
 
@@ -87,7 +87,7 @@ def test_filters_that_drop_everything_are_named(tmp_path, study, refused):
     assert "Lower --min-base-quality" in refused(poor, study.fasta)
 
 
-def test_bismark_reads_with_low_mapq(study, call_lines):
+def test_modest_mapq_is_kept_and_a_large_loss_to_low_mapq_gives_a_warning(study, call_lines):
     result = call_lines(edited(study.lines, 4, lambda row: [12, 23, 255][int(row[3]) % 3]))
     assert result.sites == study.result.sites
     mostly_low = call_lines(edited(study.lines, 4, lambda row: [3, 8, 42][int(row[3]) % 3])).summary
@@ -117,13 +117,13 @@ def test_without_tags_the_library_is_detected(study, call_lines, swapped, source
     assert (result.counts, result.summary["strand_from"]) == (study.result.counts, source)
 
 
-def test_tags_that_contradict_the_bases(study, call_lines):
+def test_the_bases_overrule_tags_that_contradict_them(study, call_lines):
     result = call_lines(made.pairs(study.genome, 300, tag=lambda _: {"XG": "CT"}))
     assert result.counts == study.result.counts
     assert "taken from each read's bases" in result.summary["warnings"][0]
 
 
-def test_a_real_non_directional_file_stripped_of_its_tags(alignments, tmp_path):
+def test_a_real_non_directional_file_gives_the_same_counts_without_its_tags(alignments, tmp_path):
     reads, fasta = alignments / "mouse_capture/biscuit_nondir_pe.bam", alignments / "mouse_capture/ref.fa.gz"
     pysam.view("-b", "-x", "YD", "-o", str(tmp_path / "r.bam"), str(reads), catch_stdout=False)
     stripped, tagged = made.call(tmp_path, tmp_path / "r.bam", fasta), made.call(tmp_path, reads, fasta)
@@ -153,7 +153,7 @@ def test_an_amplicon_at_100000x_is_neither_capped_nor_deduplicated(tmp_path):
     assert result.sites == {("amplicon", 2): (0, 100_000, 0, 0, 0, 0), ("amplicon", 9): (0, 0, 0, 0, 100_000, 0)}
 
 
-def test_scaffolds(tmp_path):
+def test_a_genome_of_100000_scaffolds_is_called(tmp_path):
     genome = {f"scaffold{i}": "CGTACATCG" for i in range(100_000)}
     lines = [made.record(f"r{i}x", f"scaffold{i}", 0, "CGTATATTG", XG="CT") for i in (0, 54_321, 99_999)]
     bam = made.write_reads(tmp_path / "r.bam", genome, lines)
@@ -163,7 +163,7 @@ def test_scaffolds(tmp_path):
     assert Table(tmp_path / "calls.parquet").read()["density"].tolist() == [2] * 200_000
 
 
-def test_a_chromosome_over_512_mb(tmp_path):
+def test_positions_beyond_512_mb_are_called(tmp_path):
     start, bases = 513 << 20, "TACGTTCATCGAT"
     (tmp_path / "g.fa.gz").write_bytes(
         gzip.compress(b">big\n") + gzip.compress(b"N" * (1 << 20) + b"\n") * 513 + gzip.compress(bases.encode())
@@ -179,7 +179,7 @@ def test_a_chromosome_over_512_mb(tmp_path):
 
 @pytest.mark.parametrize("kind", ["bam", "cram", "sam"])
 @pytest.mark.parametrize("cut", [0.001, 0.5, -28, -38])
-def test_truncated_files(tmp_path, study, refused, kind, cut):
+def test_truncated_files_are_refused(tmp_path, study, refused, kind, cut):
     path = tmp_path / f"r.{kind}"
     pysam.view("-h", "-O", kind, "-T", str(study.fasta), "-o", str(path), str(study.bam), catch_stdout=False)
     data = path.read_bytes()
@@ -189,7 +189,7 @@ def test_truncated_files(tmp_path, study, refused, kind, cut):
     assert "truncated" in line or (kind, cut) == ("sam", 0.001)
 
 
-def test_soft_masked_reference(tmp_path, study):
+def test_soft_masking_changes_no_call(tmp_path, study):
     fasta = made.write_fasta(
         tmp_path / "g.fa", {name: bases[:999].lower() + bases[999:] for name, bases in study.genome.items()}
     )
@@ -238,7 +238,7 @@ def test_chh_stands_in_for_controls_except_in_plants(alignments, tmp_path, study
     assert (plant["conversion"], plant["warnings"]) == (None, [])
 
 
-def test_real_controls(alignments, tmp_path):
+def test_real_spike_ins_give_the_known_conversion_and_level(alignments, tmp_path):
     folder = alignments / "emseq_spikein"
     summary = made.call(tmp_path, folder / "bwameth_pe.bam", folder / "ref.fa.gz", **made.UNFILTERED).summary
     assert summary["conversion"]["rate"] == pytest.approx(1 - 86 / 22_670, abs=1e-4)

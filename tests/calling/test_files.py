@@ -50,7 +50,7 @@ def test_cram_looks_nowhere_but_in_the_given_fasta(tmp_path, study, refused, mon
     assert "another genome" in refused(cram, fasta)
 
 
-def test_sam_gzipped_and_with_windows_line_ends(tmp_path, study):
+def test_a_gzipped_sam_with_windows_line_ends_gives_the_same_calls(tmp_path, study):
     text = made.write_reads(tmp_path / "r.sam", study.genome, study.lines, "w").read_bytes()
     (tmp_path / "s.dat").write_bytes(gzip.compress(text.replace(b"\n", b"\r\n")))
     assert made.call(tmp_path, tmp_path / "s.dat", study.fasta) == study.result
@@ -65,7 +65,7 @@ def test_sam_gzipped_and_with_windows_line_ends(tmp_path, study):
         (b"c\t1\t1\t50\t1\t1\n", "count tables"),
     ],
 )
-def test_other_kinds_of_file(tmp_path, study, refused, content, cause):
+def test_other_kinds_of_file_are_named_and_refused(tmp_path, study, refused, content, cause):
     (tmp_path / "r.bam").write_bytes(content)
     assert cause in refused(tmp_path / "r.bam", study.fasta)
 
@@ -94,7 +94,7 @@ def test_threads_do_not_change_a_byte(tmp_path, study, monkeypatch):
     assert made.read_sites(paths[0]) == study.result.sites
 
 
-def test_counts_of_chosen_contexts(tmp_path, study):
+def test_counts_hold_only_the_chosen_contexts(tmp_path, study):
     for contexts in (["CG"], ["CHG", "CHH"]):
         result = made.call(tmp_path, study.bam, study.fasta, context=contexts)
         assert result.counts == {key: row for key, row in study.result.counts.items() if row[3] in contexts}
@@ -133,7 +133,7 @@ def test_patterns_read_back_to_the_same_calls(pat, study, save):
     assert sites_from(pat, study.fasta) == study.result.sites
 
 
-def test_patterns_in_the_numbering_of_wgbs_tools_and_with_large_counts(tmp_path):
+def test_patterns_may_have_the_numbering_of_wgbs_tools_and_large_counts(tmp_path):
     fasta = made.write_fasta(tmp_path / "g.fa", {"chrM": "CG", "chr10": "CGCGCG", "chr2": "ACGCG"})
     (tmp_path / "s.pat").write_text("chr2\t1\tCT\t100000\tmore\nchr10\t3\tT.C\t2\tmore\n")
     assert sites_from(tmp_path / "s.pat", fasta) == {
@@ -157,12 +157,12 @@ def test_hydroxymethylation_in_patterns_counts_as_methylation(tmp_path):
         ("chr1\t5", "chr1"),
     ],
 )
-def test_bad_patterns(tmp_path, study, refused, row, cause):
+def test_a_bad_pattern_row_is_refused_with_its_cause(tmp_path, study, refused, row, cause):
     (tmp_path / "s.pat").write_text(f"chr1\t1\tC\t1\n{row}\n")
     assert cause in refused(tmp_path / "s.pat", study.fasta)
 
 
-def test_the_table_has_every_site_and_the_figures(tmp_path, study, run_tool):
+def test_the_table_has_every_site_and_the_quality_figures(tmp_path, study, run_tool):
     run_tool("call-methylation", study.bam, "--genome", study.fasta, "-o", tmp_path / "c.tsv", "--sample", "lung")
     table = Table(tmp_path / "c.tsv", "calls")
     assert table.column_names == ["chrom", "start", "density", *made.SIX]
@@ -170,7 +170,7 @@ def test_the_table_has_every_site_and_the_figures(tmp_path, study, run_tool):
     assert (table.header.samples, table.header.details["quality"]["conversion"]["rate"]) == (["lung"], 1)
 
 
-def test_survey(study):
+def test_a_survey_finds_the_kind_of_reads_and_their_levels(study):
     (found,) = survey([study.bam], Genome(study.fasta))
     assert found == (False, {"CG": study.result.summary["levels"]["CG"]["level"], "CHG": 0, "CHH": 0})
 

@@ -81,19 +81,19 @@ def test_secondary_and_supplementary_records_are_skipped(alignments, tmp_path):
     assert made.call(tmp_path, bam, fasta).summary["dropped"] == {"secondary": 1, "supplementary": 1}
 
 
-def test_tags_lost_in_realignment(alignments, refused):
+def test_reads_that_lost_their_tags_are_refused_with_the_way_to_keep_them(alignments, refused):
     line = refused(alignments / "long_reads/ont_tags_lost.bam", alignments / LADDER)
     assert "no record has an MM tag" in line
     assert "samtools fastq -T" in line
 
 
-def test_odd_codes_and_empty_tags(alignments, refused, tmp_path):
+def test_tags_without_5mc_are_refused(alignments, refused, tmp_path):
     assert "no_5mc_in_mm_tag" in refused(alignments / "long_reads/ont_unknown_codes.bam", alignments / LADDER)
     bam, fasta, _ = rebuild_genome(alignments / "long_reads/pacbio_empty_tags.bam", tmp_path)
     assert "MM tags are empty" in refused(bam, fasta)
 
 
-def test_hard_clips_and_tags_that_do_not_fit(tmp_path):
+def test_reads_whose_tags_do_not_fit_are_dropped_and_counted(tmp_path):
     genome = {"c": "TACGTTCGATCAT"}
     good = {"MM": "C+m?,0,0;", "ML": [250, 5]}
     cases = [
@@ -110,7 +110,7 @@ def test_hard_clips_and_tags_that_do_not_fit(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["chebi", "double", "explicit", "multi", "orient"])
-def test_the_cases_of_the_specification(alignments, refused, tmp_path, name):
+def test_the_examples_of_the_specification_decode_as_it_says(alignments, refused, tmp_path, name):
     sam = alignments / f"mm_spec/MM-{name}.sam"
     assert "is not aligned" in refused(sam, alignments / LADDER)
     records = [line.split("\t") for line in sam.read_text().splitlines() if line[0] != "@"]
@@ -219,7 +219,7 @@ def test_haplotypes_split_the_reads(tmp_path, refused):
     assert "HP tags" in refused(bam, fasta, "--haplotype", 4)
 
 
-def test_a_read_of_a_million_bases_with_more_cigar_operations_than_a_record_holds(tmp_path):
+def test_a_cigar_too_long_for_its_record_is_read_from_the_cg_tag(tmp_path):
     genome = {"c": "TACGTTAGCA" * 100_000}
     line = made.record(
         "r",

@@ -114,7 +114,7 @@ def test_sampling_the_other_contexts_leaves_the_calls_alone(tmp_path, monkeypatc
     assert summary["levels"]["CHH"]["calls"] == pytest.approx(whole["CHH"]["calls"] / 4, rel=0.3)
 
 
-def test_sites_at_the_borders_of_bins(tmp_path):
+def test_calls_at_the_border_of_two_bins_equal_a_plain_counter(tmp_path):
     border = (1 << 20) - 130  # the first contig starts at place 130
     genome = {"chr1": "A" * (border - 301) + "TCGA" * 150 + "A" * 50}
     rng = np.random.default_rng(0)

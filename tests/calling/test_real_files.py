@@ -144,7 +144,7 @@ def test_m_bias_agrees_with_bismark(alignments, tmp_path):
     assert np.abs(curve["methylated"] - theirs[:, 0]).sum() + np.abs(curve["calls"] - theirs.sum(axis=1)).sum() <= 2
 
 
-def test_bismark_reads_on_a_genome_rebuilt_from_their_md_tags(alignments, tmp_path):
+def test_counts_equal_bismarks_on_a_genome_rebuilt_from_md_tags(alignments, tmp_path):
     name = "no_reference/test.bismark_single_end.sorted.bam"
     bam, fasta, shift = rebuild_genome(alignments / name, tmp_path)
     ours = {
@@ -159,7 +159,7 @@ def test_bismark_reads_on_a_genome_rebuilt_from_their_md_tags(alignments, tmp_pa
     assert ours == theirs
 
 
-def test_repeated_names_that_end_in_slash_1_on_both_mates(alignments, tmp_path):
+def test_mates_are_joined_though_names_repeat_and_both_end_in_slash_1(alignments, tmp_path):
     bam, fasta, _ = rebuild_genome(alignments / "no_reference/ctrl.bismark_paired_end.sorted.bam", tmp_path)
     summary = made.call(tmp_path, bam, fasta, min_mapq=0).summary
     assert (summary["reads_used"], summary["fragments"], summary["orphans"]) == (10, 6, 2)
@@ -176,5 +176,5 @@ def test_repeated_names_that_end_in_slash_1_on_both_mates(alignments, tmp_path):
         ("arabidopsis/AT31.bsseeker2_pe.bam", "arabidopsis/tair10_first100kb.fa.gz", "30,427,671 bases there"),
     ],
 )
-def test_files_that_are_refused(alignments, refused, name, genome, cause):
+def test_unusable_real_files_are_refused_with_their_cause(alignments, refused, name, genome, cause):
     assert cause in refused(alignments / name, alignments / genome)

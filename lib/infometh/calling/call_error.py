@@ -55,7 +55,8 @@ def _move_towards(counts: np.ndarray, unbiased: np.ndarray, places: np.ndarray, 
         for kind in range(len(lack)):
             largest = max(largest, abs(lack[kind]))
         for kind in range(len(lack)):
-            lack[kind] = is_near * lack[kind] * _LARGEST_REMAINDER / largest + unbiased[kind, site] - counts[kind, site]
+            passed_on = lack[kind] * _LARGEST_REMAINDER / largest if is_near else 0.0
+            lack[kind] = passed_on + unbiased[kind, site] - counts[kind, site]
         while True:
             taker, giver = 0, -1
             for kind in range(len(lack)):

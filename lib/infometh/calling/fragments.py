@@ -5,29 +5,31 @@ from typing import NamedTuple
 import numpy as np
 
 from infometh.calling import layout
-from infometh.calling.layout import HEAD_SIZE, PLACE_SHIFT, QUALITY_SHIFT, SIZE_SHIFT, Figures
+from infometh.calling.layout import CONTEXT_SHIFT, HEAD_SIZE, PLACE_SHIFT, QUALITY_SHIFT, SITE_SHIFT, SIZE_SHIFT, Tally
+from infometh.core.codes import CG
 from infometh.core.kernel import kernel
 
 _NONE = -1
-_READING, _CONTEXT = 1 | layout.IS_THIRD_BASE, 6
+_READING = 1 | layout.IS_THIRD_BASE
+_IS_FIRST = 64  # CpG call of its fragment
 
 
 class Fragments(NamedTuple):
     cytosines: np.ndarray  # the calls of all fragments, controls included
-    sites: np.ndarray  # place of the CpG's C << 2 | is first of its fragment << 1 | state; without controls
+    sites: np.ndarray  # their calls at CpGs, without controls
     waiting: np.ndarray  # called reads whose mate was not among these
     waiting_keys: np.ndarray  # the key of each word in `waiting`
 
 
-def join_mates(called: np.ndarray, figures: Figures, is_last_chance: bool) -> Fragments:
+def join_mates(called: np.ndarray, tally: Tally, is_last_chance: bool) -> Fragments:
     """Join the mates among called reads. At the last chance, a read without its mate is a fragment of its own."""
     heads = np.empty(len(called) // HEAD_SIZE, np.int64)
     heads = heads[: _find_heads(called, heads)]
     partners = np.full(len(heads), _NONE)
     _pair(called, heads, np.full(1 << (2 * len(heads)).bit_length(), _NONE), np.empty_like(heads), partners)
     room = Fragments(*(np.empty_like(called) for _ in Fragments._fields))
-    n_cytosines, n_sites, n_waiting = _merge(called, heads, partners, is_last_chance, figures, room)
-    sizes = n_cytosines, n_sites, n_waiting, n_waiting
+    n_cytosines, n_sites, n_waiting = _merge(called, heads, partners, is_last_chance, tally, room)
+    sizes = n_cytosines, _to_sites(room.sites[:n_sites], tally.losses), n_waiting, n_waiting
     return Fragments(*(values[:size] for values, size in zip(room, sizes, strict=True)))
 
 
@@ -50,7 +52,7 @@ def _pair(called: np.ndarray, heads: np.ndarray, slots: np.ndarray, below: np.nd
             continue
         slot = key & mask
         while slots[slot] != _NONE and called[heads[slots[slot]]] != key:
-            slot = slot + 1 & mask
+            slot = (slot + 1) & mask
         top = slots[slot]
         is_free = top != _NONE and partners[top] == _NONE
         if is_free and (called[heads[top] + 1] ^ description) & layout.IS_SECOND:
@@ -62,9 +64,10 @@ def _pair(called: np.ndarray, heads: np.ndarray, slots: np.ndarray, below: np.nd
 
 @kernel
 def _merge(
-    called: np.ndarray, heads: np.ndarray, partners: np.ndarray, is_last_chance: bool, figures: Figures, out: Fragments
+    called: np.ndarray, heads: np.ndarray, partners: np.ndarray, is_last_chance: bool, tally: Tally, out: Fragments
 ) -> tuple[int, int, int]:
-    cytosines, sites, levels, losses = out.cytosines, out.sites, figures.levels, figures.losses
+    """Merge the calls of mates, one for each place. `sites` gets the sample's CpG calls as they are."""
+    (cytosines, sites, waiting, waiting_keys), levels, losses, sums = out, tally.levels, tally.losses, tally.sums
     n_cytosines = n_sites = n_waiting = 0
     for read in range(len(heads)):
         head, partner = heads[read], partners[read]
@@ -72,49 +75,59 @@ def _merge(
         i, i_end, j, j_end = head + HEAD_SIZE, head + (description >> SIZE_SHIFT), 0, 0
         if partner > read:
             j, j_end = heads[partner] + HEAD_SIZE, heads[partner] + (called[heads[partner] + 1] >> SIZE_SHIFT)
-            figures.sums[layout.PAIRS] += 1
+            sums[layout.PAIRS] += 1
         elif partner != _NONE:
             continue
         elif description & layout.HAS_MATE:
             if not is_last_chance:
                 for at in range(head, i_end):
-                    out.waiting[n_waiting], out.waiting_keys[n_waiting] = called[at], called[head]
-                    n_waiting += 1
+                    waiting[n_waiting], waiting_keys[n_waiting], n_waiting = called[at], called[head], n_waiting + 1
                 continue
-            figures.sums[layout.ORPHANS] += 1
+            sums[layout.ORPHANS] += 1
 
-        group, first_site, last_call = description >> layout.GROUP_SHIFT & layout.GROUP_MASK, n_sites, 0
+        group, first = (description >> layout.GROUP_SHIFT) & layout.GROUP_MASK, _IS_FIRST
         while i < i_end or j < j_end:
-            if j == j_end or (i < i_end and called[i] >> PLACE_SHIFT < called[j] >> PLACE_SHIFT):
+            if j == j_end or (i < i_end and (called[i] >> PLACE_SHIFT) < (called[j] >> PLACE_SHIFT)):
                 call, i = called[i], i + 1
-            elif i == i_end or called[j] >> PLACE_SHIFT < called[i] >> PLACE_SHIFT:
+            elif i == i_end or (called[j] >> PLACE_SHIFT) < (called[i] >> PLACE_SHIFT):
                 call, j = called[j], j + 1
             else:  # the better base decides; a tie between different states gives no call
-                call = max(called[i], called[j])
-                is_tie = (called[i] ^ called[j]) >> QUALITY_SHIFT == 0 and (called[i] ^ called[j]) & _READING != 0
-                if call & _CONTEXT == 0 and group == layout.SAMPLE:
-                    losses[layout.OVERLAP] += 1 + is_tie
-                i, j = i + 1, j + 1
+                call, difference, i, j = max(called[i], called[j]), called[i] ^ called[j], i + 1, j + 1
+                is_tie = (difference >> QUALITY_SHIFT) == 0 and (difference & _READING) != 0
+                losses[layout.OVERLAP] += (1 + is_tie) * _is_site(call, group)
                 if is_tie:
                     continue
             if call & layout.IS_THIRD_BASE:
-                losses[layout.OTHER_BASE] += call & _CONTEXT == 0 and group == layout.SAMPLE
+                losses[layout.OTHER_BASE] += _is_site(call, group)
                 continue
-            cytosines[n_cytosines] = call
-            n_cytosines += 1
-            levels[group, call >> 1 & 3, call & 1] += 1
-            if call & _CONTEXT or group != layout.SAMPLE:
-                continue
-            if call & layout.HAS_VARIANT:
-                losses[layout.VARIANT_BESIDE] += 1
-                continue
-            site = (call >> PLACE_SHIFT) - (call & layout.ON_BOTTOM != 0)
-            if n_sites > first_site and sites[n_sites - 1] >> 2 == site:
-                # The two strands of a duplex read are one molecule: the surer one speaks for it.
-                losses[layout.OVERLAP] += 1
-                if call >> QUALITY_SHIFT & 0xFF <= last_call >> QUALITY_SHIFT & 0xFF:
-                    continue
-                n_sites -= 1
-            sites[n_sites] = site << 2 | (n_sites == first_site) << 1 | call & 1
-            n_sites, last_call = n_sites + 1, call
+            cytosines[n_cytosines], n_cytosines = call, n_cytosines + 1
+            levels[group, (call >> CONTEXT_SHIFT) & 3, call & 1] += 1
+            if _is_site(call, group):
+                sites[n_sites], n_sites, first = call | first, n_sites + 1, 0
     return n_cytosines, n_sites, n_waiting
+
+
+@kernel
+def _is_site(call: int, group: int) -> bool:
+    return ((call >> CONTEXT_SHIFT) & 3) == CG and group == layout.SAMPLE
+
+
+@kernel
+def _to_sites(sites: np.ndarray, losses: np.ndarray) -> int:
+    """Turn CpG calls into one for each site and fragment, in place. Returns how many are left."""
+    n = first = last_quality = 0
+    for call in sites:
+        first = n if call & _IS_FIRST else first
+        if call & layout.HAS_VARIANT:
+            losses[layout.VARIANT_BESIDE] += 1
+            continue
+        site, quality = (call >> PLACE_SHIFT) - bool(call & layout.ON_BOTTOM), (call >> QUALITY_SHIFT) & 0xFF
+        if n > first and (sites[n - 1] >> SITE_SHIFT) == site:
+            # The two strands of a duplex read are one molecule: the surer one speaks for it.
+            losses[layout.OVERLAP] += 1
+            if quality <= last_quality:
+                continue
+            n -= 1
+        sites[n] = (site << SITE_SHIFT) | (layout.STARTS_FRAGMENT if n == first else 0) | (call & 1)
+        n, last_quality = n + 1, quality
+    return n

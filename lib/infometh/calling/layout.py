@@ -4,15 +4,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-BASE_A, BASE_C, BASE_G, BASE_T, BASE_N = 1, 2, 4, 8, 15  # "=", the base of the genome, is 0
-BISULFITE, TAPS, LONG_READ = 0, 1, 2
+BASE_A, BASE_C, BASE_G, BASE_T, BASE_N = 1, 2, 4, 8, 15
+CHEMISTRIES = ("bisulfite", "taps", "long-read")
+BISULFITE, TAPS, LONG_READ = range(3)
 FROM_FLAGS, FROM_OPPOSITE_FLAGS, FROM_BASES = 0, 1, 2  # a tag, where there is one, goes before the flags
 METHYL, HYDROXYMETHYL = 1, 2
 CERTAIN = 512  # the unit of probabilities: an ML value of N stands for 2N + 1
 
 # The group of a contig. Controls are numbered from 1.
 SAMPLE, EXCLUDED, NOT_IN_GENOME = 0, -1, -2
-CONTIG = np.dtype([("offset", np.int64), ("length", np.int64), ("group", np.int64)])
+
+
+def _fields(kind: type, names: str) -> list[tuple[str, type]]:
+    return [(name, kind) for name in names.split()]
+
+
+CONTIG = np.dtype(_fields(np.int64, "offset length group"))
+BLOCK = np.dtype(_fields(np.int64, "first place size"))  # a gapless stretch of a read
+
+
+class Bitmaps(NamedTuple):
+    c: np.ndarray
+    g: np.ndarray
+    sites: np.ndarray
 
 
 class Rules(NamedTuple):
@@ -44,15 +58,13 @@ DROP_REASONS = (
 LOSS_REASONS = ("trimmed", "low_base_quality", "other_base", "low_confidence", "mate_overlap", "variant_beside")
 TRIMMED, LOW_QUALITY, OTHER_BASE, LOW_CONFIDENCE, OVERLAP, VARIANT_BESIDE = range(len(LOSS_REASONS))
 
-# A record that passed the filters. Fields from `cigar` to `ml` are offsets into the data; mm is 0 without the tag.
+# A record that passed the filters. Fields from `cigar` to `end` are offsets into the data; mm is 0 without the tag.
 READ = np.dtype(
-    [(name, np.int64) for name in ("key", "start", "contig_end")]
-    + [(name, np.int32) for name in ("cigar", "sequence", "quality", "mm", "ml")]
-    + [(name, np.int32) for name in ("n_cigar", "length", "n_ml", "mm_length", "group")]
-    + [
-        (name, np.int8)
-        for name in ("strand", "is_tagged", "is_reverse", "is_backward", "mate", "has_mate", "is_pacbio")
-    ],
+    _fields(np.int64, "key start contig_end")
+    + _fields(np.int32, "cigar sequence quality mm ml end")
+    + _fields(np.int32, "n_cigar length n_ml mm_length group first_block end_block left_clip right_clip")
+    + _fields(np.uint16, "flag haplotype no_quality mate")
+    + _fields(np.int8, "strand is_tagged is_reverse is_backward has_mate is_pacbio is_sampled"),
     align=True,
 )
 
@@ -60,35 +72,33 @@ READ = np.dtype(
 # genome order.
 HEAD_SIZE = 2
 HAS_MATE, IS_SECOND, GROUP_SHIFT, GROUP_MASK, SIZE_SHIFT = 1, 2, 2, 0xFFFFFF, 32
-# A call: bit 0 is the state, bits 1 and 2 the context.
-# A third base is no call, but it is kept until the mates are joined, since it may outvote the other mate.
-ON_BOTTOM, HAS_VARIANT, IS_THIRD_BASE, QUALITY_SHIFT, PLACE_SHIFT = 8, 16, 32, 8, 16
+# A call has its state in bit 0. A third base is no call, but is kept for now, since it may outvote the other mate.
+CONTEXT_SHIFT, ON_BOTTOM, HAS_VARIANT, IS_THIRD_BASE, QUALITY_SHIFT, PLACE_SHIFT = 1, 8, 16, 32, 8, 16
+# A fragment's call at a CpG has its state in bit 0, and the place of the C from SITE_SHIFT on.
+STARTS_FRAGMENT, SITE_SHIFT = 2, 2
 
 M_BIAS_LENGTH = 300
+PAIRS, ORPHANS, TAGGED, WITH_MM, BASES, ALIGNED_BASES, N_SUMS = range(7)
+# What sampled reads say about strand and genome. The first three count reads, and the others bases.
+BASE_CHANGES = np.dtype(_fields(np.int64, "reads agreeing contradicting on_strand off_strand compared foreign"))
 
-# What sampled reads say about strand and genome; one row for untagged reads and one for tagged ones.
-EXAMINED, AGREEING, CONTRADICTING, CHANGES_ON_STRAND, CHANGES_OFF_STRAND, COMPARED, FOREIGN = range(7)
 
-
-class Figures(NamedTuple):
+class Tally(NamedTuple):
     """Counters that add up over batches and lanes."""
 
     reads: np.ndarray  # by drop reason, then those used
     losses: np.ndarray  # CpG calls, by loss reason
-    evidence: np.ndarray  # (is tagged, kind)
     m_bias: np.ndarray  # (mate, position, context, state)
     levels: np.ndarray  # (group, context, state)
     doubts: np.ndarray  # long-read CpG calls by (1 - confidence in 512ths, differs from the call before it)
     sums: np.ndarray
+    base_changes: np.ndarray  # of untagged and of tagged reads
 
     @classmethod
-    def zeros(cls, n_groups: int) -> "Figures":
-        shapes = USED + 1, len(LOSS_REASONS), (2, FOREIGN + 1), (2, M_BIAS_LENGTH + 1, 3, 2), (n_groups, 3, 2)
-        return cls(*(np.zeros(shape, np.int64) for shape in (*shapes, (CERTAIN + 1, 2), N_SUMS)))
+    def zeros(cls, n_groups: int) -> "Tally":
+        shapes = USED + 1, len(LOSS_REASONS), (2, M_BIAS_LENGTH + 1, 3, 2), (n_groups, 3, 2), (CERTAIN + 1, 2), N_SUMS
+        return cls._make([*(np.zeros(shape, np.int64) for shape in shapes), np.zeros(2, BASE_CHANGES)])
 
-    def add(self, other: "Figures") -> None:
+    def add(self, other: "Tally") -> None:
         for mine, theirs in zip(self, other, strict=True):
-            mine += theirs
-
-
-PAIRS, ORPHANS, TAGGED, WITH_MM, BASES, ALIGNED_BASES, N_SUMS = range(7)
+            mine.view(np.int64)[:] += theirs.view(np.int64)

@@ -4,11 +4,11 @@ import numpy as np
 
 from infometh.calling import layout
 from infometh.calling.byte_access import base_at, u8, wide
-from infometh.calling.layout import BASE_C, BASE_G, CERTAIN, HYDROXYMETHYL, METHYL
+from infometh.calling.layout import BASE_C, BASE_G, CERTAIN, HYDROXYMETHYL, METHYL, MM_DOES_NOT_FIT
 from infometh.core.kernel import kernel
 
-# A base's probabilities are packed into one integer, in 512ths, 16 bits for each kind of modification.
-_METHYL_SHIFT, _HYDROXY_SHIFT, _OTHER_SHIFT, _FIELD = 0, 16, 32, 0xFFFF
+# A base's probabilities are packed into one integer, in 512ths, with a field for each kind of modification.
+_METHYL, _HYDROXY, _OTHER, _FIELD_BITS, _FIELD_MASK = 0, 1, 2, 16, 0xFFFF
 IS_KNOWN = 1 << 62
 _MOST_LISTS, _MOST_CODES = 64, 15
 _CHEBI_METHYL, _CHEBI_HYDROXY = 27551, 76792
@@ -25,11 +25,31 @@ def _number(data: np.ndarray, at: int) -> tuple[int, int]:
 
 
 @kernel
-def is_in_read_cpg(data: np.ndarray, sequence: int, length: int, i: int) -> bool:
+def is_in_read_cpg(data: np.ndarray, read: np.record, i: int) -> bool:
     """Whether base i, a C or a G, belongs to a CG of the read itself."""
-    if base_at(data, sequence, i) == BASE_C:
-        return i + 1 < length and base_at(data, sequence, i + 1) == BASE_G
-    return i > 0 and base_at(data, sequence, i - 1) == BASE_C
+    beside, expected = (i + 1, BASE_G) if base_at(data, read, i) == BASE_C else (i - 1, BASE_C)
+    return base_at(data, read, beside) == expected and 0 <= beside < read.length
+
+
+@kernel
+def _codes(data: np.ndarray, at: int, wanted: int) -> tuple[int, int, bool, int]:
+    """The codes of a list: their fields (four bits apiece), their number, whether one is wanted, and where they end."""
+    fields, n, is_decisive = 0, 0, False
+    while n < _MOST_CODES and (_A <= u8(data, at) <= _Z or _ZERO <= u8(data, at) <= _NINE):
+        code, at = _number(data, at) if u8(data, at) <= _NINE else (-u8(data, at), at + 1)
+        field = _METHYL if code in (-_M, -_C, _CHEBI_METHYL) else _HYDROXY if code in (-_H, _CHEBI_HYDROXY) else _OTHER
+        fields, n = fields | (field << (4 * n)), n + 1
+        is_decisive |= field == (_METHYL if wanted & METHYL else _HYDROXY)
+    return fields, n, is_decisive, at
+
+
+@kernel
+def _rank(data: np.ndarray, read: np.record, base: int, ranks: np.ndarray) -> int:
+    n = 0
+    for i in range(read.length):
+        ranks[n] = i
+        n += base_at(data, read, i) == base
+    return n
 
 
 @kernel
@@ -38,76 +58,63 @@ def decode_modifications(data: np.ndarray, read: np.record, wanted: int, chances
 
     A C in SEQ is a cytosine of the top strand and a G one of the bottom strand. `ranks` is room to work in.
     """
-    sequence, length = wide(read.sequence), wide(read.length)
-    for i in range(length):
+    if not read.mm:
+        return layout.NO_MM_TAG
+    if read.mm_length != read.length and (read.mm_length >= 0 or read.left_clip or read.right_clip):
+        return MM_DOES_NOT_FIT
+    for i in range(read.length):
         chances[i] = 0
-    decisive_shift = _METHYL_SHIFT if wanted & METHYL else _HYDROXY_SHIFT
     at, n_values, has_wanted = wide(read.mm), 0, False
     ranked_base, n_ranked, n_lists = 0, 0, 0
     while u8(data, at):
-        letter, sign = u8(data, at), u8(data, at + 1)
-        n_lists += 1
+        letter, sign, n_lists = u8(data, at), u8(data, at + 1), n_lists + 1
         if sign not in (_PLUS, _MINUS) or n_lists > _MOST_LISTS:
-            return layout.MM_DOES_NOT_FIT
-        at += 2
-        shifts, n_codes, is_decisive = 0, 0, False  # the field of each code, four bits apiece
-        while n_codes < _MOST_CODES and (_A <= u8(data, at) <= _Z or _ZERO <= u8(data, at) <= _NINE):
-            code, at = _number(data, at) if u8(data, at) <= _NINE else (-u8(data, at), at + 1)
-            shift = _OTHER_SHIFT
-            if code in (-_M, -_C, _CHEBI_METHYL):
-                shift = _METHYL_SHIFT
-            elif code in (-_H, _CHEBI_HYDROXY):
-                shift = _HYDROXY_SHIFT
-            shifts |= shift >> 4 << 4 * n_codes
-            n_codes += 1
-            is_decisive |= shift == decisive_shift
+            return MM_DOES_NOT_FIT
+        fields, n_codes, is_decisive, at = _codes(data, at + 2, wanted)
         mode = u8(data, at)
         at += mode in (_DOT, _QUESTION)
 
         is_cytosine = (letter == _C and sign == _PLUS) or (letter == _G and sign == _MINUS)
         base = BASE_C if (letter == _C) != (read.is_reverse != 0) else BASE_G
         if is_cytosine and base != ranked_base:
-            ranked_base, n_ranked = base, 0
-            for i in range(length):
-                ranks[n_ranked] = i
-                n_ranked += base_at(data, sequence, i) == base
+            ranked_base, n_ranked = base, _rank(data, read, base, ranks)
         rank, only_cpgs = -1, True
         while u8(data, at) == _COMMA:
             skipped, after = _number(data, at + 1)
             rank += skipped + 1
             if after == at + 1 or n_values + n_codes > read.n_ml or (is_cytosine and rank >= n_ranked):
-                return layout.MM_DOES_NOT_FIT
+                return MM_DOES_NOT_FIT
             if is_cytosine:
                 i = ranks[n_ranked - 1 - rank if read.is_reverse else rank]
                 for k in range(n_codes):
-                    chances[i] += 2 * u8(data, read.ml + n_values + k) + 1 << 16 * (shifts >> 4 * k & 3)
+                    field = (fields >> (4 * k)) & 3
+                    chances[i] += (2 * u8(data, read.ml + n_values + k) + 1) << (_FIELD_BITS * field)
                 chances[i] |= IS_KNOWN if is_decisive else 0
                 if mode == _COMMA and only_cpgs:
-                    only_cpgs = is_in_read_cpg(data, sequence, length, i)
+                    only_cpgs = is_in_read_cpg(data, read, i)
             at, n_values = after, n_values + n_codes
         if n_codes == 0 or u8(data, at) not in (_SEMICOLON, 0):
-            return layout.MM_DOES_NOT_FIT
+            return MM_DOES_NOT_FIT
         at += u8(data, at) == _SEMICOLON
 
-        if is_cytosine and is_decisive:
-            has_wanted = True
-            # Unlisted bases are unmodified. But early callers wrote no mode and looked at CpGs only, and PacBio's
-            # leaves out just those that it could not judge.
-            if mode == _DOT or not (mode == _QUESTION or read.is_pacbio):
-                for rank in range(n_ranked):
-                    if mode == _DOT or not only_cpgs or is_in_read_cpg(data, sequence, length, ranks[rank]):
-                        chances[ranks[rank]] |= IS_KNOWN
+        has_wanted |= is_cytosine and is_decisive
+        # Unlisted bases are unmodified. But early callers wrote no mode and looked at CpGs only, and PacBio's leaves
+        # out just those that it could not judge.
+        if is_cytosine and is_decisive and (mode == _DOT or not (mode == _QUESTION or read.is_pacbio)):
+            for rank in range(n_ranked):
+                if mode == _DOT or not only_cpgs or is_in_read_cpg(data, read, ranks[rank]):
+                    chances[ranks[rank]] |= IS_KNOWN
     if n_values != read.n_ml:
-        return layout.MM_DOES_NOT_FIT
+        return MM_DOES_NOT_FIT
     return layout.USED if has_wanted else layout.NO_WANTED_CODE
 
 
 @kernel
 def most_probable_state(chance: int, wanted: int) -> tuple[int, int]:
     """Whether the most probable form of a base is a wanted modification, and the confidence of that in 512ths."""
-    methyl, hydroxy = chance >> _METHYL_SHIFT & _FIELD, chance >> _HYDROXY_SHIFT & _FIELD
-    other = chance >> _OTHER_SHIFT & _FIELD
+    methyl, hydroxy = chance & _FIELD_MASK, (chance >> (_FIELD_BITS * _HYDROXY)) & _FIELD_MASK
+    other = (chance >> (_FIELD_BITS * _OTHER)) & _FIELD_MASK
     wanted_methyl, wanted_hydroxy = methyl if wanted & METHYL else 0, hydroxy if wanted & HYDROXYMETHYL else 0
-    rival = max(max(CERTAIN - methyl - hydroxy - other, other), max(methyl - wanted_methyl, hydroxy - wanted_hydroxy))
+    rival = max(CERTAIN - methyl - hydroxy - other, other, methyl - wanted_methyl, hydroxy - wanted_hydroxy)
     total = min(wanted_methyl + wanted_hydroxy, CERTAIN)
     return (1, total) if max(wanted_methyl, wanted_hydroxy) > rival else (0, CERTAIN - total)

@@ -1,207 +1,229 @@
-"""The calling kernel: the methylation state of each reference cytosine that a read covers, for every chemistry."""
+"""The methylation state of each reference cytosine that a read covers, for every chemistry.
+
+Kernels loop over a whole batch, and their helpers take few arrays: numba counts references to each array it passes.
+"""
 
 import numpy as np
 
 from infometh.calling import layout
-from infometh.calling.byte_access import base_at, trailing_zeros, u8, u32, wide, window
-from infometh.calling.layout import BASE_A, BASE_C, BASE_G, BASE_N, BASE_T, CERTAIN, Figures, Rules
-from infometh.calling.modifications import (
-    IS_KNOWN,
-    decode_modifications,
-    is_in_read_cpg,
-    most_probable_state,
-)
-from infometh.calling.records import DAMAGED
-from infometh.core.codes import BOTTOM, TOP
+from infometh.calling.byte_access import base_at, bit_at, low_bits, trailing_zeros, u8, u32, wide, window
+from infometh.calling.layout import BASE_A, BASE_C, BASE_G, BASE_N, BASE_T, IS_THIRD_BASE, Bitmaps, Rules, Tally
+from infometh.calling.modifications import IS_KNOWN, decode_modifications, is_in_read_cpg, most_probable_state
+from infometh.calling.records import DAMAGED, undamaged
+from infometh.core.codes import BOTTOM, CG, CHG, CHH, TOP, UNKNOWN_STRAND
 from infometh.core.kernel import kernel
 
 # CIGAR operations MIDNSHP=X as bit sets.
 _USES_READ, _USES_GENOME, _HARD_CLIP, _LAST_OPERATION = 0b1_1001_0011, 0b1_1000_1101, 5, 8
-_NO_QUALITY = 0xFF
-_STEP = 48  # bases per window of the genome, which leaves room for the context on both sides
+_STEP, _FLANK = 48, 2  # bases per window of the genome, and those on each side that give their context
+_CALLED, _NOT_JUDGED = -1, -2  # what becomes of a base, beside the reasons for a loss
+Room = tuple[np.ndarray, ...]
+
+
+def call_reads(data: np.ndarray, reads: np.ndarray, genome: Bitmaps, rules: Rules, tally: Tally) -> np.ndarray:
+    """The called reads of one batch. Batches share nothing, so threads can take any of them."""
+    blocks = np.empty(reads["n_cigar"].sum(), layout.BLOCK)
+    undamaged(_find_blocks(data, reads, blocks))
+    _check_strands(data, reads, blocks, genome, rules, tally)
+    chances, ranks = np.empty((2, reads["length"].max(initial=0)), np.int64)
+    called = np.empty(reads["length"].sum() + layout.HEAD_SIZE * len(reads), np.int64)
+    return called[: _call_cytosines(data, reads, blocks, genome, rules, tally, (chances, ranks, called))]
 
 
 @kernel
-def _aligned_blocks(data: np.ndarray, read: np.record, blocks: np.ndarray) -> tuple[int, int, int]:
-    """Fill `blocks` with the read index, place and size of each gapless stretch.
+def _find_blocks(data: np.ndarray, reads: np.ndarray, blocks: np.ndarray) -> int:
+    """Walk the CIGARs for blocks and hard clips. Returns the number of blocks, or DAMAGED."""
+    n = 0
+    for read in reads:
+        i, place, read.first_block = 0, read.start, n
+        for k in range(read.n_cigar):
+            word = u32(data, read.cigar + 4 * k)
+            size, operation = word >> 4, word & 15
+            if operation > _LAST_OPERATION:
+                return DAMAGED
+            if operation == _HARD_CLIP:
+                read.left_clip, read.right_clip = (read.left_clip, size) if k else (size, 0)
+            uses_read, uses_genome = (_USES_READ >> operation) & 1, (_USES_GENOME >> operation) & 1
+            inside, last = min(size, read.contig_end - place), blocks[n - 1]
+            if uses_read and uses_genome and inside > 0:
+                if n > read.first_block and last.first + last.size == i and last.place + last.size == place:
+                    last.size += inside
+                else:
+                    blocks[n].first, blocks[n].place, blocks[n].size = i, place, inside
+                    n += 1
+            i, place = i + size * uses_read, place + size * uses_genome
+        if i != read.length:
+            return DAMAGED
+        read.end_block = n
+    return n
 
-    Returns their number (or DAMAGED) and the hard clips on the left and on the right.
-    """
-    n, i, place, left_clip, right_clip = 0, 0, read.start, 0, 0
-    for k in range(read.n_cigar):
-        operation = u32(data, read.cigar + 4 * k)
-        kind, size = operation & 15, operation >> 4
-        if kind > _LAST_OPERATION:
-            return DAMAGED, 0, 0
-        if kind == _HARD_CLIP:
-            left_clip, right_clip = (left_clip, size) if k else (size, right_clip)
-        inside = min(size, read.contig_end - place)
-        if (_USES_READ & _USES_GENOME) >> kind & 1 and inside > 0:
-            if n and blocks[n - 1, 0] + blocks[n - 1, 2] == i and blocks[n - 1, 1] + blocks[n - 1, 2] == place:
-                blocks[n - 1, 2] += inside
-            else:
-                blocks[n, 0], blocks[n, 1], blocks[n, 2] = i, place, inside
-                n += 1
-        i += size * (_USES_READ >> kind & 1)
-        place += size * (_USES_GENOME >> kind & 1)
-    return n if i == read.length else DAMAGED, left_clip, right_clip
+
+@kernel
+def _check_strands(
+    data: np.ndarray, reads: np.ndarray, blocks: np.ndarray, genome: Bitmaps, rules: Rules, tally: Tally
+) -> None:
+    """Tally the base changes of sampled reads, and apply the strand rule."""
+    c_bits, g_bits, base_changes = genome.c, genome.g, tally.base_changes
+    for read in reads:
+        if read.is_sampled or rules.strand_rule == layout.FROM_BASES:
+            sums = base_changes[read.is_tagged]
+            c_to_t = _changes(data, read, blocks, c_bits, wide(BASE_C), wide(BASE_T), sums)
+            g_to_a = _changes(data, read, blocks, g_bits, wide(BASE_G), wide(BASE_A), sums)
+            on_strand, off_strand = (c_to_t, g_to_a) if read.strand == TOP else (g_to_a, c_to_t)
+            sums.reads += 1
+            sums.agreeing += on_strand >= 3 * off_strand + 3
+            sums.contradicting += off_strand >= 3 * on_strand + 3
+            sums.on_strand += on_strand
+            sums.off_strand += off_strand
+            if rules.strand_rule == layout.FROM_BASES:
+                read.strand = UNKNOWN_STRAND if abs(c_to_t - g_to_a) < 2 else TOP if c_to_t > g_to_a else BOTTOM
+        if rules.strand_rule == layout.FROM_OPPOSITE_FLAGS and not read.is_tagged:
+            read.strand = TOP if read.strand == BOTTOM else BOTTOM
 
 
 @kernel
 def _changes(
-    data: np.ndarray, sequence: int, blocks: np.ndarray, n_blocks: int, bitmap: np.ndarray, kept: int, changed: int
-) -> tuple[int, int, int]:
-    """At the reference bases in `bitmap`: how many the read covers, shows as `changed`, and shows as a third base."""
+    data: np.ndarray, read: np.record, blocks: np.ndarray, bitmap: np.ndarray, kept: int, changed: int, sums: np.record
+) -> int:
+    """How many of the reference bases in `bitmap` the read shows as `changed`."""
     n_compared = n_changed = n_foreign = 0
-    for block in range(n_blocks):
-        first, place, size = blocks[block, 0], blocks[block, 1], blocks[block, 2]
-        for done in range(0, size, _STEP):
-            todo = window(bitmap, place + done) & (1 << min(_STEP, size - done)) - 1
+    for k in range(read.first_block, read.end_block):
+        block = blocks[k]
+        for done in range(0, block.size, _STEP):
+            todo = window(bitmap, block.place + done) & low_bits(min(_STEP, block.size - done))
             while todo:
-                base = base_at(data, sequence, first + done + trailing_zeros(todo))
+                base = base_at(data, read, block.first + done + trailing_zeros(todo))
                 todo &= todo - 1
                 n_compared += 1
                 n_changed += base == changed
-                n_foreign += (base & ~(kept | changed) != 0) & (base != BASE_N)
-    return n_compared, n_changed, n_foreign
+                n_foreign += _differs(base, kept | changed) & (base != BASE_N)
+    sums.compared += n_compared
+    sums.foreign += n_foreign
+    return n_changed
 
 
 @kernel
-def call_reads(
-    data: np.ndarray,
-    reads: np.ndarray,
-    c_bits: np.ndarray,
-    g_bits: np.ndarray,
-    site_bits: np.ndarray,
-    rules: Rules,
-    figures: Figures,
-    blocks: np.ndarray,
-    chances: np.ndarray,
-    ranks: np.ndarray,
-    called: np.ndarray,
+def _call_cytosines(
+    data: np.ndarray, reads: np.ndarray, blocks: np.ndarray, genome: Bitmaps, rules: Rules, tally: Tally, room: Room
 ) -> int:
-    """Write the called reads to `called` and return its used size, or DAMAGED.
-
-    blocks, chances and ranks are room to work in, for the longest CIGAR and the longest read.
-    """
-    evidence, losses, m_bias, sums = figures.evidence, figures.losses, figures.m_bias, figures.sums
-    is_long_read = rules.chemistry == layout.LONG_READ
-    n = 0
-    for r in range(len(reads)):
-        read = reads[r]
-        sequence, length, mate = wide(read.sequence), wide(read.length), wide(read.mate)
-        n_blocks, left_clip, right_clip = _aligned_blocks(data, read, blocks)
-        if n_blocks == DAMAGED:
-            return DAMAGED
-        sums[layout.WITH_MM] += read.mm != 0
-        is_sampled = read.key >> 40 & rules.sample_one_in - 1 == 0
-
-        strand, reason = wide(read.strand), layout.USED
-        if is_sampled or rules.strand_rule == layout.FROM_BASES:
-            n_c, c_to_t, foreign_c = _changes(data, sequence, blocks, n_blocks, c_bits, wide(BASE_C), wide(BASE_T))
-            n_g, g_to_a, foreign_g = _changes(data, sequence, blocks, n_blocks, g_bits, wide(BASE_G), wide(BASE_A))
-            on_strand, off_strand = (c_to_t, g_to_a) if strand == TOP else (g_to_a, c_to_t)
-            evidence[read.is_tagged, layout.EXAMINED] += 1
-            evidence[read.is_tagged, layout.AGREEING] += on_strand >= 3 * off_strand + 3
-            evidence[read.is_tagged, layout.CONTRADICTING] += off_strand >= 3 * on_strand + 3
-            evidence[read.is_tagged, layout.CHANGES_ON_STRAND] += on_strand
-            evidence[read.is_tagged, layout.CHANGES_OFF_STRAND] += off_strand
-            evidence[read.is_tagged, layout.COMPARED] += n_c + n_g
-            evidence[read.is_tagged, layout.FOREIGN] += foreign_c + foreign_g
-            if rules.strand_rule == layout.FROM_BASES:
-                strand = TOP if c_to_t > g_to_a else BOTTOM
-                reason = layout.NO_STRAND if abs(c_to_t - g_to_a) < 2 else reason
-        if rules.strand_rule == layout.FROM_OPPOSITE_FLAGS and not read.is_tagged:
-            strand ^= 1
+    (chances, ranks, called), (c_bits, g_bits, site_bits) = room, genome
+    fates, losses, m_bias, doubts, sums = tally.reads, tally.losses, tally.m_bias, tally.doubts, tally.sums
+    n, is_long_read = 0, rules.chemistry == layout.LONG_READ
+    for read in reads:
+        fate = layout.NO_STRAND if read.strand == UNKNOWN_STRAND else layout.USED
         if is_long_read:
-            strand = TOP
-            if not read.mm:
-                reason = layout.NO_MM_TAG
-            elif read.mm_length != length and (read.mm_length >= 0 or left_clip + right_clip > 0):
-                reason = layout.MM_DOES_NOT_FIT
-            else:
-                reason = decode_modifications(data, read, rules.modifications, chances, ranks)
-        figures.reads[reason] += 1
-        if reason != layout.USED:
+            read.strand, fate = TOP, decode_modifications(data, read, rules.modifications, chances, ranks)
+        fates[fate] += 1
+        sums[layout.WITH_MM] += read.mm != 0
+        if fate != layout.USED:
             continue
-
-        head, n, last_state = n, n + layout.HEAD_SIZE, -1
-        # Only the first byte marks absent qualities: some writers leave the rest as it was.
-        no_quality = _NO_QUALITY if u8(data, wide(read.quality)) == _NO_QUALITY else 0
-        is_sample = read.group == layout.SAMPLE
-        all_contexts = rules.all_contexts != 0 or is_sampled or not is_sample
-        first_cycle, last_cycle = rules.trim_start[mate], left_clip + length + right_clip - 1 - rules.trim_end[mate]
-        top_mask, bottom_mask = -1 if strand == TOP else 0, -1 if strand == BOTTOM or is_long_read else 0
-        for block in range(n_blocks):
-            first, place, size = blocks[block, 0], blocks[block, 1], blocks[block, 2]
-            sums[layout.ALIGNED_BASES] += size * is_sample
-            for done in range(0, size, _STEP):
-                at = place + done - 2  # the windows start two bases early
+        head, n, last_state, is_sample = n, n + layout.HEAD_SIZE, -1, read.group == layout.SAMPLE
+        all_contexts = rules.all_contexts != 0 or read.is_sampled != 0 or not is_sample
+        trim_start, trim_end = rules.trim_start[read.mate], rules.trim_end[read.mate]
+        for k in range(read.first_block, read.end_block):
+            block = blocks[k]
+            sums[layout.ALIGNED_BASES] += block.size * is_sample
+            for done in range(0, block.size, _STEP):
+                at = block.place + done - _FLANK
                 sites = window(site_bits, at)
-                tops, bottoms, c, g = sites, sites << 1, sites, sites << 1
-                if all_contexts:
-                    c, g = window(c_bits, at), window(g_bits, at)
-                    masked = c & g >> 1 & ~sites if is_sample else 0
-                    tops, bottoms = c & ~masked, g & ~(masked << 1)
-                in_cg, in_chg = c & g >> 1 | g & c << 1, c & g >> 2 | g & c << 2
-                todo = (tops & top_mask | bottoms & bottom_mask) & (1 << min(_STEP, size - done)) - 1 << 2
+                c, g = (window(c_bits, at), window(g_bits, at)) if all_contexts else (sites, sites << 1)
+                todo, in_cg, in_chg = _cytosines(sites, c, g, read, rules)
+                todo &= low_bits(min(_STEP, block.size - done)) << _FLANK
                 while todo:
                     bit = trailing_zeros(todo)
                     todo &= todo - 1
-                    i, on_bottom, is_cg = first + done + bit - 2, g >> bit & 1, in_cg >> bit & 1
-                    context = (1 - is_cg) * (2 - (in_chg >> bit & 1))
-                    kept, changed = (BASE_G, BASE_A) if on_bottom else (BASE_C, BASE_T)
-                    base, quality = base_at(data, sequence, i), u8(data, read.quality + i) | no_quality
-                    is_counted = is_cg & is_sample
-
-                    is_third_base = (base & ~kept != 0) & ((base != changed) | is_long_read)
-                    if is_third_base:
-                        if is_long_read or base == BASE_N:
-                            losses[layout.OTHER_BASE] += is_counted
-                            continue
-                        state = 0
-                    elif is_long_read:
+                    i, strand = block.first + done - _FLANK + bit, bit_at(g, bit)
+                    context = CG if bit_at(in_cg, bit) else CHG if bit_at(in_chg, bit) else CHH
+                    base, quality = base_at(data, read, i), _quality(data, read, i)
+                    is_counted = is_sample & (context == CG)
+                    if is_long_read:
                         # A CpG that only the read has says nothing about the CHG or CHH of the reference.
-                        if not chances[i] & IS_KNOWN or (not is_cg and is_in_read_cpg(data, sequence, length, i)):
-                            continue
-                        state, confidence = most_probable_state(chances[i], rules.modifications)
-                        if confidence < rules.min_confidence:
-                            losses[layout.LOW_CONFIDENCE] += is_counted
-                            continue
+                        is_known = chances[i] & IS_KNOWN and (context == CG or not is_in_read_cpg(data, read, i))
+                        loss, state, confidence = _call_modification(base, chances[i] if is_known else 0, strand, rules)
                         quality = min(confidence >> 1, 255)
-                        if is_counted:
-                            figures.doubts[CERTAIN - confidence, state ^ last_state & 1] += last_state >= 0
+                        if loss == _CALLED and is_counted:
+                            doubts[layout.CERTAIN - confidence, wide(state != last_state)] += last_state >= 0
                             last_state = state
-                    elif quality < rules.min_base_quality:
-                        losses[layout.LOW_QUALITY] += is_counted
-                        continue
                     else:
-                        state = wide((base == changed) == (rules.chemistry == layout.TAPS))
-
-                    cycle = right_clip + length - 1 - i if read.is_backward else left_clip + i
-                    m_bias[mate, min(cycle, layout.M_BIAS_LENGTH), context, state] += is_sample & ~is_third_base
-                    if cycle < first_cycle or cycle > last_cycle:
+                        loss, state = _call_conversion(base, quality, strand, rules)
+                    if loss != _CALLED:
+                        if loss != _NOT_JUDGED:
+                            losses[loss] += is_counted
+                        continue
+                    cycle, cycles_left = _cycle(read, i)
+                    if is_sample and state != IS_THIRD_BASE:
+                        m_bias[read.mate, np.uint64(min(cycle, layout.M_BIAS_LENGTH)), context, state & 1] += 1
+                    if cycle < trim_start or cycles_left < trim_end:
                         losses[layout.TRIMMED] += is_counted
                         continue
-                    call = at + bit << layout.PLACE_SHIFT | quality << layout.QUALITY_SHIFT | context << 1 | state
-                    if is_cg:
-                        beside = i + 1 - 2 * on_bottom
-                        if first <= beside < first + size:
-                            other = base_at(data, sequence, beside)
-                            is_sure = (
-                                is_long_read or u8(data, read.quality + beside) | no_quality >= rules.min_base_quality
-                            )
-                            if is_sure and other != BASE_N and other & ~(BASE_C + BASE_G - kept):
-                                call |= layout.HAS_VARIANT
-                    called[n] = call | on_bottom * layout.ON_BOTTOM | is_third_base * layout.IS_THIRD_BASE
+                    has_variant = context == CG and _has_variant_beside(data, read, block, i, strand, rules)
+                    called[np.uint64(n)] = _pack(at + bit, quality, strand, context, state, has_variant)
                     n += 1
-        called[head] = read.key ^ strand  # mates that disagree about the strand are not one molecule
-        called[head + 1] = (
-            n - head << layout.SIZE_SHIFT
-            | wide(read.group) << layout.GROUP_SHIFT
-            | mate * layout.IS_SECOND
-            | read.has_mate * layout.HAS_MATE
-        )
+        mate_flags = (read.mate * layout.IS_SECOND) | (read.has_mate * layout.HAS_MATE)
+        called[head] = read.key ^ read.strand  # mates that disagree about the strand are not one molecule
+        called[head + 1] = ((n - head) << layout.SIZE_SHIFT) | (read.group << layout.GROUP_SHIFT) | mate_flags
         sums[layout.TAGGED] += read.is_tagged
-        sums[layout.BASES] += length
+        sums[layout.BASES] += read.length
     return n
+
+
+@kernel
+def _cytosines(sites: int, c: int, g: int, read: np.record, rules: Rules) -> tuple[int, int, int]:
+    """The flags of a window: to be called in this read, in CG, and in CHG."""
+    in_cg, in_chg = (c & (g >> 1)) | (g & (c << 1)), (c & (g >> 2)) | (g & (c << 2))
+    todo = c | g if rules.chemistry == layout.LONG_READ else c if read.strand == TOP else g
+    masked = in_cg & ~(sites | (sites << 1)) if read.group == layout.SAMPLE else 0
+    return todo & ~masked, in_cg, in_chg
+
+
+@kernel
+def _pack(place: int, quality: int, strand: int, context: int, state: int, has_variant: bool) -> int:
+    flags = (strand * layout.ON_BOTTOM) | (has_variant * layout.HAS_VARIANT) | (context << layout.CONTEXT_SHIFT)
+    return (place << layout.PLACE_SHIFT) | (quality << layout.QUALITY_SHIFT) | flags | state
+
+
+@kernel
+def _call_conversion(base: int, quality: int, strand: int, rules: Rules) -> tuple[int, int]:
+    """The loss or _CALLED, and the state, of a bisulfite or TAPS base."""
+    kept, converted = (BASE_C, BASE_T) if strand == TOP else (BASE_G, BASE_A)
+    if _differs(base, wide(kept)) & (base != converted):
+        return layout.OTHER_BASE if base == BASE_N else _CALLED, IS_THIRD_BASE
+    is_methylated = (base == converted) == (rules.chemistry == layout.TAPS)
+    return _CALLED if quality >= rules.min_base_quality else layout.LOW_QUALITY, wide(is_methylated)
+
+
+@kernel
+def _call_modification(base: int, chance: int, strand: int, rules: Rules) -> tuple[int, int, int]:
+    """The loss or _CALLED, the state and the confidence of a long read's base."""
+    if _differs(base, BASE_C if strand == TOP else BASE_G):
+        return layout.OTHER_BASE, 0, 0
+    if not chance:
+        return _NOT_JUDGED, 0, 0
+    state, confidence = most_probable_state(chance, rules.modifications)
+    return _CALLED if confidence >= rules.min_confidence else layout.LOW_CONFIDENCE, state, confidence
+
+
+@kernel
+def _cycle(read: np.record, i: int) -> tuple[int, int]:
+    """How many bases were sequenced before base i, and after it."""
+    left, right = read.left_clip + i, read.right_clip + read.length - 1 - i
+    return (right, left) if read.is_backward else (left, right)
+
+
+@kernel
+def _has_variant_beside(data: np.ndarray, read: np.record, block: np.record, i: int, strand: int, rules: Rules) -> bool:
+    """Whether the read surely shows another base in place of the other half of the CpG at i."""
+    beside, expected = (i + 1, BASE_G) if strand == TOP else (i - 1, BASE_C)
+    base = base_at(data, read, beside)
+    is_sure = rules.chemistry == layout.LONG_READ or _quality(data, read, beside) >= rules.min_base_quality
+    return _differs(base, expected) and base != BASE_N and is_sure and 0 <= beside - block.first < block.size
+
+
+@kernel
+def _differs(base: int, expected: int) -> bool:
+    return (base & ~expected) != 0  # "=", the base of the genome, is 0
+
+
+@kernel
+def _quality(data: np.ndarray, read: np.record, i: int) -> int:
+    return u8(data, read.quality + i) | read.no_quality

@@ -3,8 +3,8 @@
 import numpy as np
 
 from infometh.calling import layout
-from infometh.calling.byte_access import PADDING, i32, i64, trailing_zeros, u8, u16, u32
-from infometh.calling.layout import Rules
+from infometh.calling.byte_access import PADDING, i32, i64, low_bits, trailing_zeros, u8, u16, u32, wide
+from infometh.calling.layout import USED, Rules
 from infometh.core.codes import BOTTOM, TOP, UNKNOWN_STRAND
 from infometh.core.kernel import kernel
 
@@ -13,6 +13,7 @@ SMALLEST_RECORD, LARGEST_RECORD = 36, 1 << 27
 
 _PAIRED, _UNMAPPED, _MATE_UNMAPPED, _REVERSE, _SECOND = 0x1, 0x4, 0x8, 0x10, 0x80
 _SECONDARY, _QC_FAIL, _DUPLICATE, _SUPPLEMENTARY = 0x100, 0x200, 0x400, 0x800
+_SOFT_CLIP, _NO_QUALITY = 4, 0xFF
 _MIXER = 0x2545_F491_4F6C_DD1D
 _LOW_BITS, _HIGH_BITS = 0x0101_0101_0101_0101, -0x7F7F_7F7F_7F7F_7F80
 
@@ -33,6 +34,16 @@ _IS_MATE_SEPARATOR = np.isin(np.arange(256), list(b"/._:"))
 _ONE, _TWO, _NO_NAME = b"12*"
 
 
+class DamagedRecordError(Exception):
+    pass
+
+
+def undamaged(count: int) -> int:
+    if count == DAMAGED:
+        raise DamagedRecordError("a record contradicts its own sizes")
+    return count
+
+
 @kernel
 def find_records(data: np.ndarray, offsets: np.ndarray) -> tuple[int, int]:
     """Note where each whole record starts. Returns their number (or DAMAGED) and where the unfinished one starts."""
@@ -48,21 +59,118 @@ def find_records(data: np.ndarray, offsets: np.ndarray) -> tuple[int, int]:
     return n, at
 
 
+def select_reads(
+    data: np.ndarray, offsets: np.ndarray, contigs: np.ndarray, rules: Rules, counts: np.ndarray
+) -> tuple[np.ndarray, int]:
+    """The reads that pass the filters, and the contig of one outside the genome (or -1). Counts the rest by reason."""
+    reads = np.zeros(len(offsets), layout.READ)
+    n_reads, stray_contig = _filter(data, offsets, contigs, rules, reads, counts)
+    reads = reads[: undamaged(n_reads)]
+    undamaged(_read_tags(data, reads))
+    if rules.haplotype:
+        reads = reads[reads["haplotype"] == rules.haplotype]
+        counts[layout.OTHER_HAPLOTYPE] += n_reads - len(reads)
+    return reads, stray_contig
+
+
 @kernel
-def _drop_reason(flag: int, mapq: int, group: int, min_mapq: int) -> int:
-    if flag & _SECONDARY:
-        return layout.SECONDARY
-    if flag & _SUPPLEMENTARY:
-        return layout.SUPPLEMENTARY
-    if flag & _QC_FAIL:
-        return layout.QC_FAIL
-    if flag & _DUPLICATE:
-        return layout.DUPLICATE
-    if group == layout.NOT_IN_GENOME:
-        return layout.UNKNOWN_CONTIG
-    if group == layout.EXCLUDED:
-        return layout.EXCLUDED_CONTIG
-    return layout.LOW_MAPQ if mapq < min_mapq else layout.USED
+def _filter(
+    data: np.ndarray, offsets: np.ndarray, contigs: np.ndarray, rules: Rules, reads: np.ndarray, counts: np.ndarray
+) -> tuple[int, int]:
+    n, stray_contig = 0, -1
+    for record in offsets:
+        read, code, position = reads[n], i32(data, record + 4), i32(data, record + 8)
+        name_size, read.n_cigar, read.length = u8(data, record + 12), u16(data, record + 16), i32(data, record + 20)
+        read.end, read.flag = record + 4 + i32(data, record), u16(data, record + 18)
+        read.cigar = record + 36 + name_size
+        read.sequence = read.cigar + 4 * read.n_cigar
+        read.quality = quality = read.sequence + (read.length + 1) // 2
+        if name_size == 0 or read.length < 0 or quality + read.length > read.end or code >= len(contigs):
+            return DAMAGED, stray_contig
+        reason = layout.UNMAPPED
+        if not read.flag & _UNMAPPED and code >= 0 and position >= 0:
+            reason = _drop_reason(read, u8(data, record + 13), contigs[code].group, rules.min_mapq)
+        if reason != USED:
+            counts[reason] += 1
+            stray_contig = code if reason == layout.UNKNOWN_CONTIG else stray_contig
+            continue
+        contig, is_paired = contigs[code], (read.flag & _PAIRED) != 0
+        read.start, read.contig_end, read.group = contig.offset + position, contig.offset + contig.length, contig.group
+        read.has_mate = is_paired and not read.flag & _MATE_UNMAPPED and i32(data, record + 24) == code
+        read.mate = is_paired and bool(read.flag & _SECOND) != bool(rules.swap_mates)
+        # Only the first byte marks absent qualities: some writers leave the rest as it was.
+        read.no_quality = _NO_QUALITY if u8(data, quality) == _NO_QUALITY else 0
+        read.key = _fragment_key(data, record, contig.offset)
+        read.is_sampled = ((read.key >> 40) & (rules.sample_one_in - 1)) == 0
+        n += 1
+    return n, stray_contig
+
+
+@kernel
+def _drop_reason(read: np.record, mapq: int, group: int, min_mapq: int) -> int:
+    if read.flag & (_SECONDARY | _SUPPLEMENTARY):
+        return layout.SECONDARY if read.flag & _SECONDARY else layout.SUPPLEMENTARY
+    if read.flag & (_QC_FAIL | _DUPLICATE):
+        return layout.QC_FAIL if read.flag & _QC_FAIL else layout.DUPLICATE
+    if group < layout.SAMPLE:
+        return layout.EXCLUDED_CONTIG if group == layout.EXCLUDED else layout.UNKNOWN_CONTIG
+    if mapq < min_mapq:
+        return layout.LOW_MAPQ
+    return USED if read.length and read.n_cigar else layout.NO_SEQUENCE
+
+
+@kernel
+def _read_tags(data: np.ndarray, reads: np.ndarray) -> int:
+    for read in reads:
+        strand = conversion = wide(UNKNOWN_STRAND)
+        mates_face_alike, at, end, read.mm_length = False, read.quality + read.length, wide(read.end), -1
+        while at < end:
+            tag, value = i64(data, at), at + 3
+            name, kind, short, whole = tag & 0xFFFF, (tag >> 16) & 0xFF, tag & 0xFFFF_FFFF, tag & 0xFFFF_FFFF_FFFF
+            if kind in (_TEXT, _HEX):
+                at = _text_end(data, value, end) + 1
+                read.mm = value if (tag & 0xFF_FFFF) in (_MM, _OLD_MM) else read.mm
+            elif kind == _ARRAY:
+                width, count = _WIDTHS[u8(data, value)], u32(data, value + 1)
+                at = value + 5 + width * count if width else end + 1
+                if short in (_ML, _OLD_ML):
+                    read.ml, read.n_ml = value + 5, count
+                elif short == _LONG_CIGAR and u32(data, wide(read.cigar)) == ((read.length << 4) | _SOFT_CLIP):
+                    read.cigar, read.n_cigar = value + 5, count
+            else:
+                at = value + _WIDTHS[kind] if _WIDTHS[kind] else end + 1
+                if name == _MN:
+                    read.mm_length = u32(data, value) & low_bits(8 * min(_WIDTHS[kind], 4))
+                elif name == _HP:
+                    read.haplotype = u8(data, value)
+                elif name == _PACBIO_WELL:
+                    read.is_pacbio = True
+            if at > end:
+                return DAMAGED
+            if (name & 0xFC) != (_XO & 0xFC):  # only tags that start with X, Y or Z can give the strand
+                continue
+            if whole in (_XG_TOP, _XG_BOTTOM):
+                strand = TOP if whole == _XG_TOP else BOTTOM
+            elif whole in (_XR_TOP, _XR_BOTTOM):
+                conversion = TOP if whole == _XR_TOP else BOTTOM
+            else:
+                for k in range(len(_TOP_TAGS)):
+                    if short in (_TOP_TAGS[k], _BOTTOM_TAGS[k]):
+                        strand, mates_face_alike = TOP if short == _TOP_TAGS[k] else BOTTOM, name == _XO
+        _orient(read, strand, conversion, mates_face_alike)
+    return len(reads)
+
+
+@kernel
+def _orient(read: np.record, strand: int, conversion: int, mates_face_alike: bool) -> None:
+    is_reverse, is_second = (read.flag & _REVERSE) != 0, (read.flag & _PAIRED) != 0 and (read.flag & _SECOND) != 0
+    read.is_reverse, read.is_tagged = is_reverse, strand != UNKNOWN_STRAND
+    read.strand = strand if read.is_tagged else BOTTOM if is_reverse != is_second else TOP
+    # The flags of Bismark's single reads follow the strand, and BS-Seeker2 gives both mates one direction.
+    if read.is_tagged and conversion != UNKNOWN_STRAND:
+        read.is_backward = conversion != strand
+    else:
+        read.is_backward = is_reverse != (mates_face_alike and is_second)
 
 
 @kernel
@@ -78,113 +186,20 @@ def _text_end(data: np.ndarray, at: int, end: int) -> int:
 
 
 @kernel
-def _mix(key: int, value: int) -> int:
-    key = (key ^ value) * _MIXER
-    return key ^ key >> 32 & 0xFFFF_FFFF
+def _fragment_key(data: np.ndarray, record: int, key: int) -> int:
+    """Mix a read's name into `key`, so that mates get the same result."""
+    at, end = record + 36, record + 35 + u8(data, record + 12)
+    has_suffix = end - at > 2 and u8(data, end - 1) in (_ONE, _TWO) and _IS_MATE_SEPARATOR[u8(data, end - 2)]
+    if has_suffix or (end - at == 1 and u8(data, at) == _NO_NAME):
+        # The digit of a suffix may number the mate or the fragment, so the positions must agree instead.
+        key = _mix(key, i32(data, record + 8) + i32(data, record + 28))
+        end -= 2 if has_suffix else 0
+    while at < end:
+        key, at = _mix(key, i64(data, at) << (8 * max(0, at + 8 - end))), at + 8
+    return _mix(key, end - record)
 
 
 @kernel
-def select_reads(
-    data: np.ndarray, offsets: np.ndarray, contigs: np.ndarray, rules: Rules, reads: np.ndarray, counts: np.ndarray
-) -> tuple[int, int]:
-    """Describe in `reads` the records that pass the filters, and count the others by reason.
-
-    Returns their number (or DAMAGED), and the contig of a read that lies outside the genome (or -1).
-    """
-    n, stray_contig = 0, -1
-    for record in offsets:
-        end = record + 4 + i32(data, record)
-        contig, position = i32(data, record + 4), i32(data, record + 8)
-        name_size, n_cigar, flag = u8(data, record + 12), u16(data, record + 16), u16(data, record + 18)
-        length = i32(data, record + 20)
-        cigar = record + 36 + name_size
-        sequence = cigar + 4 * n_cigar
-        quality = sequence + (length + 1) // 2
-        if name_size == 0 or length < 0 or quality + length > end or contig >= len(contigs):
-            return DAMAGED, stray_contig
-        if flag & _UNMAPPED or contig < 0 or position < 0:
-            counts[layout.UNMAPPED] += 1
-            continue
-        reason = _drop_reason(flag, u8(data, record + 13), contigs[contig].group, rules.min_mapq)
-        if reason == layout.UNKNOWN_CONTIG:
-            stray_contig = contig
-        if reason == layout.USED and (length == 0 or n_cigar == 0):
-            reason = layout.NO_SEQUENCE
-        if reason != layout.USED:
-            counts[reason] += 1
-            continue
-
-        read = reads[n]
-        read.mm = read.ml = read.n_ml = read.is_pacbio = 0
-        read.mm_length = -1
-        strand = conversion = UNKNOWN_STRAND
-        haplotype, mates_face_alike = 0, False
-        at = quality + length
-        while at < end:
-            tag, value = i64(data, at), at + 3
-            name, kind = tag & 0xFFFF, tag >> 16 & 0xFF
-            if kind in (_TEXT, _HEX):
-                at = _text_end(data, value, end) + 1
-            elif kind == _ARRAY:
-                width, count = _WIDTHS[u8(data, value)], u32(data, value + 1)
-                at = value + 5 + width * count if width else end + 1
-                if tag & 0xFFFF_FFFF in (_ML, _OLD_ML):
-                    read.ml, read.n_ml = value + 5, count
-                elif tag & 0xFFFF_FFFF == _LONG_CIGAR and u32(data, cigar) == length << 4 | 4:
-                    cigar, n_cigar = value + 5, count
-            else:
-                width = _WIDTHS[kind]
-                at = value + width if width else end + 1
-                if name == _MN:
-                    read.mm_length = u32(data, value) & (1 << 8 * min(width, 4)) - 1
-                elif name == _HP:
-                    haplotype = u8(data, value)
-                elif name == _PACBIO_WELL:
-                    read.is_pacbio = 1
-            if at > end:
-                return DAMAGED, stray_contig
-            if tag & 0xFF_FFFF in (_MM, _OLD_MM):
-                read.mm = value
-            elif name & 0xFC == _XO & 0xFC:  # X, Y or Z: only these can be strand tags
-                short, whole = tag & 0xFFFF_FFFF, tag & 0xFFFF_FFFF_FFFF
-                if whole in (_XG_TOP, _XG_BOTTOM):
-                    strand = TOP if whole == _XG_TOP else BOTTOM
-                elif whole in (_XR_TOP, _XR_BOTTOM):
-                    conversion = TOP if whole == _XR_TOP else BOTTOM
-                else:
-                    for k in range(len(_TOP_TAGS)):
-                        if short in (_TOP_TAGS[k], _BOTTOM_TAGS[k]):
-                            strand, mates_face_alike = TOP if short == _TOP_TAGS[k] else BOTTOM, name == _XO
-        if rules.haplotype and haplotype != rules.haplotype:
-            counts[layout.OTHER_HAPLOTYPE] += 1
-            continue
-
-        is_reverse, is_second = flag & _REVERSE != 0, flag & _PAIRED != 0 and flag & _SECOND != 0
-        read.is_tagged = strand != UNKNOWN_STRAND
-        read.strand = strand if read.is_tagged else is_reverse != is_second
-        read.is_reverse = is_reverse
-        # The flags of Bismark's single reads follow the strand, and BS-Seeker2 gives both mates one direction.
-        if read.is_tagged and conversion != UNKNOWN_STRAND:
-            read.is_backward = conversion != strand
-        else:
-            read.is_backward = is_reverse != (mates_face_alike and is_second)
-        read.has_mate = flag & _PAIRED != 0 and flag & _MATE_UNMAPPED == 0 and i32(data, record + 24) == contig
-        read.mate = flag & _PAIRED != 0 and is_second != (rules.swap_mates != 0)
-        read.start = contigs[contig].offset + position
-        read.contig_end = contigs[contig].offset + contigs[contig].length
-        read.group = contigs[contig].group
-        read.cigar, read.n_cigar, read.sequence, read.quality, read.length = cigar, n_cigar, sequence, quality, length
-
-        key, at, name_end = contigs[contig].offset, record + 36, record + 35 + name_size
-        if name_size > 3 and u8(data, name_end - 1) in (_ONE, _TWO) and _IS_MATE_SEPARATOR[u8(data, name_end - 2)]:
-            # The digit may number the mate or the fragment, so the positions must agree instead.
-            name_end -= 2
-            key = _mix(key, position + i32(data, record + 28))
-        elif name_size == 2 and u8(data, at) == _NO_NAME:
-            key = _mix(key, position + i32(data, record + 28))
-        while at < name_end:
-            key = _mix(key, i64(data, at) << 8 * max(0, at + 8 - name_end))
-            at += 8
-        read.key = _mix(key, name_end - record)
-        n += 1
-    return n, stray_contig
+def _mix(key: int, value: int) -> int:
+    key = (key ^ value) * _MIXER
+    return key ^ ((key >> 32) & 0xFFFF_FFFF)

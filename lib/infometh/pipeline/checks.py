@@ -15,7 +15,7 @@ from infometh.formats.files import same_file_twice
 from infometh.formats.genome import annotation_layouts
 from infometh.formats.genome.annotations import read_genes
 from infometh.formats.genome.sequence import Genome
-from infometh.formats.reads.alignments import is_alignments
+from infometh.formats.reads.alignments import alignment_format
 from infometh.formats.tables.table import Table, is_table
 from infometh.steps.call_methylation import survey
 
@@ -73,7 +73,7 @@ def _kind(sheet: PathLike, sample: Sample, count_settings: Mapping[str, Any]) ->
     for path in sample.files:
         if is_table(path):
             kinds.add(Table(path, CALLS).header.kind)
-        elif is_alignments(path):
+        elif alignment_format(path):
             kinds.add(READS)
         else:
             recognise(path, count_settings.get("format"), count_settings.get("columns"))

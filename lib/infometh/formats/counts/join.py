@@ -95,7 +95,7 @@ class Join:
             return np.zeros(len(keys), np.uint8)
         strand, context = self.genome.cytosines(keys >> POSITION_BITS, keys & POSITION_MASK)
         return (
-            np.array([0, TOP_BIT, BOTTOM_BIT], np.uint8)[strand]
+            np.array([TOP_BIT, BOTTOM_BIT, 0], np.uint8)[strand]
             | np.array([CG_BIT, CHG_BIT, CHH_BIT, 0], np.uint8)[context]
         )
 

@@ -9,11 +9,11 @@ import mmap
 import numpy as np
 
 from infometh.core.arguments import PathLike
+from infometh.core.codes import BOTTOM, CG, CHG, CHH, TOP, UNKNOWN_CONTEXT, UNKNOWN_STRAND
 from infometh.core.errors import InputError
 from infometh.formats.genome.fasta import read_fasta
 from infometh.formats.outputs import scratch_file
 
-CG, CHG, CHH, NO_CYTOSINE = 0, 1, 2, -1
 DENSITY_REACH = 500
 # Kernels read a bitmap eight bytes at a time, from just before a place.
 _GAP, _MARGIN = b"NN", b"N" * 128
@@ -36,7 +36,7 @@ class Bitmap:
         self.bits = np.frombuffer(self._map, np.uint8)
 
     def at(self, places: np.ndarray) -> np.ndarray:
-        return (self.bits[places >> 3] >> (places & 7).astype(np.uint8) & 1).view(bool)
+        return ((self.bits[places >> 3] >> (places & 7).astype(np.uint8)) & 1).view(bool)
 
     def between(self, start: int, end: int) -> np.ndarray:
         """The flags of a range of places; False beyond the ends of the axis."""
@@ -71,6 +71,7 @@ class Genome:
         self.contigs: dict[str, int] = {}
         self.bases = {letter: Bitmap(scratch) for letter in letters}
         self.sites = Bitmap(scratch)
+        self._bitmaps = [*self.bases.values(), self.sites]
         self.n_cpgs = 0
         pending = bytearray(_MARGIN)
         for name, piece in read_fasta(path):
@@ -82,16 +83,13 @@ class Genome:
             if len(pending) > _PIECE_SIZE:
                 pending = self._append(pending)
         self._append(pending + _MARGIN)
-        for bitmap in self._bitmaps():
+        for bitmap in self._bitmaps:
             bitmap.finish()
         self.lengths = np.fromiter(self.contigs.values(), np.int64, len(self.contigs))
         if not self.lengths.any():
             raise InputError(f"{path} has names but no bases. Give the genome's FASTA.")
         self.offsets = np.cumsum(self.lengths + len(_GAP)) - self.lengths + len(_MARGIN)
         self.n_places = int(self.offsets[-1] + self.lengths[-1])
-
-    def _bitmaps(self) -> list[Bitmap]:
-        return [*self.bases.values(), self.sites]
 
     def _append(self, sequence: bytearray) -> bytearray:
         """Store whole bytes of flags and return the rest. The last base waits, as it may be the C of a CpG."""
@@ -107,7 +105,7 @@ class Genome:
 
     def release(self) -> None:
         """Give back the memory of what has been looked at. Call it now and then in a pass along the genome."""
-        for bitmap in self._bitmaps():
+        for bitmap in self._bitmaps:
             bitmap.release()
 
     def locate(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -118,18 +116,17 @@ class Genome:
     def cytosines(self, chrom: np.ndarray, position: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Strand and context, both int8, at 0-based positions of the contigs with the given codes.
 
-        The strand is 1 at a C, -1 at a G, and 0 at any other base or outside the contig. The context is CG, CHG or
-        CHH (0, 1, 2), and NO_CYTOSINE where the strand is 0. N and the end of a contig count as H.
+        Both are unknown at other bases than C and G, and outside the contig. N and the end of a contig count as H.
         """
         inside = (position >= 0) & (position < self.lengths[chrom])
         places = np.where(inside, self.offsets[chrom] + position, len(_GAP))
         c, g = self.bases["C"], self.bases["G"]
         top, bottom = c.at(places), g.at(places)
-        context = np.where(top | bottom, np.int8(CHH), np.int8(NO_CYTOSINE))
-        context[top & g.at(places + 2) | bottom & c.at(places - 2)] = CHG
-        context[top & g.at(places + 1) | bottom & c.at(places - 1)] = CG
+        context = np.where(top | bottom, np.int8(CHH), np.int8(UNKNOWN_CONTEXT))
+        context[(top & g.at(places + 2)) | (bottom & c.at(places - 2))] = CHG
+        context[(top & g.at(places + 1)) | (bottom & c.at(places - 1))] = CG
         self.release()
-        return top.view(np.int8) - bottom.view(np.int8), context
+        return np.array([UNKNOWN_STRAND, TOP, BOTTOM], np.int8).take(top + 2 * bottom.view(np.int8)), context
 
     def stretches(self, size: int = _PIECE_SIZE) -> list[tuple[int, int]]:
         """The axis in ranges of `size` places, for a pass along the genome."""

@@ -10,15 +10,14 @@ from typing import BinaryIO, NamedTuple, TypeVar
 
 import numpy as np
 
-from infometh.calling.batch import DamagedRecordError
 from infometh.calling.byte_access import PADDING
-from infometh.calling.records import DAMAGED, SMALLEST_RECORD, find_records
+from infometh.calling.records import SMALLEST_RECORD, DamagedRecordError, find_records, undamaged
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError
 from infometh.core.parallel import ordered_map
 from infometh.formats.bgzf_reader import Block, DamagedBlockError, inflate, is_bgzf, read_blocks
 from infometh.formats.files import first_bytes, open_bytes
-from infometh.formats.reads.htslib import CramReference, as_bam
+from infometh.formats.reads.htslib import CramReference, as_bam, damaged
 
 Result = TypeVar("Result")
 
@@ -26,9 +25,7 @@ BAM, CRAM, SAM, PAT = "BAM", "CRAM", "SAM", "PAT"
 _BATCH_SIZE = 1 << 22
 _SAM_HEADER = re.compile(rb"@(HD|SQ|RG|PG|CO)\t")
 _SAM_RECORD = re.compile(rb"^[^\t\n]+\t\d+\t[^\t\n]+\t\d+\t\d+\t[\dMIDNSHP=X*]+\t", re.MULTILINE)
-_PAT_ROW = re.compile(
-    rb'(^|\r)[^\t,; ]+[\t,; "]+\d+[\t,; "]+[CHT.]*[CHT][CHT.]*[\t,; "]+\d+', re.MULTILINE | re.IGNORECASE
-)
+_PAT_ROW = re.compile(rb'(?im)(^|\r)[^\t,; ]+[\t,; "]+\d+[\t,; "]+[CHT.]*[CHT][CHT.]*[\t,; "]+\d+')
 
 
 def _start(path: PathLike) -> bytes:
@@ -48,17 +45,11 @@ def alignment_format(path: PathLike) -> str | None:
     return PAT if _PAT_ROW.search(start) else None
 
 
-def is_alignments(path: PathLike) -> bool:
-    """Whether call-methylation is the tool for a file."""
-    return alignment_format(path) is not None
-
-
 def require_reads(path: PathLike) -> str:
     """The format of a file of reads. Refuses other files, and those whose fault shows without reading them through."""
     kind = alignment_format(path)
     if kind is None:
-        start = _start(path)
-        what = {b"@": "a FASTQ, whose reads must be aligned first", b">": "a FASTA"}.get(start[:1])
+        what = {b"@": "a FASTQ, whose reads must be aligned first", b">": "a FASTA"}.get(_start(path)[:1])
         raise InputError(
             f"{path} is {what or 'not a file of aligned reads'}. Give a BAM, CRAM, SAM or PAT file; "
             "count tables go to hellinger-weibull."
@@ -109,9 +100,7 @@ class Alignments:
 
     def header_values(self, line: str, field: str) -> list[str]:
         """The distinct values of a field, such as SM, in the header lines of one type, such as RG."""
-        return list(
-            dict.fromkeys(re.findall(rf"^@{line}(?:\t[^\n]*)?\t{field}:([^\t\r\n\0]+)", self.text, re.MULTILINE))
-        )
+        return [*dict.fromkeys(re.findall(rf"(?m)^@{line}(?:\t[^\n]*)?\t{field}:([^\t\r\n\0]+)", self.text))]
 
     def share_read(self) -> float:
         return os.lseek(self._file.fileno(), 0, os.SEEK_CUR) / self._size
@@ -131,37 +120,32 @@ class Alignments:
                 data = np.frombuffer(bytearray().join([batch.before.result(), *pieces, bytes(PADDING)]), np.uint8)
                 offsets = np.empty(len(data) // SMALLEST_RECORD, np.int64)
                 n_records, end = find_records(data, offsets)
-                if n_records == DAMAGED:
-                    raise DamagedRecordError
+                offsets = offsets[: undamaged(n_records)]
                 batch.after.set_result(data[end:-PADDING].tobytes())
             except BaseException as error:
                 batch.after.set_exception(error)
                 raise
-            return function(data, offsets[:n_records])
+            return function(data, offsets)
 
-        self._unfinished: Future[bytes] = Future()
-        self._unfinished.set_result(bytes(self._ahead))
-        yield from ordered_map(work, self._batches(), threads)
-        if self._unfinished.result():
+        last: Future[bytes] = Future()
+        yield from ordered_map(work, self._batches(last), threads)
+        if last.result():
             raise DamagedBlockError("it ends inside a record")
 
-    def _batches(self) -> Iterator[_Batch]:
-        blocks, size = [], 0
+    def _batches(self, last: Future[bytes]) -> Iterator[_Batch]:
+        blocks, size, before = [], 0, Future[bytes]()
+        before.set_result(bytes(self._ahead))
         for block in self._blocks:
             blocks.append(block)
             size += block[1] + SMALLEST_RECORD
             if size >= _BATCH_SIZE:
-                yield self._batch(blocks)
-                blocks, size = [], 0
-        yield self._batch(blocks)
-
-    def _batch(self, blocks: list[Block]) -> _Batch:
-        before, self._unfinished = self._unfinished, Future()
-        return _Batch(blocks, before, self._unfinished)
+                yield (batch := _Batch(blocks, before, Future()))
+                blocks, size, before = [], 0, batch.after
+        yield _Batch(blocks, before, last)
 
 
 @contextmanager
-def open_alignments(path: PathLike, cram_reference: CramReference, threads: int = 1) -> Iterator[Alignments]:
+def open_alignments(path: PathLike, cram_reference: CramReference, threads: int) -> Iterator[Alignments]:
     kind = require_reads(path)
     try:
         with ExitStack() as stack:
@@ -170,5 +154,4 @@ def open_alignments(path: PathLike, cram_reference: CramReference, threads: int 
             stream = file if kind == BAM else stack.enter_context(as_bam(path, file, reference, threads))
             yield Alignments(stream, file)
     except (DamagedBlockError, DamagedRecordError) as error:
-        cause = str(error) or "a record contradicts its own sizes"
-        raise InputError(f"{path} is truncated or damaged: {cause}. Copy or make it again.") from error
+        raise damaged(path, str(error)) from error

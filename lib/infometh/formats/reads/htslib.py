@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
-from typing import IO, BinaryIO, cast
+from typing import BinaryIO, cast
 
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError, some_of
@@ -31,6 +31,10 @@ except pysam.SamtoolsError as error:
 _COMPLAINT = re.compile(r"\[[EW]::\w+\] *(.+)|samtools view: (.+?)(?:\\n|$)", re.MULTILINE)
 
 
+def damaged(path: PathLike, cause: str) -> InputError:
+    return InputError(f"{path} is truncated or damaged: {cause}. Copy or make it again.")
+
+
 class CramReference:
     """The copy of a FASTA for decoding CRAM. It is made when the first CRAM needs it, and removed by close()."""
 
@@ -43,22 +47,22 @@ class CramReference:
         """The copy, indexed under the contig names of `cram`, and those of its contigs that the FASTA lacks."""
         if self._folder is None:
             self._folder = tempfile.TemporaryDirectory(".partial", ".reference.", self.scratch)
-            self._write_copy(Path(self._folder.name, "genome.fa"))
-        copy = Path(self._folder.name, "genome.fa").resolve()
+            self._copy = Path(self._folder.name, "genome.fa").resolve()
+            self._write_copy()
         contigs, extents = _cram_contigs(cram), list(self._extents.values())
         codes = match_contigs(cram, contigs, self._extents, str(self.fasta)).codes.tolist()
         lacking = []
-        with open(f"{copy}.fai", "w") as index:
+        with open(f"{self._copy}.fai", "w") as index:
             for (name, length), code in zip(contigs.items(), codes, strict=True):
                 offset, found = extents[code] if code >= 0 else (0, -1)
                 if found != length:
                     offset, found = len(">\n"), 1
                     lacking.append(name)
                 index.write(f"{name}\t{found}\t{offset}\t{found}\t{found + 1}\n")
-        return copy, lacking
+        return self._copy, lacking
 
-    def _write_copy(self, path: Path) -> None:
-        with open(path, "wb") as copy:
+    def _write_copy(self) -> None:
+        with open(self._copy, "wb") as copy:
             copy.write(b">\nN")  # stands in for the contigs that the FASTA lacks
             for name, pieces in groupby(read_fasta(self.fasta), lambda piece: piece[0]):
                 copy.write(b"\n>\n")
@@ -78,9 +82,7 @@ def _cram_contigs(path: PathLike) -> dict[str, int]:
         with open(path, "rb") as stream, pysam.AlignmentFile(stream, check_sq=False) as file:
             return dict(zip(file.references, file.lengths, strict=True))
     except (OSError, ValueError) as error:
-        raise InputError(
-            f"{path} is truncated or damaged: its header cannot be read. Copy or make it again."
-        ) from error
+        raise damaged(path, "its header cannot be read") from error
     finally:
         pysam.set_verbosity(verbosity)
 
@@ -107,8 +109,21 @@ def as_bam(path: PathLike, file: BinaryIO, reference: CramReference | None, thre
         stream = cast(BinaryIO, process.stdout)
 
         def check() -> None:
-            if not stream.read(1):  # output that is left means that the reader had enough
-                _check(path, process.wait(), messages, reference, lacking)
+            if stream.read(1):  # output that is left means that the reader had enough
+                return
+            code = process.wait()
+            messages.seek(0)
+            text = messages.read(1 << 16).decode(errors="replace")
+            if reference and code and re.search("MD5 checksum|reference|Slice ends", text, re.IGNORECASE):
+                raise InputError(
+                    f"{path} was compressed against another genome than {reference.fasta}: "
+                    + (f"the FASTA lacks {some_of(lacking)}, or has other lengths" if lacking else "their bases differ")
+                    + ". Give the FASTA that the CRAM was made with."
+                )
+            if code or "EOF marker is absent" in text or "unrecognized reference name" in text:
+                found = _COMPLAINT.search(text)
+                cause = found[1] or found[2] if found else f"the decoder ended with code {code}"
+                raise damaged(path, cause[:120].rstrip("."))
 
         try:
             yield stream
@@ -118,17 +133,3 @@ def as_bam(path: PathLike, file: BinaryIO, reference: CramReference | None, thre
             raise
         finally:
             process.kill()
-
-
-def _check(path: PathLike, code: int, messages: IO[bytes], reference: CramReference | None, lacking: list[str]) -> None:
-    messages.seek(0)
-    text = messages.read(1 << 16).decode(errors="replace")
-    if reference is not None and code and re.search("MD5 checksum|reference|Slice ends", text, re.IGNORECASE):
-        cause = f"the FASTA lacks {some_of(lacking)}, or has other lengths" if lacking else "their bases differ"
-        raise InputError(
-            f"{path} was compressed against another genome than {reference.fasta}: {cause}. "
-            "Give the FASTA that the CRAM was made with."
-        )
-    if code or "EOF marker is absent" in text or "unrecognized reference name" in text:
-        causes = ["".join(groups) for groups in _COMPLAINT.findall(text)] or [f"the decoder ended with code {code}"]
-        raise InputError(f"{path} is truncated or damaged: {causes[0][:120].rstrip('.')}. Copy or make it again.")

@@ -1,51 +1,48 @@
 """The pass along the genome that adds up the lanes and writes the calls, the counts and the patterns."""
 
+import os
 from collections.abc import Sequence
 from contextlib import nullcontext
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from infometh.calling import call_error, layout, quality
+from infometh.calling import call_error, layout
 from infometh.calling.events import BIN_SIZE, add_events
+from infometh.core.arguments import PathLike, as_list
 from infometh.core.codes import COUNT_COLUMNS
 from infometh.core.columns import Columns
 from infometh.core.parallel import ordered_map
 from infometh.formats import bgzf_writer
 from infometh.formats.counts.cytosine_report import CytosineReport
 from infometh.formats.genome.controls import control_kind
-from infometh.formats.reads.pat import CpgNumbers
+from infometh.formats.outputs import Outputs
 from infometh.formats.tables.table import TableWriter
-from infometh.steps.call_methylation.job import Job, Lane
+from infometh.steps.call_methylation.lane import Lane, Setup
+
+_DEEPEST_BAR = 100  # of the histogram, which also counts all deeper sites
 
 
-class TextOutput(NamedTuple):
-    path: Path
-    is_compressed: bool
+class TextOutput:
+    def __init__(self, outputs: Outputs, path: PathLike) -> None:
+        self.path, self.is_compressed = outputs.stage(path), os.fspath(path).lower().endswith(".gz")
+        self.ending = bgzf_writer.END_OF_FILE if self.is_compressed else b""
 
     def pack(self, text: bytes | memoryview) -> bytes | memoryview:
         return bgzf_writer.compress(text) if self.is_compressed else text
 
-    def ending(self) -> bytes:
-        return bgzf_writer.END_OF_FILE if self.is_compressed else b""
-
 
 def write_calls(
-    job: Job,
-    lanes: Sequence[Lane],
-    writer: TableWriter,
-    error: float,
-    counts: TextOutput | None,
-    contexts: Sequence[str],
+    setup: Setup, lanes: Sequence[Lane], writer: TableWriter, error: float, counts: TextOutput | None
 ) -> dict[str, Any]:
-    """Write the calls table, corrected for a share `error` of wrong calls, and the cytosine report.
+    """Write the calls table, corrected for a share `error` of wrong calls, and any counts.
 
-    Returns the depth figures."""
-    genome = job.genome
-    report = CytosineReport(genome, contexts) if counts else None
+    Returns the depth: calls per CpG, both strands together.
+    """
+    genome, settings = setup.genome, setup.settings
+    report = CytosineReport(genome, as_list(settings.context)) if counts else None
     # Count readers know a control by its name. One that they would take for the sample stays out of the report.
-    is_hidden = np.array([name in job.groups.controls and not control_kind(name) for name in genome.contigs])
+    is_hidden = np.array([name in setup.groups.controls and not control_kind(name) for name in genome.contigs])
 
     def add_up(part: int) -> tuple[Columns, np.ndarray, bytes | memoryview]:
         start = part * BIN_SIZE
@@ -65,30 +62,39 @@ def write_calls(
             if is_hidden.any():
                 covered = covered[~is_hidden[genome.locate(start + covered)[0]]]
             text = counts.pack(report.lines(start + covered, cytosine_counts.take(covered, axis=0)))
-        depths = site_counts.sum(axis=0, dtype=np.int64)[job.groups.of_contig[rows["chrom"]] == layout.SAMPLE]
+        depths = site_counts.sum(axis=0, dtype=np.int64)[setup.groups.of_contig[rows["chrom"]] == layout.SAMPLE]
         return rows | dict(zip(COUNT_COLUMNS, site_counts, strict=True)), depths, text
 
-    histogram, n_calls, n_parts = np.zeros(quality.DEEPEST_BAR + 1, np.int64), 0, len(genome.stretches(BIN_SIZE))
+    histogram, n_calls, n_parts = np.zeros(_DEEPEST_BAR + 1, np.int64), 0, len(genome.stretches(BIN_SIZE))
     with open(counts.path, "wb") if counts else nullcontext() as stream:
-        for part, (rows, depths, text) in enumerate(ordered_map(add_up, range(n_parts), job.threads)):
+        for part, (rows, depths, text) in enumerate(ordered_map(add_up, range(n_parts), settings.threads)):
             writer.write(rows)
-            histogram += np.bincount(np.minimum(depths, quality.DEEPEST_BAR), minlength=len(histogram))
+            histogram += np.bincount(np.minimum(depths, _DEEPEST_BAR), minlength=len(histogram))
             n_calls += int(depths.sum())
             if stream:
                 stream.write(text)
             genome.release()
-            job.progress("writing", (part + 1) / n_parts)
+            settings.progress("writing", (part + 1) / n_parts)
         if stream and counts:
-            stream.write(counts.ending())
-    return quality.depth(histogram, n_calls)
+            stream.write(counts.ending)
+    n_sites = int(histogram.sum())
+    return {
+        "sites": n_sites,
+        "calls": n_calls,
+        "mean": round(n_calls / max(n_sites, 1), 3),
+        "covered_share": round((n_sites - int(histogram[0])) / max(n_sites, 1), 5),
+        "histogram": histogram.tolist(),
+    }
 
 
-def write_patterns(job: Job, lanes: Sequence[Lane], numbers: CpgNumbers, patterns: TextOutput) -> None:
+def write_patterns(setup: Setup, lanes: Sequence[Lane], patterns: TextOutput) -> None:
+    numbers = setup.cpg_numbers
+
     def lines(part: int) -> bytes | memoryview:
         return patterns.pack(numbers.lines(part, (words for lane in lanes for words in lane.patterns.pieces(part))))
 
     with open(patterns.path, "wb") as stream:
-        for part, text in enumerate(ordered_map(lines, range(numbers.n_parts), job.threads)):
+        for part, text in enumerate(ordered_map(lines, range(numbers.n_parts), setup.settings.threads)):
             stream.write(text)
-            job.progress("writing patterns", (part + 1) / numbers.n_parts)
-        stream.write(patterns.ending())
+            setup.settings.progress("writing patterns", (part + 1) / numbers.n_parts)
+        stream.write(patterns.ending)

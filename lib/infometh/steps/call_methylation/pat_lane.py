@@ -1,64 +1,50 @@
 """One pass over a PAT file."""
 
-from contextlib import ExitStack, closing
-
 import numpy as np
 
-from infometh.calling import layout
 from infometh.calling.events import weigh_events
+from infometh.calling.layout import EXCLUDED, EXCLUDED_CONTIG, SAMPLE, SITE_SHIFT, STARTS_FRAGMENT, USED
 from infometh.core.arguments import PathLike
+from infometh.core.codes import CG
 from infometh.core.errors import InputError
 from infometh.formats.genome.contigs import contig_finder
-from infometh.formats.reads.pat import CpgNumbers, Rows, calls_of, read_pat
-from infometh.steps.call_methylation.job import Job, Lane
+from infometh.formats.reads.pat import calls_of, read_pat
+from infometh.steps.call_methylation.lane import Lane, Setup
 
 
-class _NumberingError(Exception):
-    """A row's CpGs are not on its contig."""
-
-
-def read_patterns(path: PathLike, job: Job, numbers: CpgNumbers) -> Lane:
+def read_patterns(path: PathLike, setup: Setup) -> Lane:
     """Count the patterns of a PAT file, whose CpGs are numbered in the FASTA's order or in that of wgbs_tools."""
-    for firsts in (numbers.firsts, numbers.firsts_by_name()):
-        with ExitStack() as on_failure:
-            lane = on_failure.enter_context(closing(Lane.empty(job)))
-            try:
-                _fill(lane, path, job, numbers, firsts)
-            except _NumberingError as error:
-                cause = str(error)
-                continue
-            lane.finish()
-            on_failure.pop_all()
-            return lane
+    for firsts in (setup.cpg_numbers.firsts, setup.cpg_numbers.firsts_by_name()):
+        lane = setup.new_lane()
+        if not (cause := _fill(lane, path, setup, firsts)):
+            return lane.finish()
+        lane.close()
     raise InputError(
-        f"{path} was made for another genome than {job.genome.path}: {cause}. Give the FASTA it was made for."
+        f"{path} was made for another genome than {setup.genome.path}: {cause}. Give the FASTA it was made for."
     )
 
 
-def _fill(lane: Lane, path: PathLike, job: Job, numbers: CpgNumbers, firsts: np.ndarray) -> None:
-    find = contig_finder(job.genome.contigs)
+def _fill(lane: Lane, path: PathLike, setup: Setup, firsts: np.ndarray) -> str | None:
+    """Stops at a row whose CpGs are not on its contig, and returns what is wrong with it."""
+    find, numbers = contig_finder(setup.genome.contigs), setup.cpg_numbers
     for rows in read_pat(path):
         chrom = np.array([find(name) for name in rows.names])[rows.contig]
         within = rows.number - 1 - firsts[chrom]
         is_lost = (chrom < 0) | (within < 0) | (within > numbers.sizes[chrom] - rows.size)
         if is_lost.any():
-            row = np.argmax(is_lost)
-            name = rows.names[rows.contig[row]]
-            raise _NumberingError(
-                f"the FASTA lacks {name}" if chrom[row] < 0 else f"CpG {rows.number[row]} is not on {name}"
-            )
-        _count(lane, job, rows, job.groups.of_contig[chrom], *calls_of(rows, numbers.firsts[chrom] + within, numbers))
-        job.genome.release()
-
-
-def _count(
-    lane: Lane, job: Job, rows: Rows, groups: np.ndarray, row: np.ndarray, places: np.ndarray, states: np.ndarray
-) -> None:
-    lane.figures.reads[layout.EXCLUDED_CONTIG] += rows.weight[groups == layout.EXCLUDED].sum()
-    lane.figures.reads[layout.USED] += rows.weight[groups != layout.EXCLUDED].sum()
-    is_site = (groups[row] == layout.SAMPLE) & job.genome.sites.at(places)
-    counted = is_site | (groups[row] > layout.SAMPLE)
-    np.add.at(lane.figures.levels, (groups[row[counted]], 0, states[counted]), rows.weight[row[counted]])
-    row = row[is_site]
-    sites = places[is_site] << 2 | (np.diff(row, prepend=-1) != 0) << 1 | states[is_site]
-    lane.events.add(*weigh_events(sites, job.genome.sites.bits, rows.weight[row]))
+            lost = np.argmax(is_lost)
+            name = rows.names[rows.contig[lost]]
+            return f"the FASTA lacks {name}" if chrom[lost] < 0 else f"CpG {rows.number[lost]} is not on {name}"
+        groups = setup.groups.of_contig[chrom]
+        row, places, states = calls_of(rows, numbers.firsts[chrom] + within, numbers)
+        lane.tally.reads[EXCLUDED_CONTIG] += rows.weight[groups == EXCLUDED].sum()
+        lane.tally.reads[USED] += rows.weight[groups != EXCLUDED].sum()
+        is_site = (groups[row] == SAMPLE) & setup.genome.sites.at(places)
+        counted = is_site | (groups[row] > SAMPLE)
+        np.add.at(lane.tally.levels, (groups[row[counted]], CG, states[counted]), rows.weight[row[counted]])
+        row = row[is_site]
+        starts = np.where(np.diff(row, prepend=-1), STARTS_FRAGMENT, 0)
+        sites = (places[is_site] << SITE_SHIFT) | starts | states[is_site]
+        lane.events.add(*weigh_events(sites, setup.genome.sites.bits, rows.weight[row]))
+        setup.genome.release()
+    return None

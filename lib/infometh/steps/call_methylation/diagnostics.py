@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from infometh.calling import layout, quality
-from infometh.calling.evidence import looks_like_taps
-from infometh.calling.layout import Figures
-from infometh.commands.call_methylation import CHEMISTRIES
+from infometh.calling import layout
+from infometh.calling.detection import looks_like_taps
+from infometh.calling.layout import CHEMISTRIES, SAMPLE, USED, Tally
 from infometh.core.arguments import PathLike
+from infometh.core.codes import CG, CHG, CHH, CONTEXTS
 from infometh.core.errors import InputError, some_of
 from infometh.core.outcome import Alert
-from infometh.steps.call_methylation.job import Job, Lane
+from infometh.formats.genome.controls import METHYLATED, UNMETHYLATED
+from infometh.steps.call_methylation.lane import Groups, Lane, Setup
 
-_LOW_CONVERSION = 0.98
+_LOW_CONVERSION, _FEWEST_CONTROL_CALLS = 0.98, 100
 _M_BIAS_GAP, _M_BIAS_CALLS = 0.1, 500
 _WAYS_OUT = {
     "unmapped": "Align the reads first.",
@@ -34,26 +35,26 @@ _WAYS_OUT = {
 _STRAND_SOURCES = "flags", "flags, as for PBAT", "bases"
 
 
-def require_calls(paths: Sequence[PathLike], figures: Figures, job: Job) -> None:
+def require_calls(paths: Sequence[PathLike], tally: Tally, setup: Setup) -> None:
     """Refuse a result without calls, naming the filter that took most."""
     name = some_of(paths)
-    if not figures.reads.any():
+    if not tally.reads.any():
         raise InputError(f"{name} has no reads. Check the step that made it.")
-    if not figures.reads[layout.USED]:
-        cause, way_out = _losses(layout.DROP_REASONS, figures.reads)
-        raise InputError(f"{name}: none of the {figures.reads.sum():,} reads is usable ({cause}). {way_out}")
-    if figures.levels[layout.SAMPLE, : 3 if job.wants_counts else 1].any():
+    if not tally.reads[USED]:
+        cause, way_out = _losses(layout.DROP_REASONS, tally.reads)
+        raise InputError(f"{name}: none of the {tally.reads.sum():,} reads is usable ({cause}). {way_out}")
+    if tally.levels[SAMPLE, : 3 if setup.settings.counts else 1].any():
         return
-    if figures.levels[1:].any():
-        controls = [control for control, number in job.groups.numbers.items() if figures.levels[number].any()]
+    if tally.levels[1:].any():
+        controls = [control for control, number in setup.groups.numbers.items() if tally.levels[number].any()]
         raise InputError(
             f"{name} has calls only on the controls ({some_of(controls)}). To study them, use --controls none."
         )
-    if figures.losses.any():
-        cause, way_out = _losses(layout.LOSS_REASONS, figures.losses)
+    if tally.losses.any():
+        cause, way_out = _losses(layout.LOSS_REASONS, tally.losses)
         raise InputError(f"{name}: every CpG call was filtered out ({cause}). {way_out}")
     raise InputError(
-        f"{name} has no call at a CpG of {job.genome.path}. Check the genome, the mask and the reads' tags."
+        f"{name} has no call at a CpG of {setup.genome.path}. Check the genome, the mask and the reads' tags."
     )
 
 
@@ -62,28 +63,67 @@ def _losses(reasons: Sequence[str], counts: np.ndarray) -> tuple[str, str]:
     return ", ".join(f"{reason} {n:,}" for n, reason in ranked), _WAYS_OUT.get(ranked[0][1], "Check the alignment.")
 
 
-def quality_figures(job: Job, lanes: Sequence[Lane], figures: Figures, depth: dict[str, Any]) -> dict[str, Any]:
-    groups = job.groups
-    chemistries = list(
-        dict.fromkeys(list(CHEMISTRIES)[lane.rules.chemistry + 1] if lane.rules else "pat" for lane in lanes)
-    )
-    sample_bases = job.genome.lengths[groups.of_contig == layout.SAMPLE].sum()
-    result = quality.read_figures(figures) | {
-        "chemistry": ", ".join(chemistries),
-        "strand_from": ", ".join(dict.fromkeys(_strand_source(lane) for lane in lanes)),
+def quality_figures(setup: Setup, lanes: Sequence[Lane], tally: Tally, depth: dict[str, Any]) -> dict[str, Any]:
+    groups, used = setup.groups, int(tally.reads[USED])
+    chemistry = ", ".join(dict.fromkeys(CHEMISTRIES[lane.rules.chemistry] if lane.rules else "pat" for lane in lanes))
+    is_converted, sample_bases = chemistry in ("bisulfite", "taps"), setup.genome.lengths[groups.of_contig == SAMPLE]
+    return {
+        "records": int(tally.reads.sum()),
+        "reads_used": used,
+        "dropped": {reason: int(n) for reason, n in zip(layout.DROP_REASONS, tally.reads, strict=False) if n},
+        "fragments": used - int(tally.sums[layout.PAIRS]),
+        "orphans": int(tally.sums[layout.ORPHANS]),
+        "cpg_calls_dropped": dict(zip(layout.LOSS_REASONS, tally.losses.tolist(), strict=True)),
+        "levels": levels(tally.levels[SAMPLE]),
+        "m_bias": _m_bias(tally.m_bias),
+        "chemistry": chemistry,
+        "strand_from": ", ".join(dict.fromkeys(map(_strand_source, lanes))),
         "depth": depth,
-        "read_depth": round(float(figures.sums[layout.ALIGNED_BASES] / max(sample_bases, 1)), 3),
-        "non_cg_from_one_read_in": 1 if job.rules.all_contexts else job.rules.sample_one_in,
-        "conversion": None,
+        "read_depth": round(float(tally.sums[layout.ALIGNED_BASES] / max(sample_bases.sum(), 1)), 3),
+        "non_cg_from_one_read_in": 1 if setup.rules.all_contexts else setup.rules.sample_one_in,
+        "conversion": _conversion(tally.levels, groups, chemistry == "taps") if is_converted else None,
         "controls": {
-            name: {"kind": groups.controls[name], **quality.levels(figures.levels[number])}
-            for name, number in groups.numbers.items()
+            name: {"kind": groups.controls[name], **levels(tally.levels[n])} for name, n in groups.numbers.items()
         },
     }
-    if chemistries in (["bisulfite"], ["taps"]):
-        is_taps = chemistries == ["taps"]
-        result["conversion"] = quality.conversion(figures.levels, groups.unmethylated, groups.methylated, is_taps)
-    return result
+
+
+def levels(counts: np.ndarray) -> dict[str, dict[str, Any]]:
+    """counts is (context, state)."""
+    return {
+        context: {"methylated": m, "calls": u + m, "level": round(m / (u + m), 5) if u + m else None}
+        for context, (u, m) in zip(CONTEXTS, counts.tolist(), strict=True)
+    }
+
+
+def _conversion(counts: np.ndarray, groups: Groups, is_taps: bool) -> dict[str, Any] | None:
+    """The conversion rate from the best source. counts is (group, context, state).
+
+    Bisulfite converts unmethylated cytosines, and TAPS methylated ones. CHH gives a lower bound, and none in plants.
+    """
+    kind = METHYLATED if is_taps else UNMETHYLATED
+    controls = {name: n for name, n in groups.numbers.items() if groups.controls[name] == kind and counts[n].any()}
+    pooled = counts[list(controls.values())].sum(axis=0)
+    states, source = pooled[CG] if is_taps else pooled.sum(axis=0), ", ".join(controls)
+    if states.sum() < _FEWEST_CONTROL_CALLS:
+        states, source = counts[SAMPLE, CHH], "CHH"
+        in_chg, in_chh = counts[SAMPLE, CHG:, 1] / np.maximum(counts[SAMPLE, CHG:].sum(axis=1), 1)
+        # Plants methylate CHG far more than CHH; a failed conversion raises both alike.
+        is_plant = in_chg > max(1.5 * in_chh, 0.02)
+        if is_taps or is_plant or states.sum() < _FEWEST_CONTROL_CALLS:
+            return None
+    return {"rate": round(float(states[int(is_taps)] / states.sum()), 5), "source": source, "calls": int(states.sum())}
+
+
+def _m_bias(counts: np.ndarray) -> dict[str, Any]:
+    curves = {}
+    for mate, by_position in enumerate(counts[:, : layout.M_BIAS_LENGTH], start=1):
+        if length := len(np.trim_zeros(by_position.sum(axis=(1, 2)), "b")):
+            curves[f"read{mate}"] = {
+                context: {"methylated": states[:, 1].tolist(), "calls": states.sum(axis=1).tolist()}
+                for context, states in zip(CONTEXTS, by_position[:length].swapaxes(0, 1), strict=True)
+            }
+    return curves
 
 
 def _strand_source(lane: Lane) -> str:
@@ -91,10 +131,9 @@ def _strand_source(lane: Lane) -> str:
         return "none"
     if lane.rules.chemistry == layout.LONG_READ:
         return "MM tags"
-    is_tagged = 2 * lane.figures.sums[layout.TAGGED] > lane.figures.reads[layout.USED]
-    return (
-        "tags" if is_tagged and lane.rules.strand_rule != layout.FROM_BASES else _STRAND_SOURCES[lane.rules.strand_rule]
-    )
+    is_tagged = 2 * lane.tally.sums[layout.TAGGED] > lane.tally.reads[USED]
+    rule = lane.rules.strand_rule
+    return "tags" if is_tagged and rule != layout.FROM_BASES else _STRAND_SOURCES[rule]
 
 
 def result_notes(figures: dict[str, Any]) -> list[str]:
@@ -113,12 +152,10 @@ def result_notes(figures: dict[str, Any]) -> list[str]:
     return notes
 
 
-def warnings(job: Job, lanes: Sequence[Lane], figures: dict[str, Any]) -> list[Alert]:
-    found = [alert for lane in lanes for alert in _lane_warnings(job, lane)]
+def warnings(setup: Setup, lanes: Sequence[Lane], figures: dict[str, Any]) -> list[Alert]:
+    found = [alert for lane in lanes for alert in _lane_warnings(setup, lane)]
     dropped = figures["dropped"]
-    n_primary = figures["records"] - sum(
-        dropped.get(reason, 0) for reason in ("unmapped", "secondary", "supplementary")
-    )
+    n_primary = figures["records"] - sum(dropped.get(key, 0) for key in ("unmapped", "secondary", "supplementary"))
     for reason, n in dropped.items():
         limit = 0.5 if reason in ("low_mapq", "duplicate") else 0.05
         is_unwanted = reason in _WAYS_OUT and reason not in ("unmapped", "excluded_contig", "other_haplotype")
@@ -132,21 +169,21 @@ def warnings(job: Job, lanes: Sequence[Lane], figures: dict[str, Any]) -> list[A
             else f"Conversion is only {rate:.1%} on {conversion['source']}, which biases every level."
         )
         found.append(Alert("low-conversion", text))
-    return found + _m_bias_warnings(job, figures["m_bias"])
+    return found + _m_bias_warnings(setup, figures["m_bias"])
 
 
-def _lane_warnings(job: Job, lane: Lane) -> list[Alert]:
+def _lane_warnings(setup: Setup, lane: Lane) -> list[Alert]:
     rules, doubt = lane.rules, None
     if rules is None or rules.chemistry == layout.LONG_READ:
         return []
-    if rules.chemistry == layout.TAPS and job.may_choose_chemistry:
+    if rules.chemistry == layout.TAPS and setup.settings.chemistry == "auto":
         doubt = (
             "The reads look inverted, with CpGs converted and other cytosines not, so they were read as TAPS or "
             "5-base (T is methylated). If that is wrong, use --chemistry bisulfite."
         )
-    elif rules.chemistry == layout.BISULFITE and looks_like_taps(lane.figures, rules):
+    elif rules.chemistry == layout.BISULFITE and looks_like_taps(lane.tally, rules):
         doubt = "The reads look inverted, as from TAPS or 5-base, but were read as bisulfite. Check --chemistry."
-    elif rules.chemistry == layout.TAPS and lane.figures.levels[0, 2, 1] > lane.figures.levels[0, 2, 0]:
+    elif rules.chemistry == layout.TAPS and lane.tally.levels[SAMPLE, CHH].argmax() == 1:
         doubt = "Most CHH cytosines are converted, as by bisulfite, but were read as TAPS. Check --chemistry."
     found = [Alert("chemistry", doubt)] if doubt else []
     if rules.strand_rule == layout.FROM_BASES:
@@ -155,9 +192,9 @@ def _lane_warnings(job: Job, lane: Lane) -> list[Alert]:
     return found
 
 
-def _m_bias_warnings(job: Job, m_bias: dict[str, Any]) -> list[Alert]:
+def _m_bias_warnings(setup: Setup, m_bias: dict[str, Any]) -> list[Alert]:
     """Point out first bases whose CpG level is far from the rest of the read, by much more than chance."""
-    trims = list(job.rules.trim_start)
+    trims = list(setup.rules.trim_start)
     for mate, name in enumerate(("read1", "read2")):
         if name in m_bias:
             methylated, calls = (np.array(m_bias[name]["CG"][key]) for key in ("methylated", "calls"))
@@ -166,7 +203,7 @@ def _m_bias_warnings(job: Job, m_bias: dict[str, Any]) -> list[Alert]:
             is_typical = (calls >= _M_BIAS_CALLS) & (calls < 2 * np.median(calls))
             biased = np.flatnonzero(((gaps > _M_BIAS_GAP) & is_typical)[:20])
             trims[mate] = max(trims[mate], int(biased.max(initial=-1)) + 1)
-    if tuple(trims) == job.rules.trim_start:
+    if tuple(trims) == setup.rules.trim_start:
         return []
     text = f"The CpG level at the start of reads differs from the rest (M-bias). Consider --trim {trims[0]},{trims[1]}."
     return [Alert("m-bias", text)]
