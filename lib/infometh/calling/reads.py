@@ -15,6 +15,7 @@ from infometh.core.kernel import kernel
 
 # CIGAR operations MIDNSHP=X as bit sets.
 _USES_READ, _USES_GENOME, _HARD_CLIP, _LAST_OPERATION = 0b1_1001_0011, 0b1_1000_1101, 5, 8
+_NO_QUALITY = 0xFF
 _STEP, _FLANK = 48, 2  # bases per window of the genome, and those on each side that give their context
 _CALLED, _NOT_JUDGED = -1, -2  # what becomes of a base, beside the reasons for a loss
 Room = tuple[np.ndarray, ...]
@@ -35,7 +36,7 @@ def _find_blocks(data: np.ndarray, reads: np.ndarray, blocks: np.ndarray) -> int
     """Walk the CIGARs for blocks and hard clips. Returns the number of blocks, or DAMAGED."""
     n = 0
     for read in reads:
-        i, place, read.first_block = 0, read.start, n
+        i, place, read.first_block, read.left_clip, read.right_clip = 0, read.start, n, 0, 0
         for k in range(read.n_cigar):
             word = u32(data, read.cigar + 4 * k)
             size, operation = word >> 4, word & 15
@@ -119,6 +120,8 @@ def _call_cytosines(
             continue
         head, n, last_state, is_sample = n, n + layout.HEAD_SIZE, -1, read.group == layout.SAMPLE
         all_contexts = rules.all_contexts != 0 or read.is_sampled != 0 or not is_sample
+        # Only the first byte marks absent qualities: some writers leave the rest as it was.
+        read.no_quality = _NO_QUALITY if u8(data, wide(read.quality)) == _NO_QUALITY else 0
         trim_start, trim_end = rules.trim_start[read.mate], rules.trim_end[read.mate]
         for k in range(read.first_block, read.end_block):
             block = blocks[k]

@@ -13,7 +13,7 @@ SMALLEST_RECORD, LARGEST_RECORD = 36, 1 << 27
 
 _PAIRED, _UNMAPPED, _MATE_UNMAPPED, _REVERSE, _SECOND = 0x1, 0x4, 0x8, 0x10, 0x80
 _SECONDARY, _QC_FAIL, _DUPLICATE, _SUPPLEMENTARY = 0x100, 0x200, 0x400, 0x800
-_SOFT_CLIP, _NO_QUALITY = 4, 0xFF
+_SOFT_CLIP = 4
 _MIXER = 0x2545_F491_4F6C_DD1D
 _LOW_BITS, _HIGH_BITS = 0x0101_0101_0101_0101, -0x7F7F_7F7F_7F7F_7F80
 
@@ -63,14 +63,9 @@ def select_reads(
     data: np.ndarray, offsets: np.ndarray, contigs: np.ndarray, rules: Rules, counts: np.ndarray
 ) -> tuple[np.ndarray, int]:
     """The reads that pass the filters, and the contig of one outside the genome (or -1). Counts the rest by reason."""
-    reads = np.zeros(len(offsets), layout.READ)
+    reads = np.empty(len(offsets), layout.READ)
     n_reads, stray_contig = _filter(data, offsets, contigs, rules, reads, counts)
-    reads = reads[: undamaged(n_reads)]
-    undamaged(_read_tags(data, reads))
-    if rules.haplotype:
-        reads = reads[reads["haplotype"] == rules.haplotype]
-        counts[layout.OTHER_HAPLOTYPE] += n_reads - len(reads)
-    return reads, stray_contig
+    return reads[: undamaged(n_reads)], stray_contig
 
 
 @kernel
@@ -90,6 +85,10 @@ def _filter(
         reason = layout.UNMAPPED
         if not read.flag & _UNMAPPED and code >= 0 and position >= 0:
             reason = _drop_reason(read, u8(data, record + 13), contigs[code].group, rules.min_mapq)
+        if reason == USED and not _read_tags(data, read):
+            return DAMAGED, stray_contig
+        if reason == USED and rules.haplotype and read.haplotype != rules.haplotype:
+            reason = layout.OTHER_HAPLOTYPE
         if reason != USED:
             counts[reason] += 1
             stray_contig = code if reason == layout.UNKNOWN_CONTIG else stray_contig
@@ -98,8 +97,6 @@ def _filter(
         read.start, read.contig_end, read.group = contig.offset + position, contig.offset + contig.length, contig.group
         read.has_mate = is_paired and not read.flag & _MATE_UNMAPPED and i32(data, record + 24) == code
         read.mate = is_paired and bool(read.flag & _SECOND) != bool(rules.swap_mates)
-        # Only the first byte marks absent qualities: some writers leave the rest as it was.
-        read.no_quality = _NO_QUALITY if u8(data, quality) == _NO_QUALITY else 0
         read.key = _fragment_key(data, record, contig.offset)
         read.is_sampled = ((read.key >> 40) & (rules.sample_one_in - 1)) == 0
         n += 1
@@ -120,45 +117,42 @@ def _drop_reason(read: np.record, mapq: int, group: int, min_mapq: int) -> int:
 
 
 @kernel
-def _read_tags(data: np.ndarray, reads: np.ndarray) -> int:
-    for read in reads:
-        strand = conversion = wide(UNKNOWN_STRAND)
-        mates_face_alike, at, end, read.mm_length = False, read.quality + read.length, wide(read.end), -1
-        while at < end:
-            tag, value = i64(data, at), at + 3
-            name, kind, short, whole = tag & 0xFFFF, (tag >> 16) & 0xFF, tag & 0xFFFF_FFFF, tag & 0xFFFF_FFFF_FFFF
-            if kind in (_TEXT, _HEX):
-                at = _text_end(data, value, end) + 1
-                read.mm = value if (tag & 0xFF_FFFF) in (_MM, _OLD_MM) else read.mm
-            elif kind == _ARRAY:
-                width, count = _WIDTHS[u8(data, value)], u32(data, value + 1)
-                at = value + 5 + width * count if width else end + 1
-                if short in (_ML, _OLD_ML):
-                    read.ml, read.n_ml = value + 5, count
-                elif short == _LONG_CIGAR and u32(data, wide(read.cigar)) == ((read.length << 4) | _SOFT_CLIP):
-                    read.cigar, read.n_cigar = value + 5, count
-            else:
-                at = value + _WIDTHS[kind] if _WIDTHS[kind] else end + 1
-                if name == _MN:
-                    read.mm_length = u32(data, value) & low_bits(8 * min(_WIDTHS[kind], 4))
-                elif name == _HP:
-                    read.haplotype = u8(data, value)
-                elif name == _PACBIO_WELL:
-                    read.is_pacbio = True
-            if at > end:
-                return DAMAGED
-            if (name & 0xFC) != (_XO & 0xFC):  # only tags that start with X, Y or Z can give the strand
-                continue
-            if whole in (_XG_TOP, _XG_BOTTOM):
-                strand = TOP if whole == _XG_TOP else BOTTOM
-            elif whole in (_XR_TOP, _XR_BOTTOM):
-                conversion = TOP if whole == _XR_TOP else BOTTOM
-            else:
-                for k in range(len(_TOP_TAGS)):
-                    if short in (_TOP_TAGS[k], _BOTTOM_TAGS[k]):
-                        strand, mates_face_alike = TOP if short == _TOP_TAGS[k] else BOTTOM, name == _XO
-        _orient(read, strand, conversion, mates_face_alike)
-    return len(reads)
+def _read_tags(data: np.ndarray, read: np.record) -> bool:
+    """Returns whether they end with the record."""
+    strand = conversion = wide(UNKNOWN_STRAND)
+    read.mm, read.ml, read.n_ml, read.mm_length, read.haplotype, read.is_pacbio = 0, 0, 0, -1, 0, False
+    mates_face_alike, at, end = False, read.quality + read.length, wide(read.end)
+    while at < end:
+        tag, value = i64(data, at), at + 3
+        name, kind, short, whole = tag & 0xFFFF, (tag >> 16) & 0xFF, tag & 0xFFFF_FFFF, tag & 0xFFFF_FFFF_FFFF
+        if kind in (_TEXT, _HEX):
+            at = _text_end(data, value, end) + 1
+            read.mm = value if (tag & 0xFF_FFFF) in (_MM, _OLD_MM) else read.mm
+        elif kind == _ARRAY:
+            width, count = _WIDTHS[u8(data, value)], u32(data, value + 1)
+            at = value + 5 + width * count if width else end + 1
+            if short in (_ML, _OLD_ML):
+                read.ml, read.n_ml = value + 5, count
+            elif short == _LONG_CIGAR and u32(data, wide(read.cigar)) == ((read.length << 4) | _SOFT_CLIP):
+                read.cigar, read.n_cigar = value + 5, count
+        else:
+            at = value + _WIDTHS[kind] if _WIDTHS[kind] else end + 1
+            if name == _MN:
+                read.mm_length = u32(data, value) & low_bits(8 * min(_WIDTHS[kind], 4))
+            elif name == _HP:
+                read.haplotype = u8(data, value)
+            elif name == _PACBIO_WELL:
+                read.is_pacbio = True
+        if (name & 0xFC) != (_XO & 0xFC):  # only tags that start with X, Y or Z can give the strand
+            continue
+        if whole in (_XG_TOP, _XG_BOTTOM):
+            strand = TOP if whole == _XG_TOP else BOTTOM
+        elif whole in (_XR_TOP, _XR_BOTTOM):
+            conversion = TOP if whole == _XR_TOP else BOTTOM
+        elif short in _TOP_TAGS or short in _BOTTOM_TAGS:
+            strand, mates_face_alike = TOP if short in _TOP_TAGS else BOTTOM, name == _XO
+    _orient(read, strand, conversion, mates_face_alike)
+    return at == end
 
 
 @kernel
