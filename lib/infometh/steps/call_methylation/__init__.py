@@ -15,6 +15,7 @@ from infometh.calling.layout import CERTAIN, HYDROXYMETHYL, METHYL, SAMPLE, Rule
 from infometh.commands.call_methylation import LARGEST_CALL_ERROR, CallMethylation, per_mate
 from infometh.core.arguments import PathLike, as_list
 from infometh.core.codes import CG
+from infometh.core.details import CpgIndexDetails
 from infometh.core.errors import InputError, SettingError
 from infometh.core.outcome import Alert, Outcome
 from infometh.formats.files import first_bytes
@@ -54,7 +55,7 @@ def run(settings: CallMethylation) -> Outcome:
             raise InputError(f"{genome.path} has no CpG. Give the genome itself, not an aligner's converted copy.")
         if index:
             use_index(index, genome)
-        excluded = index.header.details.get("excluded", []) if index else []
+        excluded = index.header.details_as(CpgIndexDetails).get("excluded", []) if index else []
         setup = stack.enter_context(Setup(settings, rules, genome, scratch, excluded))
 
         lanes, tally = [], setup.new_tally()
