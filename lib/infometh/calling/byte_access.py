@@ -50,7 +50,7 @@ def i64(data: np.ndarray, at: int) -> int:
 @kernel
 def base_at(data: np.ndarray, read: np.record, i: int) -> int:
     """The four-bit code of base i of a read."""
-    return (u8(data, read.sequence + (i >> 1)) >> (0 if i & 1 else 4)) & 15
+    return (u8(data, read.sequence + (i >> 1)) >> (4 * (~i & 1))) & 15
 
 
 @kernel

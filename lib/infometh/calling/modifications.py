@@ -47,7 +47,7 @@ def _codes(data: np.ndarray, at: int, wanted: int) -> tuple[int, int, bool, int]
 def _rank(data: np.ndarray, read: np.record, base: int, ranks: np.ndarray) -> int:
     n = 0
     for i in range(read.length):
-        ranks[n] = i
+        ranks[np.uint64(n)] = i
         n += base_at(data, read, i) == base
     return n
 

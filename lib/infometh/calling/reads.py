@@ -24,17 +24,17 @@ Room = tuple[np.ndarray, ...]
 def call_reads(data: np.ndarray, reads: np.ndarray, genome: Bitmaps, rules: Rules, tally: Tally) -> np.ndarray:
     """The called reads of one batch. Batches share nothing, so threads can take any of them."""
     blocks = np.empty(reads["n_cigar"].sum(), layout.BLOCK)
-    undamaged(_find_blocks(data, reads, blocks))
+    called = np.empty(undamaged(_find_blocks(data, reads, blocks)) + layout.HEAD_SIZE * len(reads), np.int64)
     _check_strands(data, reads, blocks, genome, rules, tally)
-    chances, ranks = np.empty((2, reads["length"].max(initial=0)), np.int64)
-    called = np.empty(reads["length"].sum() + layout.HEAD_SIZE * len(reads), np.int64)
+    longest = reads["length"].max(initial=0) if rules.chemistry == layout.LONG_READ else 0
+    chances, ranks = np.empty((2, longest), np.int64)
     return called[: _call_cytosines(data, reads, blocks, genome, rules, tally, (chances, ranks, called))]
 
 
 @kernel
 def _find_blocks(data: np.ndarray, reads: np.ndarray, blocks: np.ndarray) -> int:
-    """Walk the CIGARs for blocks and hard clips. Returns the number of blocks, or DAMAGED."""
-    n = 0
+    """Walk the CIGARs for blocks and hard clips. Returns the number of bases, or DAMAGED."""
+    n = n_bases = 0
     for read in reads:
         i, place, read.first_block, read.left_clip, read.right_clip = 0, read.start, n, 0, 0
         for k in range(read.n_cigar):
@@ -55,8 +55,8 @@ def _find_blocks(data: np.ndarray, reads: np.ndarray, blocks: np.ndarray) -> int
             i, place = i + size * uses_read, place + size * uses_genome
         if i != read.length:
             return DAMAGED
-        read.end_block = n
-    return n
+        read.end_block, n_bases = n, n_bases + i
+    return n_bases
 
 
 @kernel
