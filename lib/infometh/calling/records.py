@@ -28,6 +28,7 @@ _TOP_TAGS = tuple(map(_code, ["YDZf", "YDAf", "ZSZ+", "XOZ+", "YSZW", "YZA+", "X
 _BOTTOM_TAGS = tuple(map(_code, ["YDZr", "YDAr", "ZSZ-", "XOZ-", "YSZC", "YZA-", "XBAG"]))
 _MM, _OLD_MM, _ML, _OLD_ML, _LONG_CIGAR = map(_code, ["MMZ", "MmZ", "MLBC", "MlBC", "CGBI"])
 _MN, _HP, _PACBIO_WELL, _XO, _TEXT, _HEX, _ARRAY = map(_code, ["MN", "HP", "zm", "XO", "Z", "H", "B"])
+_MAY_GIVE_STRAND = np.isin(np.arange(1 << 16), [tag & 0xFFFF for tag in (_XG_TOP, _XR_TOP, *_TOP_TAGS)])
 _WIDTHS = np.zeros(256, np.int64)
 _WIDTHS[list(b"AcCsSiIfd")] = 1, 1, 1, 2, 2, 4, 4, 4, 8
 _IS_MATE_SEPARATOR = np.isin(np.arange(256), list(b"/._:"))
@@ -143,7 +144,7 @@ def _read_tags(data: np.ndarray, read: np.record) -> bool:
                 read.haplotype = u8(data, value)
             elif name == _PACBIO_WELL:
                 read.is_pacbio = True
-        if (name & 0xFC) != (_XO & 0xFC):  # only tags that start with X, Y or Z can give the strand
+        if not _MAY_GIVE_STRAND[name]:
             continue
         if whole in (_XG_TOP, _XG_BOTTOM):
             strand = TOP if whole == _XG_TOP else BOTTOM
