@@ -48,9 +48,9 @@ def i64(data: np.ndarray, at: int) -> int:
 
 
 @kernel
-def base_at(data: np.ndarray, read: np.record, i: int) -> int:
+def base_at(data: np.ndarray, sequence: int, i: int) -> int:
     """The four-bit code of base i of a read."""
-    return (u8(data, read.sequence + (i >> 1)) >> (4 * (~i & 1))) & 15
+    return (u8(data, sequence + (i >> 1)) >> (4 * (~i & 1))) & 15
 
 
 @kernel

@@ -27,8 +27,8 @@ def _number(data: np.ndarray, at: int) -> tuple[int, int]:
 @kernel
 def is_in_read_cpg(data: np.ndarray, read: np.record, i: int) -> bool:
     """Whether base i, a C or a G, belongs to a CG of the read itself."""
-    beside, expected = (i + 1, BASE_G) if base_at(data, read, i) == BASE_C else (i - 1, BASE_C)
-    return base_at(data, read, beside) == expected and 0 <= beside < read.length
+    beside, expected = (i + 1, BASE_G) if base_at(data, read.sequence, i) == BASE_C else (i - 1, BASE_C)
+    return base_at(data, read.sequence, beside) == expected and 0 <= beside < read.length
 
 
 @kernel
@@ -45,10 +45,10 @@ def _codes(data: np.ndarray, at: int, wanted: int) -> tuple[int, int, bool, int]
 
 @kernel
 def _rank(data: np.ndarray, read: np.record, base: int, ranks: np.ndarray) -> int:
-    n = 0
+    n, sequence = 0, read.sequence  # or it is loaded anew after each store
     for i in range(read.length):
         ranks[np.uint64(n)] = i
-        n += base_at(data, read, i) == base
+        n += base_at(data, sequence, i) == base
     return n
 
 

@@ -18,7 +18,6 @@ _USES_READ, _USES_GENOME, _HARD_CLIP, _LAST_OPERATION = 0b1_1001_0011, 0b1_1000_
 _NO_QUALITY = 0xFF
 _STEP, _FLANK = 48, 2  # bases per window of the genome, and those on each side that give their context
 _CALLED, _NOT_JUDGED = -1, -2  # what becomes of a base, beside the reasons for a loss
-Room = tuple[np.ndarray, ...]
 
 
 def call_reads(data: np.ndarray, reads: np.ndarray, genome: Bitmaps, rules: Rules, tally: Tally) -> np.ndarray:
@@ -93,7 +92,7 @@ def _changes(
         for done in range(0, block.size, _STEP):
             todo = window(bitmap, block.place + done) & low_bits(min(_STEP, block.size - done))
             while todo:
-                base = base_at(data, read, block.first + done + trailing_zeros(todo))
+                base = base_at(data, read.sequence, block.first + done + trailing_zeros(todo))
                 todo &= todo - 1
                 n_compared += 1
                 n_changed += base == changed
@@ -105,7 +104,7 @@ def _changes(
 
 @kernel
 def _call_cytosines(
-    data: np.ndarray, reads: np.ndarray, blocks: np.ndarray, genome: Bitmaps, rules: Rules, tally: Tally, room: Room
+    data: np.ndarray, reads: np.ndarray, blocks: np.ndarray, genome: Bitmaps, rules: Rules, tally: Tally, room: tuple
 ) -> int:
     (chances, ranks, called), (c_bits, g_bits, site_bits) = room, genome
     fates, losses, m_bias, doubts, sums = tally.reads, tally.losses, tally.m_bias, tally.doubts, tally.sums
@@ -137,7 +136,7 @@ def _call_cytosines(
                     todo &= todo - 1
                     i, strand = block.first + done - _FLANK + bit, bit_at(g, bit)
                     context = CG if bit_at(in_cg, bit) else CHG if bit_at(in_chg, bit) else CHH
-                    base, quality = base_at(data, read, i), _quality(data, read, i)
+                    base, quality = base_at(data, read.sequence, i), _quality(data, read, i)
                     is_counted = is_sample & (context == CG)
                     if is_long_read:
                         # A CpG that only the read has says nothing about the CHG or CHH of the reference.
@@ -217,7 +216,7 @@ def _cycle(read: np.record, i: int) -> tuple[int, int]:
 def _has_variant_beside(data: np.ndarray, read: np.record, block: np.record, i: int, strand: int, rules: Rules) -> bool:
     """Whether the read surely shows another base in place of the other half of the CpG at i."""
     beside, expected = (i + 1, BASE_G) if strand == TOP else (i - 1, BASE_C)
-    base = base_at(data, read, beside)
+    base = base_at(data, read.sequence, beside)
     is_sure = rules.chemistry == layout.LONG_READ or _quality(data, read, beside) >= rules.min_base_quality
     return _differs(base, expected) and base != BASE_N and is_sure and 0 <= beside - block.first < block.size
 
