@@ -144,11 +144,9 @@ def _weigh(
             for window in range(size):
                 own_value, own_sampling = value[i, first + window], sampling[i, first + window]
                 for point in range(n_points):
-                    at = np.uint64(window * n_points + point)
-                    repeated[i, at], weight[i, at] = (
-                        own_value,
-                        1.0 / (inflation[point] * own_sampling + variance[point]),
-                    )
+                    cell = np.uint64(window * n_points + point)
+                    repeated[i, cell] = own_value
+                    weight[i, cell] = 1.0 / (inflation[point] * own_sampling + variance[point])
         null_squares, null_information, effect, information = fit_rows(repeated, weight, blocks, covariates, tested)
         chi_squared, df = np.zeros(size * n_points), np.zeros(size * n_points, np.int64)
         for k in range(tested.shape[2]):

@@ -19,7 +19,7 @@ from infometh.core.samples import CONTROL, TREATMENT, Sample, Samples
 from infometh.formats.counts.reader import open_compared
 from infometh.formats.counts.samples import group_samples
 from infometh.formats.outputs import Outputs, partial_suffix, scratch_folder
-from infometh.formats.reads.alignments import is_alignments
+from infometh.formats.reads.alignments import alignment_format
 from infometh.formats.sample_sheet import read_sheet, with_columns
 from infometh.formats.tables.comparisons import Comparisons, open_differences
 from infometh.formats.tables.header import Header
@@ -106,7 +106,7 @@ def _has_reads(samples: Samples) -> bool:
     """Whether the files are calls or models, rather than count tables."""
     ours = [path for path in samples.files if is_table(path)]
     foreign = [path for path in samples.files if path not in ours]
-    if aligned := [path for path in foreign if is_alignments(path)]:
+    if aligned := [path for path in foreign if alignment_format(path)]:
         raise InputError(f"{aligned[0]} holds reads that are not called yet. Give the sheet to methyl-run instead.")
     if ours and foreign:
         raise InputError(f"{ours[0]} has calls from reads, but {foreign[0]} has counts. List one kind of file.")
