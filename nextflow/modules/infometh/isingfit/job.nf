@@ -16,9 +16,6 @@ process INFOMETH_ISINGFIT {
     path "{${meta.outputs.collectMany { name -> [name + '.tbi', name + '.csi'] }.join(',')}}", optional: true
     tuple val("${task.process}"), val('infometh'), eval('ising-fit --version | cut -d " " -f 2'), topic: versions, emit: versions_infometh
 
-    when:
-    task.ext.when == null || task.ext.when
-
     script:
     def args = task.ext.args ?: ''
     """
