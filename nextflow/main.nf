@@ -6,7 +6,7 @@ include { RUN_PLAN } from './subworkflows/local/run_plan'
 include { SIMULATE_STUDY } from './modules/local/simulate_study'
 
 workflow {
-    schema = new groovy.json.JsonSlurperClassic().parseText(workflow.projectDir.resolve('nextflow_schema.json').text)
+    schema = new groovy.json.JsonSlurper().parseText(workflow.projectDir.resolve('nextflow_schema.json').text)
     checkParameters(params, schema['$defs'].values().collectEntries { section -> section['properties'] })
 
     options = schema['$defs'].analysis['properties'].findAll { name, _entry -> params[name] != null && params[name] != '' }

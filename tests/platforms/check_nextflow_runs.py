@@ -184,6 +184,13 @@ def test_bad_input_stops_before_any_tool(row, message, nextflow, tmp_path):
     assert set(submitted(printed)) <= {"READ_SHEET", "CHECK_STUDY"}
 
 
+def test_an_output_outside_the_results_is_refused(simulate, nextflow, tmp_path):
+    study = simulate("--write", "calls")
+    printed = nextflow("--input", study / "calls.csv", "--set", f"dmr-call --tracks {tmp_path}/tracks", fails=True)
+    assert "Give a path within --outdir" in printed
+    assert set(submitted(printed)) == {"READ_SHEET", "CHECK_STUDY"}
+
+
 def test_the_manuals_own_pipeline_runs_beside_a_module_of_fixed_inputs(simulate, run_tool, tmp_path):
     study = simulate("--write", "calls")
     run_tool("methyl-run", study / "calls.csv", "--genes", study / "genes.gtf", "-o", tmp_path / "results")

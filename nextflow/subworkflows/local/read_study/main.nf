@@ -83,7 +83,7 @@ def inputFile(text, folder) {
     def written = text.toString().replaceFirst('^~(?=/)', java.util.regex.Matcher.quoteReplacement(System.getProperty('user.home')))
     def path = written.contains('://') || written.startsWith('/') ? file(written, glob: false) : folder.resolve(written)
     if (!path.exists()) {
-        error("${path.toUriString()} does not exist. Paths in the sheet are relative to the sheet.")
+        error("${path.toUriString()} does not exist. Give its full path, or one relative to ${folder.toUriString()}.")
     }
     def spellings = path.scheme == 'file' ? [path, path.toRealPath()] : [path.name]
     if (spellings.any { spelling -> spelling.toString().replace('$(', '').find('[$*?\\[{\\p{Cntrl}]') }) {
