@@ -24,6 +24,8 @@ _LONGEST_SHARE, _LEAST_RATIO = 0.5, 1.5
 _WIDEST_BASES, _WIDEST_UNITS = 5000, 128
 # Chosen. A unit that lies this many standard errors from the shift counts less in it, so that foci do not.
 _OUTLYING_Z = 1.5
+# Chosen. Sites at 0 or 1 in every sample have not moved, and so are allowed little.
+_MOST_ALLOWANCE = 2.5
 # Chosen. It keeps one deep sample from deciding the size of a change.
 _LEAST_VARIANCE = 0.01
 # The scores inside blocks stay in memory, rather than being made again for each pass, if they are at most this many.
@@ -42,13 +44,18 @@ def _inside(units: UnitScores, blocks: Regions, n_units: int) -> UnitScores:
     owner, rows = expand_ranges(blocks.first, blocks.last)
     taken = units.take(rows)
     value, weight, skew = taken.channels[LEVEL]
-    # A shift of log odds moves a site less as its spread nears the floor.
-    response = (1 - SPREAD_FLOOR / taken.spread).clip(0).astype(np.float32)
+    # A shift of log odds changes methylation in step with p(1 - p).
+    mobility = (taken.spread - SPREAD_FLOOR).clip(1e-6).astype(np.float32)
+    response = mobility / (mobility + np.float32(SPREAD_FLOOR))
     starts, trust = np.searchsorted(owner, np.arange(len(blocks.first))), weight
     for _ in range(3):
         moment, mass = (np.add.reduceat(trust * response * each, starts, axis=1) for each in (value, response))
         shift = (moment / np.maximum(mass, 1e-9)).take(owner, axis=1) * response * (weight > 0)
         trust = weight / np.maximum((value - shift) ** 2 * weight / _OUTLYING_Z**2, 1)
+    # A block may instead move all levels alike. Each unit is allowed the larger of the two changes.
+    say = weight.sum(axis=0) * response**2
+    typical = np.add.reduceat(say * mobility, starts) / np.add.reduceat(say, starts)
+    shift *= np.clip(typical[owner] / mobility, 1, _MOST_ALLOWANCE)
     channels = {LEVEL: Channel(value - shift, weight, skew), _SHIFT: Channel(shift, weight, skew)}
     return replace(taken, chrom=owner, channels=channels, share=len(rows) / n_units)
 

@@ -19,8 +19,6 @@ _STEPS_PER_WINDOW, _LEAST_Z, _ROUGH_PRIOR_DF = 4, 3.0, 4
 _LEARNING_WINDOWS, _LEARNING_WINDOWS_PER_UNIT = (5000, 30_000), 0.003
 _LEAST_STEP = 2
 _VALUES_AT_ONCE = 1 << 16
-# Chosen. A permuted peak is the shadow of a true change, and no null, where the true design explains this share of it.
-TRUE_SHARE = 0.5
 
 
 class Width(NamedTuple):
@@ -155,7 +153,8 @@ def _rough_squares(
                 explained[row] += own * own * information[permutation, k, row]
                 low[row], high[row] = min(low[row], own), max(high[row], own)
         for row in range(n):
-            is_kept = (high[row] - low[row] >= least_effect[row]) & (true[row] < TRUE_SHARE * explained[row])
+            # A permuted peak that the true design explains better is the shadow of a true change, and no null.
+            is_kept = (high[row] - low[row] >= least_effect[row]) & (true[row] < explained[row])
             moderated = explained[row] * df[row] / (_ROUGH_PRIOR_DF + null_squares[row] - explained[row])
             squares[permutation, offset + row] = moderated * is_kept
         if permutation == 0:
