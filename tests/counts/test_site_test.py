@@ -8,10 +8,10 @@ from scipy import stats
 
 from counts.tables import Row, make_genome, make_rows, write
 from infometh import site_test
+from infometh.core.errors import SettingError
 from infometh.formats.counts import reader
 from infometh.inference.multiple_testing import adjust
 from infometh.methylit import site_tests
-from infometh.methylit.dispersion import Spread
 
 
 def table(path):
@@ -31,6 +31,30 @@ def simulate(folder, seed, groups=(3, 3), changed_share=0.0, n_sites=6000, depth
         paths.append(folder / f"s{index}.txt")
         paths[-1].write_text("chr pos N X\n" + "".join(f"1 {50 * i + 1} {n[i]} {m[i]}\n" for i in range(n_sites)))
     return paths[: groups[0]], paths[groups[0] :], changed
+
+
+def write_study(folder, levels, depth, rng, **columns):
+    """Samples around these levels, shaped (samples, sites), with heavy-tailed variation. Returns their sheet."""
+    size = 1 / (0.03 * rng.lognormal(0, 0.8, levels.shape[1])).clip(0, 0.8) - 1
+    n = rng.poisson(np.reshape(depth, (-1, 1)), levels.shape)
+    m = rng.binomial(n, rng.beta(levels * size, (1 - levels) * size))
+    return write_counts(folder, m, n, **columns)
+
+
+def write_counts(folder, m, n, **columns):
+    names = [f"s{index}" for index in range(len(n))]
+    for name, ms, ns in zip(names, m.tolist(), n.tolist(), strict=True):
+        (folder / name).write_text("chr pos N X\n" + "".join(f"1 {50 * i + 1} {ns[i]} {x}\n" for i, x in enumerate(ms)))
+    pd.DataFrame({"sample": names, "file": names, **columns}).to_csv(folder / "samples.csv", index=False)
+    return folder / "samples.csv"
+
+
+def assert_q_is_benjamini_hochberg(found):
+    methylated = found.methylated_control + found.methylated_treatment
+    varies = (methylated > 0) & (methylated < found.coverage_control + found.coverage_treatment)
+    assert (found.q_value[~varies] == 1).all()
+    for _, family in found[varies].groupby(["context", "contrast"]):
+        assert family.q_value.to_numpy() == pytest.approx(stats.false_discovery_control(family.p_value), rel=1e-9)
 
 
 def test_fisher_equals_scipy():
@@ -100,15 +124,6 @@ def test_null_without_replicates(test):
     assert 0.02 < (p < 0.05).mean() < 0.06 and (p < 0.005).mean() < 0.008
 
 
-def test_spread_is_an_analysis_of_variance():
-    m, n = np.array([[2], [9], [0], [4], [7]]), np.array([[10], [12], [0], [20], [8]])
-    spread = Spread.of(m, n, 3)
-    reads = [np.arange(total) < count for count, total in zip(m[:, 0], n[:, 0], strict=True) if total]
-    within = sum(each.var() * len(each) for each in reads)
-    in_groups = sum(each.var() * len(each) for each in (np.concatenate(reads[:2]), np.concatenate(reads[2:])))
-    assert (spread.between[0], spread.within[0], spread.df[0]) == pytest.approx((in_groups - within, within / 46, 2))
-
-
 @pytest.mark.parametrize(("groups", "test"), [((3, 3), "fisher"), ((2, 2), "rmst"), ((4, 1), "hct")])
 def test_null_with_variation_between_individuals(tmp_path, groups, test):
     control, treatment, _ = simulate(tmp_path, 1, groups)
@@ -123,8 +138,8 @@ def test_power_false_share_and_sign(tmp_path):
     summary = site_test(control, treatment, tmp_path / "o")
     found = table(tmp_path / "o")
     called = found.significant == 1
-    assert called[changed].mean() > 0.7 and (~changed[called]).mean() < 0.05
-    assert found.q_value.to_numpy() == pytest.approx(stats.false_discovery_control(found.p_value), rel=1e-9)
+    assert called[changed].mean() > 0.85 and (~changed[called]).mean() < 0.05
+    assert_q_is_benjamini_hochberg(found)
     assert found.tv.to_numpy() == pytest.approx(found.level_treatment - found.level_control, abs=2e-4)
     assert summary["contexts"]["CG"]["n_hypo"] == (called & (found.tv < 0)).sum()
     site_test(control, treatment, tmp_path / "large", min_tv=0.5, significant_only=True)
@@ -132,6 +147,95 @@ def test_power_false_share_and_sign(tmp_path):
     site_test(control, treatment, tmp_path / "published", method="published", min_tv=0.5)
     published = table(tmp_path / "published")
     assert published.p_value.tolist() == found.p_pooled[found.tv.abs() >= 0.5].tolist()
+
+
+HALVES, TIME, AGE = np.repeat([0, 1], 6), np.tile([0, 0, 0, 1, 1, 1], 2), np.arange(20, 80, 5)
+GROUPS, BATCH, PAIR = np.array(["wt", "ko"])[HALVES], np.array([0] * 5 + [1, 0] + [1] * 5), np.tile(range(6), 2)
+# The sheet's columns, the options, each sample's share of a change and of a nuisance, the last contrast and its tv.
+DESIGNS = {
+    "batch": ({"group": GROUPS, "batch": BATCH}, {}, HALVES, BATCH, "ko-wt", 0.5),
+    "pairs": ({"group": GROUPS, "patient": PAIR}, {}, HALVES, PAIR / 5, "ko-wt", 0.5),
+    "three": ({"group": list("aaaabbbbcccc")}, {}, np.repeat([0, 0, 1], 4), np.zeros(12), "c-a", 0.5),
+    "slope": ({"age": AGE}, {"variable": "age"}, (AGE - 20) / 55, np.zeros(12), "age", 0.5 / 55),
+    "interaction": (
+        {"group": GROUPS, "time": TIME},
+        {"design": "~ group*time"},
+        HALVES * TIME,
+        TIME,
+        "group:time",
+        0.5,
+    ),
+}
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_designs_find_their_change_and_not_the_nuisance(tmp_path, design):
+    columns, options, share, nuisance, contrast, tv = DESIGNS[design]
+    rng = np.random.default_rng(3)
+    changed, disturbed = rng.random((2, 4000)) < [[0.1], [0.3]]
+    levels = rng.uniform(0.03, 0.2, 4000) + np.outer(share, 0.5 * changed) + np.outer(nuisance, 0.25 * disturbed)
+    sheet = write_study(tmp_path, levels, np.where(HALVES, 60, 20), rng, **columns)
+    summary = site_test(output=tmp_path / "o", samples=sheet, **options)
+    every = table(tmp_path / "o")
+    assert_q_is_benjamini_hochberg(every)
+    assert every.start.is_monotonic_increasing and list(every.contrast.unique()) == summary["design"]["contrasts"]
+    found = every[every.contrast == contrast]
+    called, null_p = found.significant == 1, found.p_value[~changed]
+    assert called[changed].mean() > 0.5 and (~changed[called]).mean() < 0.07
+    assert 0.02 < (null_p < 0.05).mean() < 0.06 and (null_p < 0.002).mean() < 0.004
+    assert found.tv[changed].mean() == pytest.approx(tv, rel=0.05)
+    assert abs(found.tv[disturbed & ~changed].mean()) < 0.03 * tv
+    assert summary["contrasts"][contrast]["CG"]["n_significant"] == called.sum()
+    if design == "three":
+        n_called = every.groupby("contrast").significant.sum()
+        assert n_called["b-a"] == 0 and n_called["any"] > 0.8 * changed.sum()
+
+
+@pytest.mark.parametrize("size", [2, 3])
+def test_genotypes_that_follow_the_groups_by_chance_are_not_called(tmp_path, size):
+    rng = np.random.default_rng(4)
+    is_lost = (rng.random(6000) < 0.05) & (rng.random((2 * size, 6000)) < 0.5)
+    n = rng.poisson(60, is_lost.shape)
+    sheet = write_counts(tmp_path, rng.binomial(n, np.where(is_lost, 0.01, 0.95)), n, group=np.repeat(["a", "b"], size))
+    site_test(output=tmp_path / "o", samples=sheet)
+    found = table(tmp_path / "o")
+    assert (found.tv.abs() > 0.85).sum() >= 5 and not found.significant.any()
+
+
+def test_a_complete_switch_is_found_at_two_against_two_if_replicates_agree(tmp_path):
+    rng = np.random.default_rng(5)
+    n = rng.poisson(30, (4, 5000))
+    m = rng.binomial(n, rng.uniform(0.05, 0.95, 5000))
+    m[:, 0], n[:, 0] = (802, 161, 0, 0), (804, 162, 16, 40)
+    site_test(output=tmp_path / "o", samples=write_counts(tmp_path, m, n, group=list("aabb")))
+    assert np.flatnonzero(table(tmp_path / "o").significant).tolist() == [0]
+
+
+def test_unreplicated_groups_and_sites_that_no_pair_covers(tmp_path):
+    m, n = np.array([[0, 5, 0], [1, 5, 0], [30, 5, 0]]), np.array([[30, 10, 9]] * 3)
+    summary = site_test(output=tmp_path / "o", samples=write_counts(tmp_path, m, n, group=list("abc")))
+    found = table(tmp_path / "o")
+    assert found[found.significant == 1].contrast.tolist() == ["any", "c-a"] and "one sample" in summary["warnings"][0]
+    two_groups = found[found.contrast != "any"]
+    assert two_groups.p_value.equals(two_groups.p_pooled) and found.p_pooled[found.contrast == "any"].isna().all()
+    n = np.array([[9, 9], [9, 0], [9, 0], [9, 9]])
+    site_test(output=tmp_path / "o", samples=write_counts(tmp_path, n // 2, n, group=list("aabb"), pair=list("xyxy")))
+    assert table(tmp_path / "o").end.tolist() == [1]
+
+
+def test_published_pools_two_groups_and_refuses_other_designs(tmp_path, refusal):
+    rng = np.random.default_rng(6)
+    columns = {"group": GROUPS, "batch": BATCH, "pair": PAIR, "age": AGE, "site": list("abc") * 4, "lab": GROUPS}
+    sheet = write_study(tmp_path, np.full((12, 50), 0.5), 20, rng, **columns)
+    summary = site_test(output=tmp_path / "o", samples=sheet, method="published")
+    assert summary["design"]["covariates"] == [] and summary["design"]["blocks"] is None
+    assert "lab cannot be told from group" in summary["warnings"][0]
+    assert table(tmp_path / "o").p_value.equals(table(tmp_path / "o").p_pooled)
+    for options in ({"covariates": ["batch"]}, {"variable": "age"}, {"variable": "site"}, {"design": "~ pair + group"}):
+        with pytest.raises(SettingError, match="two groups and adjusts for nothing"):
+            site_test(output=tmp_path / "p", samples=sheet, method="published", **options)
+    assert "both --control and --treatment" in refusal("site-test", "--control", sheet, "-o", tmp_path / "p")
+    assert "s0" in refusal("site-test", "--samples", sheet, "-o", tmp_path / "s0")
 
 
 def test_bytes_do_not_depend_on_threads_or_chunks(tmp_path, monkeypatch):

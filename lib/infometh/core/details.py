@@ -237,12 +237,13 @@ class ConfirmedDetails(TypedDict):
 class TestedSites(Tested):
     n_sites: int
     correlation: float | None
-    prior_df: float | None
 
 
 class SiteTestDetails(TypedDict):
     counts: dict[str, Any]
-    contexts: dict[str, TestedSites]
+    contexts: dict[str, TestedSites]  # of the first contrast
+    contrasts: NotRequired[dict[str, dict[str, TestedSites]]]
+    design: NotRequired[DesignRecord]
 
 
 class Metagene(TypedDict):

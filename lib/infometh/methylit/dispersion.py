@@ -1,120 +1,161 @@
-"""Variation between the individuals of a group, which a test of pooled reads takes for a difference between groups.
+"""The test of a design at single sites, which allows for the variation between individuals.
 
-Each site's pooled p-value is turned into a normal deviate and divided by the root of its design effect (Rao and Scott
-1992). That effect is the site's own spread between replicates, shrunk towards that of sites of like level and depth
-(Smyth 2004), so the deviate is referred to a t distribution.
+A member's level, less the site's and over the root of p (1 - p), has about the variance 1/n + τ² if it has n reads.
+τ² is the correlation between one individual's reads. Its distribution is fitted as for the windows of DMRs, among
+sites of like level. Genotypes and epialleles make replicates agree more often than any such law allows, so
+permutations of the design check the far tail.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import ndtri, stdtr
+from scipy.special import chdtrc, erfc
 
+from infometh.core.design import Design
+from infometh.core.scores import Means
+from infometh.inference.calibration import Calibration
+from infometh.inference.effects import effect, effects
+from infometh.inference.least_squares import least_squares
+from infometh.inference.variation import Inflation, Variation, fit_variation
 from infometh.methylit.site_tests import LEAST_P
 
-# Chosen: the size and number of strata.
-_MIN_SITES = 50
-_SITES_PER_STRATUM = 2000
-_MAX_LEVELS, _MAX_DEPTHS = 6, 3
-# The shrinkage was tuned on the 3 v 3 simulations of benchmarks/validation/site_test_error_rates.py.
-_MAX_PRIOR_DF = 30.0
-_LEAST_RELATIVE = 0.75
+# Chosen. Each read is an independent draw, or has a duplicate.
+_OF_SITES = Inflation((1.0, 2.0), (0.9, 0.1), unreplicated=(1.0,))
+_READS_ALONE = Variation(np.ones(1), np.full(1, 1e-12), np.ones(1))
+# Chosen: the strata of level, and the sites that each is fitted to.
+_LEVEL_EDGES = (0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97)
+_LEAST_SITES, _MOST_SITES = 200, 4000
+# Chosen. In a site's level, no member counts for more than this many reads.
+_MOST_READS = 10
+# A rough p-value, which takes the usual variation as this many residuals, says which sites are worth the exact one.
+_ROUGH_PRIOR_DF, _ROUGH_LIMIT, _PERMUTED_LIMIT = 4, 0.1, 0.005
+_CELLS_AT_ONCE = 1 << 16
 
 
-class Spread(NamedTuple):
-    """An analysis of variance of the reads at each site."""
+class SiteScores(NamedTuple):
+    """`value` and `reads` are shaped (members, sites). `scale` is the root of p (1 - p), the unit of `value`."""
 
-    between: np.ndarray  # sum of squares between the samples of a group
-    within: np.ndarray  # mean square between the reads of a sample
-    df: np.ndarray  # of `between`
-    size: np.ndarray  # the usual reads per sample, for unequal depths
-    pooled_size: np.ndarray  # the same, as it weighs in the difference between the pooled levels
-    variance: np.ndarray  # p (1 - p) of all reads
+    value: np.ndarray
+    reads: np.ndarray
+    level: np.ndarray
+    scale: np.ndarray
 
     @classmethod
-    def of(cls, methylated: np.ndarray, coverage: np.ndarray, n_control: int) -> "Spread":
-        """From counts with a row per sample, controls first. Both groups must have reads at every site."""
-        between, within, size, pooled_size = np.zeros((4, coverage.shape[1]))
-        total = coverage.sum(axis=0)
-        for rows in (slice(n_control), slice(n_control, None)):
-            m, n = methylated[rows].astype(float), coverage[rows].astype(float)
-            group_m, group_n = m.sum(axis=0), n.sum(axis=0)
-            squares, weighted_size = (m * m / np.maximum(n, 1)).sum(axis=0), (n * n).sum(axis=0) / group_n
-            between += squares - group_m**2 / group_n
-            within += group_m - squares
-            size += group_n - weighted_size
-            pooled_size += weighted_size * (1 - group_n / total)
-        n_samples, level = np.count_nonzero(coverage, axis=0), methylated.sum(axis=0) / total
-        within /= np.maximum(total - n_samples, 1)
-        df = n_samples - 2
-        return cls(between.clip(0), within, df, size / np.maximum(df, 1), pooled_size, level * (1 - level))
+    def of(cls, methylated: np.ndarray, coverage: np.ndarray) -> Self:
+        """Unlike an arcsine or a logit, a plain share has the same mean at any depth. Each site must have reads."""
+        reads = coverage.astype(float)
+        damping = 1 / (reads + _MOST_READS)
+        level = (methylated * damping).sum(axis=0) / (reads * damping).sum(axis=0)
+        scale = np.sqrt(level * (1 - level)).clip(1e-6)
+        return cls((methylated / reads.clip(1) - level) / scale, reads, level, scale)
 
-    def take(self, rows: np.ndarray) -> "Spread":
-        return Spread(*(values[rows] for values in self))
+    def take(self, sites: np.ndarray) -> "SiteScores":
+        return SiteScores(*(values.take(sites, axis=-1) for values in self))
 
-    def relative(self, correlation: np.ndarray | float) -> np.ndarray:
-        """The mean square between samples over what a correlation between one sample's reads would give."""
-        expected = self.df * self.variance * (1 + correlation * (self.size - 1))
-        return np.divide(self.between, expected, out=np.zeros(len(expected)), where=expected > 0)
+    def means(self, widening: np.ndarray | float = 1.0) -> Means:
+        with np.errstate(divide="ignore"):
+            return Means(self.value, widening / self.reads, self.scale)
+
+    @property
+    def varying(self) -> np.ndarray:
+        return np.flatnonzero((self.level > 0) & (self.level < 1))
 
 
 @dataclass
 class Dispersion:
-    """For each stratum of level and depth, the correlation of a sample's reads and how firmly it holds."""
+    """The variation between individuals in each stratum of level."""
 
-    variance_edges: np.ndarray
-    size_edges: np.ndarray
-    correlation: np.ndarray
-    prior_df: np.ndarray
+    edges: np.ndarray
+    strata: list[Variation]
 
     @classmethod
-    def fit(cls, spread: Spread) -> "Dispersion":
-        spread = spread.take((spread.df > 0) & (spread.variance > 0) & (spread.size > 1))
-        n_sites = len(spread.df)
-        if n_sites < _MIN_SITES:  # each site then stands on its own replicates
-            return cls(np.empty(0), np.empty(0), np.zeros(1), np.zeros(1))
-        n_levels = int(np.clip(n_sites // _SITES_PER_STRATUM, 1, _MAX_LEVELS))
-        n_depths = int(np.clip(n_sites // (_SITES_PER_STRATUM * n_levels), 1, _MAX_DEPTHS))
-        edges = [
-            np.quantile(values, np.arange(1, n) / n)
-            for values, n in ((spread.variance, n_levels), (spread.pooled_size, n_depths))
-        ]
-        model = cls(edges[0], edges[1], np.empty(n_levels * n_depths), np.empty(n_levels * n_depths))
-        strata = model._strata(spread)
-        for stratum in range(n_levels * n_depths):
-            rows = strata == stratum
-            part = spread.take(rows) if rows.sum() >= _MIN_SITES else spread
-            model.correlation[stratum], model.prior_df[stratum] = _moments(part)
-        return model
+    def fit(cls, scores: SiteScores, design: Design) -> Self:
+        if not design.has_replicates:
+            return cls(np.empty(0), [_READS_ALONE])
+        scores = scores.take(scores.varying)
+        edges = _edges(scores.level)
+        stratum, strata = np.searchsorted(edges, scores.level), []
+        for number in range(len(edges) + 1):
+            sites = np.flatnonzero(stratum == number)
+            means = scores.take(sites[:: len(sites) // _MOST_SITES + 1]).means()
+            strata.append(fit_variation(means, design, length=1, allowed=_OF_SITES))
+        return cls(edges, strata)
 
-    def _strata(self, spread: Spread) -> np.ndarray:
-        level = np.searchsorted(self.variance_edges, spread.variance)
-        return level * (len(self.size_edges) + 1) + np.searchsorted(self.size_edges, spread.pooled_size)
+    def typical(self) -> np.ndarray:
+        """The inflation and the correlation, shaped (2, strata)."""
+        return np.array([each.typical() for each in self.strata]).T
 
-    def correct(self, pooled_p: np.ndarray, spread: Spread) -> tuple[np.ndarray, np.ndarray]:
-        """The p-values that allow for variation between individuals, and the design effects."""
-        strata = self._strata(spread)
-        correlation, prior_df = self.correlation[strata], self.prior_df[strata]
-        df = prior_df + spread.df
-        # The prior is scaled so that its mean, not its mode, is the stratum's spread.
-        shrunk = ((prior_df - 2).clip(0) + spread.df * spread.relative(correlation)) / np.maximum(df, 1)
-        # Replicates that agree by chance make most false calls, so no site counts as much quieter than its stratum.
-        effect = np.maximum(shrunk, _LEAST_RELATIVE) * (1 + correlation * (spread.pooled_size - 1))
-        p = np.ones(len(pooled_p))
-        rows = np.flatnonzero((pooled_p < 1) & (df > 0))
-        # With no prior, replicates that agree by chance must not make the reads count for more than they are.
-        effect = np.where(prior_df > 0, effect, np.maximum(effect, 1))
-        p[rows] = 2 * stdtr(df[rows], ndtri(pooled_p[rows] / 2) / np.sqrt(effect[rows]))
-        return np.maximum(p, pooled_p).clip(LEAST_P, 1), np.maximum(effect, 1)
+    def weights(self, scores: SiteScores) -> np.ndarray:
+        inflation, correlation = self.typical()[:, np.searchsorted(self.edges, scores.level)]
+        return scores.reads / (inflation + scores.reads * correlation)
+
+    def p_values(self, scores: SiteScores, design: Design) -> np.ndarray:
+        means = scores.means(_widening(scores, self.weights(scores), design))
+        stratum, p = np.searchsorted(self.edges, scores.level), np.empty(len(scores.level))
+        for number, variation in enumerate(self.strata):
+            p[stratum == number] = variation.p_values(means.take(stratum == number), design)
+        return p
 
 
-def _moments(spread: Spread) -> tuple[float, float]:
-    """The intraclass correlation, and the degrees of freedom at which an F distribution is as wide as the sites."""
-    between = spread.between / spread.df
-    total = (between + (spread.size - 1) * spread.within) / spread.size
-    correlation = max(0.0, ((between - spread.within) / spread.size).sum() / total.sum()) if total.any() else 0.0
-    relative = spread.relative(correlation)
-    width = (relative**2 / (1 + 2 / spread.df)).mean() / relative.mean() ** 2 if relative.any() else 1.0
-    # Matching that width gives 4 + 2 / (width - 1). Levels are bounded, which hides part of the tail; hence the half.
-    return correlation, min(_MAX_PRIOR_DF, 4 + 1 / (width - 1)) if width > 1 else _MAX_PRIOR_DF
+def _edges(level: np.ndarray) -> np.ndarray:
+    """Those that leave enough sites on both sides."""
+    kept, n_before = [], 0
+    for edge in _LEVEL_EDGES:
+        n_below = int(np.count_nonzero(level <= edge))
+        if min(n_below - n_before, len(level) - n_below) >= _LEAST_SITES:
+            kept.append(edge)
+            n_before = n_below
+    return np.array(kept)
+
+
+def _widening(scores: SiteScores, weight: np.ndarray, design: Design) -> np.ndarray:
+    """A read's variance a third of the way to its member's fitted level, over that at the site's level.
+
+    With it χ² matches the binomial deviance to the third order, so a few reads of the rare kind are not overrated.
+    """
+    fitted = design.adjusted(design.tested) @ np.nan_to_num(effects(scores.value, weight, design))
+    fitted -= (fitted * weight).sum(axis=0) / weight.sum(axis=0)
+    level = scores.level + fitted * scores.scale / 3
+    return np.maximum(level * (1 - level) / scores.scale**2, 0.5)
+
+
+def _rough(scores: SiteScores, weight: np.ndarray, design: Design, tested: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For a stack of tested columns: p-values, and each site's variance as a multiple of the usual one."""
+    fit = least_squares(scores.value, weight, design, tested)
+    explained, df = fit.explained(), fit.tested_df()
+    residual_df = np.count_nonzero(weight, axis=0) - np.count_nonzero(fit.null_information, axis=0) - df
+    relative = (fit.null_squares - explained + _ROUGH_PRIOR_DF) / (residual_df + _ROUGH_PRIOR_DF)
+    chi_squared = explained / relative
+    return erfc(np.sqrt(chi_squared / 2)) if design.n_tested == 1 else chdtrc(df.clip(1), chi_squared), relative
+
+
+class SiteModel:
+    """One design's test in one context. `sample` holds sites from all over the genome."""
+
+    def __init__(self, dispersion: Dispersion, design: Design, sample: SiteScores) -> None:
+        sample, permuted, null_scores = sample.take(sample.varying), design.permutations[1:], []
+        self.dispersion, self._design, self._n_sampled = dispersion, design, max(len(sample.level), 1)
+        if design.has_replicates and len(permuted):
+            rough = _rough(sample, dispersion.weights(sample), design, permuted)[0]
+            for tested, p in zip(permuted, rough, strict=True):
+                promising = sample.take(np.flatnonzero(p < _PERMUTED_LIMIT))
+                null_scores.append(-np.log(dispersion.p_values(promising, design.testing(tested))))
+        self._calibration = Calibration(self._n_sampled, null_scores)
+
+    def test(self, methylated: np.ndarray, coverage: np.ndarray) -> np.ndarray:
+        """From the members' counts, the rows p, design effect and change in level; that is NaN if reads cannot tell."""
+        found, step = np.empty((3, coverage.shape[1])), _CELLS_AT_ONCE // len(coverage) + 1
+        for first in range(0, coverage.shape[1], step):
+            part = slice(first, first + step)
+            scores = SiteScores.of(methylated[:, part], coverage[:, part])
+            weight = self.dispersion.weights(scores)
+            found[:2, part] = np.concatenate(_rough(scores, weight, self._design, self._design.tested[None]))
+            found[1, part] *= scores.reads.sum(axis=0) / weight.sum(axis=0)
+            found[2, part] = effect(scores.value, weight, self._design) * scores.scale
+        sites = np.flatnonzero(found[0] < _ROUGH_LIMIT)
+        p = self.dispersion.p_values(SiteScores.of(methylated[:, sites], coverage[:, sites]), self._design)
+        score = -np.log(p).round(5)  # the last bits of a matrix product depend on the chunk
+        found[0, sites] = (np.exp(self._calibration.log_expected(score)) / self._n_sampled).clip(LEAST_P, 1)
+        found[1] = found[1].clip(1)
+        return found

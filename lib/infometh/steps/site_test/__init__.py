@@ -1,114 +1,131 @@
-"""site-test: compare two groups at each cytosine."""
+"""site-test: test a study's design at each cytosine."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import IO
 
 import numpy as np
 
 from infometh.commands.site_test import SiteTest
 from infometh.core.codes import CONTEXT_LABELS, STRAND_LABELS
-from infometh.core.columns import Columns
+from infometh.core.columns import Columns, concatenate, take
+from infometh.core.contrasts import Contrasts, contrasts_of
 from infometh.core.counts import CountBlock
+from infometh.core.design import ANY, UNREPLICATED_NOTE, Design
 from infometh.core.details import SiteTestDetails, TestedSites
 from infometh.core.errors import InputError, SettingError
+from infometh.core.intervals import position_keys
 from infometh.core.outcome import Alert, Outcome
 from infometh.core.parallel import ordered_map
 from infometh.core.progress import Progress
-from infometh.core.samples import CONTROL, TREATMENT
+from infometh.core.samples import CONTROL, TREATMENT, Samples
 from infometh.formats.counts.reader import JoinedCounts, open_compared
 from infometh.formats.counts.samples import group_samples
 from infometh.formats.outputs import Outputs, scratch_file
-from infometh.formats.sample_sheet import with_columns
+from infometh.formats.sample_sheet import read_sheet, with_columns
 from infometh.formats.tables.header import Header, history
 from infometh.formats.tables.table import TableWriter
 from infometh.inference.multiple_testing import QCurve, q_curve
-from infometh.steps.site_test.tester import Tester, pooled_levels
-
-# Small inputs get every draw. Large ones stop at a site once this many draws have reached its statistic.
-_LEAST_ENOUGH, _ENOUGH_IN_ALL = 10, 3_000_000
+from infometh.steps.site_test.tester import Results, Tester, is_unadjusted, make_testers, pooled_levels
 
 
 def run(settings: SiteTest) -> Outcome:
+    samples = _samples(settings)
+    contrasts = _contrasts(samples, settings)
+    labels = {"strand": list(STRAND_LABELS), "context": list(CONTEXT_LABELS), "contrast": contrasts.names}
+    steps = history("site-test", settings.recorded())
+    header = Header("site-tests", samples.names, steps=steps, labels=labels, sheet=samples)
+    with (
+        Outputs([*settings.inputs, *samples.files]) as outputs,
+        TableWriter(outputs, settings.output, header, settings.threads) as writer,
+        open_compared(samples, settings) as counts,
+        ExitStack() as stack,
+    ):
+        header.contigs = counts.contigs
+        testers = make_testers(counts, contrasts.designs, settings)
+        tested = [_Contrast(code, tester, stack.enter_context(scratch_file())) for code, tester in enumerate(testers)]
+        for contrast in tested:
+            contrast.test_all(counts, len(tested))
+        for rows in _rows(counts, tested, settings):
+            writer.write(rows)
+        found = {contrast.tester.design.name: contrast.details(counts) for contrast in tested}
+        n_tested = sum(each["n_tested"] for contexts in found.values() for each in contexts.values())
+        if not n_tested and not (settings.method == "published" and settings.min_tv):
+            raise InputError(
+                f"No site has {settings.min_coverage} reads from {settings.min_samples} sample(s) in both "
+                "groups. Lower --min-coverage or --min-samples, or check the tables."
+            )
+        header.details = SiteTestDetails(
+            counts=counts.summary, contexts=found[contrasts.names[0]], contrasts=found, design=contrasts.record
+        )
+        header.warnings = contrasts.warnings + counts.warnings + _design_warnings(contrasts.designs[0], settings.method)
+    notes = [note for note in contrasts.notes if note != UNREPLICATED_NOTE]  # that one is a warning here
+    notes += _findings(contrasts.designs, found, settings)
+    return Outcome({"groups": samples.roles, **header.details}, counts.notes + notes, header.warnings)
+
+
+def _samples(settings: SiteTest) -> Samples:
+    if not settings.control and (sheet := settings.samples):
+        if not isinstance(sheet, Samples):
+            sheet = read_sheet(sheet, choice=settings.choice).located(Path(sheet).parent)
+        return sheet.having(CONTROL, TREATMENT)
     files = {
         CONTROL: (settings.control, settings.control_names),
         TREATMENT: (settings.treatment, settings.treatment_names),
     }
-    samples = with_columns(group_samples(files), settings.samples)
-    n_control, fdr = len(samples.having(CONTROL)), settings.fdr
-    if settings.min_samples > (smaller := min(n_control, len(samples) - n_control)):
-        raise SettingError(f"A group has {smaller} sample(s), fewer than --min-samples {settings.min_samples}.")
-    labels = {"strand": list(STRAND_LABELS), "context": list(CONTEXT_LABELS)}
-    steps = history("site-test", settings.recorded())
-    header = Header("site-tests", samples.names, steps=steps, labels=labels, sheet=samples)
-    with (
-        Outputs(settings.inputs) as outputs,
-        TableWriter(outputs, settings.output, header, settings.threads) as writer,
-        open_compared(samples, settings) as counts,
-        scratch_file() as scratch,
-    ):
-        header.contigs = counts.contigs
-        tester = Tester(n_control, settings, enough=max(_LEAST_ENOUGH, _ENOUGH_IN_ALL // sum(counts.n_sites.values())))
-        if len(samples) > 2 and not tester.published:
-            tester.dispersions = {CONTEXT_LABELS.index(name): tester.fit(counts, name) for name in counts.contexts}
-        curves = _test_all(counts, tester, scratch)
-        results = {name: _Result() for name in counts.contexts}
-        for rows in _rows(counts, tester, scratch, curves):
-            for name, result in results.items():
-                result.add(rows, rows["context"] == CONTEXT_LABELS.index(name))
-            wanted = np.flatnonzero(rows["significant"]) if settings.significant_only else slice(None)
-            writer.write({name: values[wanted] for name, values in rows.items()})
-        contexts = {name: _details(counts, tester, name, result) for name, result in results.items()}
-        header.details = SiteTestDetails(counts=counts.summary, contexts=contexts)
-        header.warnings = counts.warnings + _design_warnings(len(samples), settings.method)
-    notes = [
-        f"{name}: {each['n_significant']:,} of {each['n_tested']:,} tested sites differ at FDR {fdr:g} "
-        f"({each['n_hyper']:,} higher and {each['n_hypo']:,} lower in treatment)."
-        for name, each in contexts.items()
-    ]
-    if tester.dispersions and not any(each["n_significant"] for each in contexts.values()):
-        notes.append("A single site needs many reads or replicates to stand out; dmg-glm tests whole genes instead.")
-    return Outcome({"groups": samples.roles, **header.details}, counts.notes + notes, header.warnings)
+    return with_columns(group_samples(files), settings.samples)
 
 
-def _test_all(counts: JoinedCounts, tester: Tester, scratch: IO[bytes]) -> dict[int, QCurve]:
-    """Put each chunk's results in `scratch`, and return each context's q as a function of -ln p."""
-    minus_log_p = {CONTEXT_LABELS.index(name): np.empty(n_sites) for name, n_sites in counts.n_sites.items()}
-    n_tested = dict.fromkeys(minus_log_p, 0)
-    chunks = _with_progress(counts, "testing sites", tester.settings.progress)
-    for context, results in ordered_map(tester.run, chunks, tester.settings.threads):
-        np.save(scratch, results)
+def _contrasts(samples: Samples, settings: SiteTest) -> Contrasts:
+    choice, is_published = settings.choice, settings.method == "published"
+    if is_published and not (choice.covariates or choice.formula):  # it pools reads, whatever else the sheet says
+        choice = choice._replace(covariates=["none"])
+        samples = Samples(replace(sample, columns={**sample.columns, "pair": ""}) for sample in samples)
+    contrasts = contrasts_of(samples, choice)
+    if is_published and not (contrasts.designs[0].sides and is_unadjusted(contrasts.designs[0])):
+        raise SettingError("--method published compares two groups and adjusts for nothing. Use the default method.")
+    sides = [design.sides or samples.by_role() for design in contrasts.designs]
+    if settings.min_samples > (smallest := min(len(group) for each in sides for group in each[:2])):
+        raise SettingError(f"A group has {smallest} sample(s), fewer than --min-samples {settings.min_samples}.")
+    return contrasts
+
+
+@dataclass
+class _Contrast:
+    """Its results wait in `scratch`, chunk by chunk, until all p-values are known. Dicts are by context."""
+
+    code: int
+    tester: Tester
+    scratch: IO[bytes]
+    curves: dict[int, QCurve] = field(default_factory=dict)
+    tallies: dict[int, "_Tally"] = field(default_factory=dict)
+
+    def test_all(self, counts: JoinedCounts, n_contrasts: int) -> None:
+        """Find q as a function of -ln p."""
+        minus_log_p = {CONTEXT_LABELS.index(name): np.empty(n_sites) for name, n_sites in counts.n_sites.items()}
+        n_counted, settings = dict.fromkeys(minus_log_p, 0), self.tester.settings
+        chunks = _with_progress(counts, "testing sites", settings.progress, self.code, n_contrasts)
+        for results, counted in ordered_map(self.tester.run, chunks, settings.threads):
+            np.save(self.scratch, results)
+            for code, values in minus_log_p.items():
+                p = counted[code]
+                values[n_counted[code] :][: len(p)] = -np.log(p)
+                n_counted[code] += len(p)
         for code, values in minus_log_p.items():
-            p = results[0, context == code]
-            values[n_tested[code] :][: len(p)] = -np.log(p)
-            n_tested[code] += len(p)
-    if not any(n_tested.values()) and not (tester.published and tester.settings.min_tv):
-        raise InputError(
-            f"No site has {tester.settings.min_coverage} reads from {tester.settings.min_samples} sample(s) in both "
-            "groups. Lower --min-coverage or --min-samples, or check the tables."
-        )
-    for code, values in minus_log_p.items():
-        values[: n_tested[code]].sort()
-    return {code: q_curve(values[: n_tested[code]], np.negative, "BH") for code, values in minus_log_p.items()}
+            values[: n_counted[code]].sort()
+            self.curves[code], self.tallies[code] = q_curve(values[: n_counted[code]], np.negative, "BH"), _Tally()
+        self.scratch.seek(0)
 
-
-def _with_progress(counts: JoinedCounts, task: str, progress: Progress) -> Iterator[CountBlock]:
-    n_seen = 0
-    for sites in counts.chunks():
-        yield sites
-        n_seen += len(sites)
-        progress(task, n_seen / sum(counts.n_sites.values()))
-
-
-def _rows(counts: JoinedCounts, tester: Tester, scratch: IO[bytes], curves: dict[int, QCurve]) -> Iterator[Columns]:
-    def columns_of(chunk: tuple[CountBlock, np.ndarray]) -> Columns:
-        (sites, tables), (p, pooled_p, effect, statistic) = tester.select(chunk[0]), chunk[1]
-        q = np.empty(len(p))
-        for code, curve in curves.items():
+    def columns(self, sites: CountBlock, results: Results) -> Columns:
+        (sites, tables), settings = self.tester.select(sites), self.tester.settings
+        q = np.empty(len(sites))
+        for code, curve in self.curves.items():
             rows = sites.context == code
-            q[rows] = np.exp(curve(-np.log(p[rows])))
+            q[rows] = np.exp(curve(-np.log(results.p[rows])))
         control, treatment = pooled_levels(tables)
-        return {
+        columns = {
             "chrom": sites.chrom,
             "start": sites.start,
             "end": sites.end,
@@ -120,26 +137,37 @@ def _rows(counts: JoinedCounts, tester: Tester, scratch: IO[bytes], curves: dict
             "coverage_treatment": tables[2] + tables[3],
             "level_control": _short(control),
             "level_treatment": _short(treatment),
-            "tv": _short(treatment - control),
-            **({} if tester.settings.test == "fisher" else {"statistic": _short(statistic)}),
-            "design_effect": _short(effect),
-            "p_pooled": pooled_p,
-            "p_value": p,
-            "q_value": np.maximum(q, p),
-            "significant": (q < tester.settings.fdr) & tester.is_large(tables),
+            "tv": _short(results.change, self.tester.design.span),
+            **({} if settings.test == "fisher" else {"statistic": _short(results.statistic)}),
+            "design_effect": _short(results.design_effect),
+            "p_pooled": results.pooled_p,
+            "p_value": results.p,
+            "q_value": np.maximum(q, results.p),
+            "significant": (q < settings.fdr) & self.tester.is_large(results.change),
+            "contrast": np.full(len(sites), self.code, np.int8),
         }
+        is_tested = ~np.isnan(results.p)
+        return columns if is_tested.all() else take(columns, np.flatnonzero(is_tested))
 
-    scratch.seek(0)
-    chunks = ((sites, np.load(scratch)) for sites in _with_progress(counts, "writing", tester.settings.progress))
-    return ordered_map(columns_of, chunks, tester.settings.threads)
+    def details(self, counts: JoinedCounts) -> dict[str, TestedSites]:
+        return {name: self._details(CONTEXT_LABELS.index(name), n_sites) for name, n_sites in counts.n_sites.items()}
 
-
-def _short(values: np.ndarray) -> np.ndarray:
-    return (values.round(4) + 0.0).astype(np.float32)
+    def _details(self, context: int, n_sites: int) -> TestedSites:
+        tally, model = self.tallies[context], self.tester.models.get(context)
+        correlations = model.dispersion.typical()[1] if model and self.tester.design.has_replicates else None
+        return {
+            "n_sites": n_sites,
+            "n_tested": int(tally.p_histogram.sum()),
+            "n_significant": tally.n_hyper + tally.n_hypo,
+            "n_hyper": tally.n_hyper,
+            "n_hypo": tally.n_hypo,
+            "p_histogram": tally.p_histogram.tolist(),
+            "correlation": None if correlations is None else round(float(np.median(correlations)), 4),
+        }
 
 
 @dataclass
-class _Result:
+class _Tally:
     n_hyper: int = 0
     n_hypo: int = 0
     p_histogram: np.ndarray = field(default_factory=lambda: np.zeros(20, np.int64))
@@ -151,24 +179,66 @@ class _Result:
         self.p_histogram += np.bincount((rows["p_value"][mask] * 20).astype(np.int64).clip(0, 19), minlength=20)
 
 
-def _details(counts: JoinedCounts, tester: Tester, context: str, result: _Result) -> TestedSites:
-    dispersion = tester.dispersions.get(CONTEXT_LABELS.index(context))
-    return {
-        "n_sites": counts.n_sites[context],
-        "n_tested": int(result.p_histogram.sum()),
-        "n_significant": result.n_hyper + result.n_hypo,
-        "n_hyper": result.n_hyper,
-        "n_hypo": result.n_hypo,
-        "p_histogram": result.p_histogram.tolist(),
-        "correlation": round(float(np.median(dispersion.correlation)), 4) if dispersion else None,
-        "prior_df": round(float(np.median(dispersion.prior_df)), 1) if dispersion else None,
-    }
+def _with_progress(
+    counts: JoinedCounts, task: str, progress: Progress, n_passed: int = 0, n_passes: int = 1
+) -> Iterator[CountBlock]:
+    n_seen = 0
+    for sites in counts.chunks():
+        yield sites
+        n_seen += len(sites)
+        progress(task, (n_passed + n_seen / sum(counts.n_sites.values())) / n_passes)
 
 
-def _design_warnings(n_samples: int, method: str) -> list[Alert]:
-    if n_samples == 2:
+def _rows(counts: JoinedCounts, contrasts: list[_Contrast], settings: SiteTest) -> Iterator[Columns]:
+    """The rows to write, in genome order. Each contrast tallies its own on the way."""
+
+    def columns_of(chunk: tuple[CountBlock, list[Results]]) -> list[Columns]:
+        return [contrast.columns(chunk[0], results) for contrast, results in zip(contrasts, chunk[1], strict=True)]
+
+    chunks = (
+        (sites, [Results(*np.load(contrast.scratch)) for contrast in contrasts])
+        for sites in _with_progress(counts, "writing", settings.progress)
+    )
+    for parts in ordered_map(columns_of, chunks, settings.threads):
+        for contrast, rows in zip(contrasts, parts, strict=True):
+            for code, tally in contrast.tallies.items():
+                tally.add(rows, rows["context"] == code)
+        wanted = [
+            take(rows, np.flatnonzero(rows["significant"])) if settings.significant_only else rows for rows in parts
+        ]
+        yield wanted[0] if len(wanted) == 1 else _in_genome_order(concatenate(wanted))
+
+
+def _in_genome_order(rows: Columns) -> Columns:
+    return take(rows, np.argsort(position_keys(rows["chrom"], rows["start"]), kind="stable"))
+
+
+def _short(values: np.ndarray, span: float = 1.0) -> np.ndarray:
+    """Per unit of a variable with this range. A slope keeps as many digits as a difference."""
+    return (values.round(4) / span + 0.0).astype(np.float32)
+
+
+def _findings(designs: list[Design], found: dict[str, dict[str, TestedSites]], settings: SiteTest) -> list[str]:
+    notes = []
+    for design in designs:
+        for context, each in found[design.name].items():
+            family = context if len(designs) == 1 else f"{context}, {design.name}"
+            where = "in treatment" if design.sides and len(designs) == 1 else f"for {design.name}"
+            sides = "" if design.name == ANY else f" ({each['n_hyper']:,} higher and {each['n_hypo']:,} lower {where})"
+            notes.append(
+                f"{family}: {each['n_significant']:,} of {each['n_tested']:,} tested sites differ at FDR "
+                f"{settings.fdr:g}{sides}."
+            )
+    has_any = any(each["n_significant"] for contexts in found.values() for each in contexts.values())
+    if designs[0].has_replicates and settings.method != "published" and not has_any:
+        notes.append("A single site needs many reads or replicates to stand out; dmr-call tests whole regions instead.")
+    return notes
+
+
+def _design_warnings(design: Design, method: str) -> list[Alert]:
+    if not design.has_replicates:
         text = (
-            "With one sample in each group, the p-values say where these two samples differ. They cannot tell the "
+            "With one sample in each group, the p-values say where these samples differ. They cannot tell the "
             "treatment's effect from variation between individuals."
         )
         return [Alert("no-replicates", text)]
