@@ -7,6 +7,7 @@ permutations of the design check the far tail.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,12 +17,12 @@ from infometh.core.design import Design
 from infometh.core.scores import Means
 from infometh.inference.calibration import Calibration
 from infometh.inference.effects import effect, effects
-from infometh.inference.least_squares import least_squares
+from infometh.inference.least_squares import Fit, least_squares
 from infometh.inference.variation import Inflation, Variation, fit_variation
 from infometh.methylit.site_tests import LEAST_P
 
-# Chosen. Each read is an independent draw, or has a duplicate.
-_OF_SITES = Inflation((1.0, 2.0), (0.9, 0.1), unreplicated=(1.0,))
+# At one site, no two calls share a read.
+_OF_SITES = Inflation((1.0,), (1.0,), unreplicated=(1.0,))
 _READS_ALONE = Variation(np.ones(1), np.full(1, 1e-12), np.ones(1))
 # Chosen: the strata of level, and the sites that each is fitted to.
 _LEVEL_EDGES = (0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97)
@@ -29,7 +30,7 @@ _LEAST_SITES, _MOST_SITES = 200, 4000
 # Chosen. In a site's level, no member counts for more than this many reads.
 _MOST_READS = 10
 # A rough p-value, which takes the usual variation as this many residuals, says which sites are worth the exact one.
-_ROUGH_PRIOR_DF, _ROUGH_LIMIT, _PERMUTED_LIMIT = 4, 0.1, 0.005
+_ROUGH_PRIOR_DF, _ROUGH_LIMIT, _PERMUTED_LIMIT = 4, 0.05, 0.005
 _CELLS_AT_ONCE = 1 << 16
 
 
@@ -75,27 +76,32 @@ class Dispersion:
             return cls(np.empty(0), [_READS_ALONE])
         scores = scores.take(scores.varying)
         edges = _edges(scores.level)
-        stratum, strata = np.searchsorted(edges, scores.level), []
+        stratum, strata = _stratum(scores.level, edges), []
         for number in range(len(edges) + 1):
             sites = np.flatnonzero(stratum == number)
             means = scores.take(sites[:: len(sites) // _MOST_SITES + 1]).means()
             strata.append(fit_variation(means, design, length=1, allowed=_OF_SITES))
         return cls(edges, strata)
 
-    def typical(self) -> np.ndarray:
-        """The inflation and the correlation, shaped (2, strata)."""
-        return np.array([each.typical() for each in self.strata]).T
+    @cached_property
+    def correlations(self) -> np.ndarray:
+        """The typical τ² of each stratum."""
+        return np.array([each.typical()[1] for each in self.strata])
 
     def weights(self, scores: SiteScores) -> np.ndarray:
-        inflation, correlation = self.typical()[:, np.searchsorted(self.edges, scores.level)]
-        return scores.reads / (inflation + scores.reads * correlation)
+        return scores.reads / (1 + scores.reads * self.correlations[_stratum(scores.level, self.edges)])
 
     def p_values(self, scores: SiteScores, design: Design) -> np.ndarray:
         means = scores.means(_widening(scores, self.weights(scores), design))
-        stratum, p = np.searchsorted(self.edges, scores.level), np.empty(len(scores.level))
+        stratum, p = _stratum(scores.level, self.edges), np.empty(len(scores.level))
         for number, variation in enumerate(self.strata):
             p[stratum == number] = variation.p_values(means.take(stratum == number), design)
         return p
+
+
+def _stratum(level: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """With so few edges, this is several times as fast as a search."""
+    return (level > edges[:, None]).sum(axis=0, dtype=np.int8)
 
 
 def _edges(level: np.ndarray) -> np.ndarray:
@@ -120,14 +126,13 @@ def _widening(scores: SiteScores, weight: np.ndarray, design: Design) -> np.ndar
     return np.maximum(level * (1 - level) / scores.scale**2, 0.5)
 
 
-def _rough(scores: SiteScores, weight: np.ndarray, design: Design, tested: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For a stack of tested columns: p-values, and each site's variance as a multiple of the usual one."""
-    fit = least_squares(scores.value, weight, design, tested)
+def _rough(fit: Fit, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each permutation: p-values, and each site's variance as a multiple of the usual one."""
     explained, df = fit.explained(), fit.tested_df()
     residual_df = np.count_nonzero(weight, axis=0) - np.count_nonzero(fit.null_information, axis=0) - df
     relative = (fit.null_squares - explained + _ROUGH_PRIOR_DF) / (residual_df + _ROUGH_PRIOR_DF)
     chi_squared = explained / relative
-    return erfc(np.sqrt(chi_squared / 2)) if design.n_tested == 1 else chdtrc(df.clip(1), chi_squared), relative
+    return erfc(np.sqrt(chi_squared / 2)) if fit.effect.shape[1] == 1 else chdtrc(df.clip(1), chi_squared), relative
 
 
 class SiteModel:
@@ -137,7 +142,8 @@ class SiteModel:
         sample, permuted, null_scores = sample.take(sample.varying), design.permutations[1:], []
         self.dispersion, self._design, self._n_sampled = dispersion, design, max(len(sample.level), 1)
         if design.has_replicates and len(permuted):
-            rough = _rough(sample, dispersion.weights(sample), design, permuted)[0]
+            weight = dispersion.weights(sample)
+            rough = _rough(least_squares(sample.value, weight, design, permuted), weight)[0]
             for tested, p in zip(permuted, rough, strict=True):
                 promising = sample.take(np.flatnonzero(p < _PERMUTED_LIMIT))
                 null_scores.append(-np.log(dispersion.p_values(promising, design.testing(tested))))
@@ -150,9 +156,13 @@ class SiteModel:
             part = slice(first, first + step)
             scores = SiteScores.of(methylated[:, part], coverage[:, part])
             weight = self.dispersion.weights(scores)
-            found[:2, part] = np.concatenate(_rough(scores, weight, self._design, self._design.tested[None]))
+            fit = least_squares(scores.value, weight, self._design)
+            found[:2, part] = np.concatenate(_rough(fit, weight))
             found[1, part] *= scores.reads.sum(axis=0) / weight.sum(axis=0)
-            found[2, part] = effect(scores.value, weight, self._design) * scores.scale
+            if self._design.n_tested == 1:  # the same as below, without a second fit
+                found[2, part] = np.where(fit.information[0, 0] > 0, fit.effect[0, 0], np.nan) * scores.scale
+            else:
+                found[2, part] = effect(scores.value, weight, self._design) * scores.scale
         sites = np.flatnonzero(found[0] < _ROUGH_LIMIT)
         p = self.dispersion.p_values(SiteScores.of(methylated[:, sites], coverage[:, sites]), self._design)
         score = -np.log(p).round(5)  # the last bits of a matrix product depend on the chunk

@@ -80,7 +80,8 @@ def _samples(settings: SiteTest) -> Samples:
 
 def _contrasts(samples: Samples, settings: SiteTest) -> Contrasts:
     choice, is_published = settings.choice, settings.method == "published"
-    if is_published and not (choice.covariates or choice.formula):  # it pools reads, whatever else the sheet says
+    asks_to_adjust = choice.formula or (choice.covariates and not choice.refuses_covariates)
+    if is_published and not asks_to_adjust:  # it pools reads, whatever else the sheet says
         choice = choice._replace(covariates=["none"])
         samples = Samples(replace(sample, columns={**sample.columns, "pair": ""}) for sample in samples)
     contrasts = contrasts_of(samples, choice)
@@ -154,7 +155,7 @@ class _Contrast:
 
     def _details(self, context: int, n_sites: int) -> TestedSites:
         tally, model = self.tallies[context], self.tester.models.get(context)
-        correlations = model.dispersion.typical()[1] if model and self.tester.design.has_replicates else None
+        correlations = model.dispersion.correlations if model and self.tester.design.has_replicates else None
         return {
             "n_sites": n_sites,
             "n_tested": int(tally.p_histogram.sum()),
@@ -203,10 +204,9 @@ def _rows(counts: JoinedCounts, contrasts: list[_Contrast], settings: SiteTest) 
         for contrast, rows in zip(contrasts, parts, strict=True):
             for code, tally in contrast.tallies.items():
                 tally.add(rows, rows["context"] == code)
-        wanted = [
-            take(rows, np.flatnonzero(rows["significant"])) if settings.significant_only else rows for rows in parts
-        ]
-        yield wanted[0] if len(wanted) == 1 else _in_genome_order(concatenate(wanted))
+        if settings.significant_only:
+            parts = [take(rows, np.flatnonzero(rows["significant"])) for rows in parts]
+        yield parts[0] if len(parts) == 1 else _in_genome_order(concatenate(parts))
 
 
 def _in_genome_order(rows: Columns) -> Columns:

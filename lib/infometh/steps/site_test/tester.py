@@ -76,13 +76,14 @@ class Tester:
         """The results, and by context the p-values that the correction for multiple testing counts."""
         sites, tables = self.select(sites)
         statistic, pooled_p = self._pooled_test(tables)
-        found = np.array([pooled_p, np.ones(len(sites)), _pooled_change(tables)])
+        pooled_change = _pooled_change(tables)
+        found = np.array([pooled_p, np.ones(len(sites)), pooled_change])
         for code, model in self.models.items():
             rows = np.flatnonzero(sites.context == code)
             found[:, rows] = model.test(*self.by_member(sites if len(rows) == len(sites) else sites.take(rows)))
         p, design_effect, change = found
         if self.is_plain:
-            p, change = np.maximum(p, pooled_p), _pooled_change(tables)
+            p, change = np.maximum(p, pooled_p), pooled_change
         # A site whose reads are all alike cannot be a false call, so the others need not pay for it.
         can_differ = tables[::2].any(axis=0) & tables[1::2].any(axis=0) if self.models else True
         p = np.where(np.isnan(change), np.nan, np.where(can_differ, p, 1.0))
