@@ -336,6 +336,12 @@
             --samples '$advanced_options.samples'
         #end if
         $paired
+        #if $advanced_options.names
+            --names
+            #for $word in str($advanced_options.names).split()
+                '$word'
+            #end for
+        #end if
         --method='$method'
         $sensitivity
         #if str($tracks.write) == 'yes'
@@ -359,6 +365,21 @@
         <param argument="--sensitivity" type="boolean" truevalue="--sensitivity" falsevalue="" checked="false" label="Add differences in sensitivity and channel measures" help="Add the differences in ESI, MSI, CAP and RDE (see gu-stats)"/>
         <section name="advanced_options" title="Advanced options" expanded="false">
             <param argument="--samples" type="data" format="@SHEET_FORMATS@" optional="true" label="Sample sheet" help="A sheet with a row per sample name; its further columns, such as batch or age, are kept with the results"/>
+            <param argument="--names" type="text" value="" optional="true" label="Sample names" help="A name for each model in place of its own, test samples first">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=":"/>
+                        <add value="|"/>
+                        <add value="+"/>
+                        <add value=","/>
+                        <add value="-"/>
+                        <add value=" "/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Give words of letters, digits and _ . : | + , - with spaces between them">^([A-Za-z0-9][A-Za-z0-9_.:|+,-]*( +[A-Za-z0-9][A-Za-z0-9_.:|+,-]*)* *)?$</validator>
+            </param>
         </section>
         <conditional name="tracks">
             <param name="write" type="select" label="Write tracks for a genome browser">
@@ -386,9 +407,56 @@
         </data>
     </xml>
     <token name="@DMR_CALL_COMMAND@"><![CDATA[
+        $link('files', $reading_the_tables.files)
         dmr-call
+        #if str($genome_source.source) == 'cached'
+            --genome '$genome_source.genome.fields.path'
+        #elif $genome_source.genome
+            --genome '$genome_source.genome'
+        #end if
+        #if $samples
+            --samples '$samples'
+        #end if
+        $linked('--files', 'files')
         #if $genes
             --genes '$genes'
+        #end if
+        #if $context
+            --context
+            #for $word in str($context).split(',')
+                '$word'
+            #end for
+        #end if
+        $reading_the_tables.merge_strands
+        #if $reading_the_tables.format
+            --format='$reading_the_tables.format'
+        #end if
+        #if $reading_the_tables.columns
+            --columns='$reading_the_tables.columns'
+        #end if
+        #if $design.variable
+            --variable='$design.variable'
+        #end if
+        #if $design.covariates
+            --covariates
+            #for $word in str($design.covariates).split()
+                '$word'
+            #end for
+        #end if
+        #if $design.design
+            --design='$design.design'
+        #end if
+        #if $design.control
+            --control='$design.control'
+        #end if
+        #if $design.treatment
+            --treatment='$design.treatment'
+        #end if
+        #if $reading_the_tables.names
+            --names
+            #for $word in str($reading_the_tables.names).split()
+                '$word'
+            #end for
         #end if
         --method='$method_options.method'
         #if $advanced_options.bandwidth
@@ -415,6 +483,9 @@
                 --min-covered='$method_options.min_covered'
             #end if
         #end if
+        #if 'bed' in str($extras).split(',')
+            --bed dmrs.bed
+        #end if
         #if str($tracks.write) == 'yes'
             --tracks tracks
             --track-format='$tracks.track_format'
@@ -426,14 +497,21 @@
         --output dmrs.tsv
     ]]></token>
     <xml name="dmr_call_inputs">
+        <expand macro="genome" optional="true" help="The genome; checks the positions, and gives strand and context where a table has none"/>
+        <param argument="--samples" type="data" format="@SHEET_FORMATS@" optional="true" label="Sample sheet" help="In place of DIFF, a sheet with the columns sample, group and file that lists count tables, calls or models. Beside DIFF, it only adds its columns"/>
         <param argument="--genes" type="data" format="@ANNOTATION_FORMATS@" optional="true" label="Gene annotation" help="Name the genes in and near each DMR (GTF, GFF3, BED or refFlat)"/>
+        <param argument="--context" type="select" multiple="true" optional="true" label="Contexts" help="The contexts to analyse, each on its own; without it, all that every sample has">
+            <option value="CG">CG</option>
+            <option value="CHG">CHG</option>
+            <option value="CHH">CHH</option>
+        </param>
         <conditional name="method_options">
             <param argument="--method" type="select" optional="false" label="Method" help="The published method is the paper's: smoothed JSD of each pair of samples, against reference pairs or a fitted mixture">
                 <option value="default" selected="true">Default (recommended)</option>
                 <option value="published">As published</option>
             </param>
             <when value="default">
-                <param argument="--min-difference" type="float" value="0.05" min="0" max="1" optional="true" label="Least difference" help="Default method: ignore changes of methylation level smaller than this, and equally small changes of entropy"/>
+                <param argument="--min-difference" type="float" value="" min="0" max="1" optional="true" label="Least difference" help="Default method: ignore changes of methylation level smaller than this, and equally small changes of entropy (default: 0.05 in CG, 0.04 in CHG, 0.02 in CHH)"/>
             </when>
             <when value="published">
                 <param argument="--correction" type="select" optional="true" label="Correction for multiple testing" help="Published method: Benjamini-Yekutieli, or the less strict Benjamini-Hochberg">
@@ -444,8 +522,156 @@
             </when>
         </conditional>
         <param argument="--fdr" type="float" value="" min="0" max="1" optional="true" label="False discovery rate" help="False discovery rate of the DMRs (default: 0.05; with --method published: 0.01)"/>
+        <section name="reading_the_tables" title="Reading the tables" expanded="false">
+            <param argument="--files" type="data" format="@COUNTS_FORMATS@" multiple="true" optional="true" label="Files of the samples" help="The samples' files, in place of the sheet's file column. Beside DIFF, count tables that add CHG and CHH"/>
+            <param argument="--merge-strands" type="boolean" truevalue="--merge-strands" falsevalue="" checked="false" label="Merge the strands" help="Add up the two strands of each CpG; needs a strand column or --genome"/>
+            <param argument="--format" type="select" optional="true" label="Kind of count table" help="The kind of count table; needed only where content cannot tell">
+                <option value="bismark-cov">bismark-cov</option>
+                <option value="bismark-zero-cov">bismark-zero-cov</option>
+                <option value="bismark-merged-cov">bismark-merged-cov</option>
+                <option value="cytosine-report">cytosine-report</option>
+                <option value="methyldackel">methyldackel</option>
+                <option value="methylkit">methylkit</option>
+                <option value="allc">allc</option>
+                <option value="cgmap">cgmap</option>
+                <option value="methratio">methratio</option>
+                <option value="dss">dss</option>
+                <option value="modkit">modkit</option>
+                <option value="modbam2bed">modbam2bed</option>
+                <option value="encode">encode</option>
+                <option value="biscuit">biscuit</option>
+                <option value="biscuit-extended">biscuit-extended</option>
+            </param>
+            <param argument="--columns" type="text" value="" optional="true" label="Columns of any other table" help="The columns of any other table, such as chrom,pos,total,methylated. Choose from chrom, pos, start, end, strand, context, methylated, unmethylated, total, percent, fraction, skip; pos is 1-based and start is 0-based">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=","/>
+                        <add value=":"/>
+                        <add value=";"/>
+                        <add value="("/>
+                        <add value=")"/>
+                        <add value="/"/>
+                        <add value="+"/>
+                        <add value="%"/>
+                        <add value=" "/>
+                        <add value="-"/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+            </param>
+            <param argument="--names" type="text" value="" optional="true" label="Sample of each file" help="The sample that each of --files belongs to (default: the file's own name)">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=":"/>
+                        <add value="|"/>
+                        <add value="+"/>
+                        <add value=","/>
+                        <add value="-"/>
+                        <add value=" "/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Give words of letters, digits and _ . : | + , - with spaces between them">^([A-Za-z0-9][A-Za-z0-9_.:|+,-]*( +[A-Za-z0-9][A-Za-z0-9_.:|+,-]*)* *)?$</validator>
+            </param>
+        </section>
+        <section name="design" title="Design" expanded="false">
+            <param argument="--variable" type="text" value="" optional="true" label="Column to test" help="The sheet's column to test (default: group). Numbers are tested as a slope. Three or more levels get a test of any difference, and one of each against the controls">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=","/>
+                        <add value=":"/>
+                        <add value=";"/>
+                        <add value="("/>
+                        <add value=")"/>
+                        <add value="/"/>
+                        <add value="+"/>
+                        <add value="%"/>
+                        <add value=" "/>
+                        <add value="-"/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+            </param>
+            <param argument="--covariates" type="text" value="" optional="true" label="Columns to adjust for" help="Columns to adjust for, or none (default: batch and sex, if there are enough samples)">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=":"/>
+                        <add value="|"/>
+                        <add value="+"/>
+                        <add value=","/>
+                        <add value="-"/>
+                        <add value=" "/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Give words of letters, digits and _ . : | + , - with spaces between them">^([A-Za-z0-9][A-Za-z0-9_.:|+,-]*( +[A-Za-z0-9][A-Za-z0-9_.:|+,-]*)* *)?$</validator>
+            </param>
+            <param argument="--design" type="text" value="" optional="true" label="Formula" help="A formula such as '~ batch + genotype*time', whose last term is tested">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=","/>
+                        <add value=":"/>
+                        <add value=";"/>
+                        <add value="("/>
+                        <add value=")"/>
+                        <add value="/"/>
+                        <add value="+"/>
+                        <add value="%"/>
+                        <add value=" "/>
+                        <add value="-"/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+            </param>
+            <param argument="--control" type="text" value="" optional="true" label="Control group" help="The sheet's label for the controls (default: one such as control or wt, or else the first by name)">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=","/>
+                        <add value=":"/>
+                        <add value=";"/>
+                        <add value="("/>
+                        <add value=")"/>
+                        <add value="/"/>
+                        <add value="+"/>
+                        <add value="%"/>
+                        <add value=" "/>
+                        <add value="-"/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+            </param>
+            <param argument="--treatment" type="text" value="" optional="true" label="Treatment group" help="Compare just this group with the controls, and leave any others out">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=","/>
+                        <add value=":"/>
+                        <add value=";"/>
+                        <add value="("/>
+                        <add value=")"/>
+                        <add value="/"/>
+                        <add value="+"/>
+                        <add value="%"/>
+                        <add value=" "/>
+                        <add value="-"/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+            </param>
+        </section>
         <section name="advanced_options" title="Advanced options" expanded="false">
-            <param argument="--bandwidth" type="text" value="" optional="true" label="Sizes of change to look for" help="Sizes of change to look for, in bases (default: 300 600 1200 2400 5000 10000 20000 50000 150000; with --method published: 50000)">
+            <param argument="--bandwidth" type="text" value="" optional="true" label="Sizes of change to look for" help="Sizes of change to look for, in bases; counts go by their sites unless it is given (default: 300 600 1200 2400 5000 10000 20000 50000 150000; with --method published: 50000)">
                 <sanitizer invalid_char="">
                     <valid initial="string.ascii_letters,string.digits">
                         <add value="_"/>
@@ -476,23 +702,74 @@
             </when>
         </conditional>
         <param name="extras" type="select" multiple="true" optional="true" display="checkboxes" label="Further outputs">
+            <option value="bed">DMRs as BED: also write the DMRs as BED, for genome browsers</option>
             <option value="summary">Summary: what was read, kept, dropped and fitted, as JSON</option>
         </param>
     </xml>
     <xml name="dmr_call_outputs">
         <data name="dmrs" format="tabular" from_work_dir="dmrs.tsv" label="${tool.name} on ${on_string}: DMRs"/>
+        <data name="bed" format="txt" from_work_dir="dmrs.bed" label="${tool.name} on ${on_string}: DMRs as BED">
+            <filter>extras and 'bed' in extras</filter>
+        </data>
         <expand macro="tracks_outputs"/>
         <data name="summary" format="json" from_work_dir="summary.json" label="${tool.name} on ${on_string}: Summary">
             <filter>extras and 'summary' in extras</filter>
         </data>
     </xml>
     <token name="@GENE_RANK_COMMAND@"><![CDATA[
+        $link('files', $reading_the_tables.files)
         gene-rank
+        #if str($genome_source.source) == 'cached'
+            --genome '$genome_source.genome.fields.path'
+        #elif $genome_source.genome
+            --genome '$genome_source.genome'
+        #end if
+        #if $samples
+            --samples '$samples'
+        #end if
+        $linked('--files', 'files')
         #if $genes
             --genes '$genes'
         #end if
         #if $regions
             --regions '$regions'
+        #end if
+        #if $context
+            --context
+            #for $word in str($context).split(',')
+                '$word'
+            #end for
+        #end if
+        $reading_the_tables.merge_strands
+        #if $reading_the_tables.format
+            --format='$reading_the_tables.format'
+        #end if
+        #if $reading_the_tables.columns
+            --columns='$reading_the_tables.columns'
+        #end if
+        #if $design.variable
+            --variable='$design.variable'
+        #end if
+        #if $design.covariates
+            --covariates
+            #for $word in str($design.covariates).split()
+                '$word'
+            #end for
+        #end if
+        #if $design.design
+            --design='$design.design'
+        #end if
+        #if $design.control
+            --control='$design.control'
+        #end if
+        #if $design.treatment
+            --treatment='$design.treatment'
+        #end if
+        #if $reading_the_tables.names
+            --names
+            #for $word in str($reading_the_tables.names).split()
+                '$word'
+            #end for
         #end if
         --method='$method_options.method'
         #if str($method_options.method) == 'published'
@@ -509,11 +786,19 @@
         #if 'summary' in str($extras).split(',')
             --summary summary.json
         #end if
+        --threads "\${GALAXY_SLOTS:-1}"
         --output genes.tsv
     ]]></token>
     <xml name="gene_rank_inputs">
+        <expand macro="genome" optional="true" help="The genome; checks the positions, and gives strand and context where a table has none"/>
+        <param argument="--samples" type="data" format="@SHEET_FORMATS@" optional="true" label="Sample sheet" help="In place of DIFF, a sheet with the columns sample, group and file that lists count tables, calls or models. Beside DIFF, it only adds its columns"/>
         <param argument="--genes" type="data" format="@ANNOTATION_FORMATS@" optional="true" label="Gene annotation" help="The genes to rank (GTF, GFF3, BED or refFlat)"/>
         <param argument="--regions" type="data" format="@ANNOTATION_FORMATS@" optional="true" label="Regions to rank" help="Rank these regions instead; --genes then names the nearest gene"/>
+        <param argument="--context" type="select" multiple="true" optional="true" label="Contexts" help="The contexts to analyse, each on its own; without it, all that every sample has">
+            <option value="CG">CG</option>
+            <option value="CHG">CHG</option>
+            <option value="CHH">CHH</option>
+        </param>
         <conditional name="method_options">
             <param argument="--method" type="select" optional="false" label="Method" help="The published method is the paper's: the ranking chosen with --ranking">
                 <option value="default" selected="true">Default (recommended)</option>
@@ -531,6 +816,154 @@
             </when>
         </conditional>
         <param argument="--promoter-flank" type="integer" value="2000" min="1" max="1000000" optional="false" label="Promoter flank, in bases" help="Bases on each side of the transcription start that make the promoter"/>
+        <section name="reading_the_tables" title="Reading the tables" expanded="false">
+            <param argument="--files" type="data" format="@COUNTS_FORMATS@" multiple="true" optional="true" label="Files of the samples" help="The samples' files, in place of the sheet's file column. Beside DIFF, count tables that add CHG and CHH"/>
+            <param argument="--merge-strands" type="boolean" truevalue="--merge-strands" falsevalue="" checked="false" label="Merge the strands" help="Add up the two strands of each CpG; needs a strand column or --genome"/>
+            <param argument="--format" type="select" optional="true" label="Kind of count table" help="The kind of count table; needed only where content cannot tell">
+                <option value="bismark-cov">bismark-cov</option>
+                <option value="bismark-zero-cov">bismark-zero-cov</option>
+                <option value="bismark-merged-cov">bismark-merged-cov</option>
+                <option value="cytosine-report">cytosine-report</option>
+                <option value="methyldackel">methyldackel</option>
+                <option value="methylkit">methylkit</option>
+                <option value="allc">allc</option>
+                <option value="cgmap">cgmap</option>
+                <option value="methratio">methratio</option>
+                <option value="dss">dss</option>
+                <option value="modkit">modkit</option>
+                <option value="modbam2bed">modbam2bed</option>
+                <option value="encode">encode</option>
+                <option value="biscuit">biscuit</option>
+                <option value="biscuit-extended">biscuit-extended</option>
+            </param>
+            <param argument="--columns" type="text" value="" optional="true" label="Columns of any other table" help="The columns of any other table, such as chrom,pos,total,methylated. Choose from chrom, pos, start, end, strand, context, methylated, unmethylated, total, percent, fraction, skip; pos is 1-based and start is 0-based">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=","/>
+                        <add value=":"/>
+                        <add value=";"/>
+                        <add value="("/>
+                        <add value=")"/>
+                        <add value="/"/>
+                        <add value="+"/>
+                        <add value="%"/>
+                        <add value=" "/>
+                        <add value="-"/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+            </param>
+            <param argument="--names" type="text" value="" optional="true" label="Sample of each file" help="The sample that each of --files belongs to (default: the file's own name)">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=":"/>
+                        <add value="|"/>
+                        <add value="+"/>
+                        <add value=","/>
+                        <add value="-"/>
+                        <add value=" "/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Give words of letters, digits and _ . : | + , - with spaces between them">^([A-Za-z0-9][A-Za-z0-9_.:|+,-]*( +[A-Za-z0-9][A-Za-z0-9_.:|+,-]*)* *)?$</validator>
+            </param>
+        </section>
+        <section name="design" title="Design" expanded="false">
+            <param argument="--variable" type="text" value="" optional="true" label="Column to test" help="The sheet's column to test (default: group). Numbers are tested as a slope. Three or more levels get a test of any difference, and one of each against the controls">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=","/>
+                        <add value=":"/>
+                        <add value=";"/>
+                        <add value="("/>
+                        <add value=")"/>
+                        <add value="/"/>
+                        <add value="+"/>
+                        <add value="%"/>
+                        <add value=" "/>
+                        <add value="-"/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+            </param>
+            <param argument="--covariates" type="text" value="" optional="true" label="Columns to adjust for" help="Columns to adjust for, or none (default: batch and sex, if there are enough samples)">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=":"/>
+                        <add value="|"/>
+                        <add value="+"/>
+                        <add value=","/>
+                        <add value="-"/>
+                        <add value=" "/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Give words of letters, digits and _ . : | + , - with spaces between them">^([A-Za-z0-9][A-Za-z0-9_.:|+,-]*( +[A-Za-z0-9][A-Za-z0-9_.:|+,-]*)* *)?$</validator>
+            </param>
+            <param argument="--design" type="text" value="" optional="true" label="Formula" help="A formula such as '~ batch + genotype*time', whose last term is tested">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=","/>
+                        <add value=":"/>
+                        <add value=";"/>
+                        <add value="("/>
+                        <add value=")"/>
+                        <add value="/"/>
+                        <add value="+"/>
+                        <add value="%"/>
+                        <add value=" "/>
+                        <add value="-"/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+            </param>
+            <param argument="--control" type="text" value="" optional="true" label="Control group" help="The sheet's label for the controls (default: one such as control or wt, or else the first by name)">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=","/>
+                        <add value=":"/>
+                        <add value=";"/>
+                        <add value="("/>
+                        <add value=")"/>
+                        <add value="/"/>
+                        <add value="+"/>
+                        <add value="%"/>
+                        <add value=" "/>
+                        <add value="-"/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+            </param>
+            <param argument="--treatment" type="text" value="" optional="true" label="Treatment group" help="Compare just this group with the controls, and leave any others out">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=","/>
+                        <add value=":"/>
+                        <add value=";"/>
+                        <add value="("/>
+                        <add value=")"/>
+                        <add value="/"/>
+                        <add value="+"/>
+                        <add value="%"/>
+                        <add value=" "/>
+                        <add value="-"/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+            </param>
+        </section>
         <param name="extras" type="select" multiple="true" optional="true" display="checkboxes" label="Further outputs">
             <option value="summary">Summary: what was read, kept, dropped and fitted, as JSON</option>
         </param>
@@ -549,13 +982,13 @@
         hellinger-weibull
         $linked_samples('control')
         $linked_samples('treatment')
-        #if $advanced_options.samples
-            --samples '$advanced_options.samples'
-        #end if
         #if str($genome_source.source) == 'cached'
             --genome '$genome_source.genome.fields.path'
         #elif $genome_source.genome
             --genome '$genome_source.genome'
+        #end if
+        #if $advanced_options.samples
+            --samples '$advanced_options.samples'
         #end if
         $linked_samples('reference')
         $linked_samples('external')
@@ -807,6 +1240,18 @@
         dmg-glm
         '$dimps'
         --genes '$genes'
+        #if $design.variable
+            --variable='$design.variable'
+        #end if
+        #if $design.covariates
+            --covariates
+            #for $word in str($design.covariates).split()
+                '$word'
+            #end for
+        #end if
+        #if $design.design
+            --design='$design.design'
+        #end if
         #if $advanced_options.feature_type
             --feature-type='$advanced_options.feature_type'
         #end if
@@ -867,6 +1312,61 @@
             </when>
         </conditional>
         <param argument="--fdr" type="float" value="0.05" min="0" max="1" optional="false" label="False discovery rate" help="False discovery rate of the genes"/>
+        <section name="design" title="Design" expanded="false">
+            <param argument="--variable" type="text" value="" optional="true" label="Column to test" help="The sheet's column to test (default: group). Numbers are tested as a slope. Three or more levels get a test of any difference, and one of each against the controls">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=","/>
+                        <add value=":"/>
+                        <add value=";"/>
+                        <add value="("/>
+                        <add value=")"/>
+                        <add value="/"/>
+                        <add value="+"/>
+                        <add value="%"/>
+                        <add value=" "/>
+                        <add value="-"/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+            </param>
+            <param argument="--covariates" type="text" value="" optional="true" label="Columns to adjust for" help="Columns to adjust for, or none (default: batch and sex, if there are enough samples)">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=":"/>
+                        <add value="|"/>
+                        <add value="+"/>
+                        <add value=","/>
+                        <add value="-"/>
+                        <add value=" "/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Give words of letters, digits and _ . : | + , - with spaces between them">^([A-Za-z0-9][A-Za-z0-9_.:|+,-]*( +[A-Za-z0-9][A-Za-z0-9_.:|+,-]*)* *)?$</validator>
+            </param>
+            <param argument="--design" type="text" value="" optional="true" label="Formula" help="A formula such as '~ batch + genotype*time', whose last term is tested">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=","/>
+                        <add value=":"/>
+                        <add value=";"/>
+                        <add value="("/>
+                        <add value=")"/>
+                        <add value="/"/>
+                        <add value="+"/>
+                        <add value="%"/>
+                        <add value=" "/>
+                        <add value="-"/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+            </param>
+        </section>
         <section name="advanced_options" title="Advanced options" expanded="false">
             <param argument="--feature-type" type="text" value="" optional="true" label="Type of feature" help="Test this class of the annotation, such as transposable_element">
                 <sanitizer invalid_char="">
@@ -904,15 +1404,27 @@
         $link('control', $control)
         $link('treatment', $treatment)
         site-test
+        #if str($genome_source.source) == 'cached'
+            --genome '$genome_source.genome.fields.path'
+        #elif $genome_source.genome
+            --genome '$genome_source.genome'
+        #end if
         $linked_samples('control')
         $linked_samples('treatment')
         #if $advanced_options.samples
             --samples '$advanced_options.samples'
         #end if
-        #if str($genome_source.source) == 'cached'
-            --genome '$genome_source.genome.fields.path'
-        #elif $genome_source.genome
-            --genome '$genome_source.genome'
+        #if $design.variable
+            --variable='$design.variable'
+        #end if
+        #if $design.covariates
+            --covariates
+            #for $word in str($design.covariates).split()
+                '$word'
+            #end for
+        #end if
+        #if $design.design
+            --design='$design.design'
         #end if
         #if $context
             --context
@@ -943,15 +1455,15 @@
         --output sites.tsv
     ]]></token>
     <xml name="site_test_inputs">
-        <param argument="--control" type="data" format="@COUNTS_FORMATS@" multiple="true" optional="false" label="Count tables of the control samples" help="Count tables of the control samples: Bismark, MethylDackel, methylKit, modkit and others"/>
-        <param argument="--treatment" type="data" format="@COUNTS_FORMATS@" multiple="true" optional="false" label="Count tables of the treatment samples" help="Count tables of the treatment samples"/>
         <expand macro="genome" optional="true" help="The genome; checks the positions, and gives strand and context where a table has none"/>
+        <param argument="--control" type="data" format="@COUNTS_FORMATS@" multiple="true" optional="true" label="Count tables of the control samples" help="Count tables of the control samples: Bismark, MethylDackel, methylKit, modkit and others"/>
+        <param argument="--treatment" type="data" format="@COUNTS_FORMATS@" multiple="true" optional="true" label="Count tables of the treatment samples" help="Count tables of the treatment samples"/>
         <param argument="--context" type="select" multiple="true" optional="true" label="Contexts" help="The contexts to analyse, each on its own; without it, all that every sample has">
             <option value="CG">CG</option>
             <option value="CHG">CHG</option>
             <option value="CHH">CHH</option>
         </param>
-        <param argument="--test" type="select" optional="false" label="Test" help="Fisher's exact test, or a slower bootstrap test: root-mean-square or Hellinger chi-square">
+        <param argument="--test" type="select" optional="false" label="Test" help="The test of pooled reads: Fisher's, or a slower bootstrap (root-mean-square or Hellinger chi-square)">
             <option value="fisher" selected="true">Fisher's exact test</option>
             <option value="rmst">Root-mean-square test</option>
             <option value="hct">Hellinger chi-square test</option>
@@ -963,12 +1475,67 @@
         <param argument="--fdr" type="float" value="0.05" min="0" max="1" optional="false" label="False discovery rate" help="False discovery rate of the sites"/>
         <param argument="--significant-only" type="boolean" truevalue="--significant-only" falsevalue="" checked="false" label="Keep only significant sites" help="Write only the sites that are called, not every tested one"/>
         <section name="advanced_options" title="Advanced options" expanded="false">
-            <param argument="--samples" type="data" format="@SHEET_FORMATS@" optional="true" label="Sample sheet" help="A sheet with a row per sample name; its further columns, such as batch or age, are kept with the results"/>
+            <param argument="--samples" type="data" format="@SHEET_FORMATS@" optional="true" label="Sample sheet" help="In place of --control and --treatment, a sheet with the columns sample, group and file. Beside them, it only adds its columns, such as batch or age"/>
             <param argument="--min-coverage" type="integer" value="4" min="1" optional="false" label="Least coverage" help="Test sites with at least this many reads in each group"/>
             <param argument="--min-samples" type="integer" value="1" min="1" optional="false" label="Least samples" help="Test sites that at least this many samples of each group cover"/>
             <param argument="--min-tv" type="float" value="0" min="0" max="1" optional="false" label="Least difference in level" help="Call a site only if the groups' levels differ by at least this much"/>
             <param argument="--draws" type="integer" value="3000" min="1" max="10000000" optional="false" label="Bootstrap draws" help="Most tables to draw per site in a bootstrap test"/>
             <param argument="--seed" type="integer" value="0" min="0" optional="false" label="Seed of the random draws" help="Seed of the random draws; the same seed gives the same result"/>
+        </section>
+        <section name="design" title="Design" expanded="false">
+            <param argument="--variable" type="text" value="" optional="true" label="Column to test" help="The sheet's column to test (default: group). Numbers are tested as a slope. Three or more levels get a test of any difference, and one of each against the controls">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=","/>
+                        <add value=":"/>
+                        <add value=";"/>
+                        <add value="("/>
+                        <add value=")"/>
+                        <add value="/"/>
+                        <add value="+"/>
+                        <add value="%"/>
+                        <add value=" "/>
+                        <add value="-"/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+            </param>
+            <param argument="--covariates" type="text" value="" optional="true" label="Columns to adjust for" help="Columns to adjust for, or none (default: batch and sex, if there are enough samples)">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=":"/>
+                        <add value="|"/>
+                        <add value="+"/>
+                        <add value=","/>
+                        <add value="-"/>
+                        <add value=" "/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Give words of letters, digits and _ . : | + , - with spaces between them">^([A-Za-z0-9][A-Za-z0-9_.:|+,-]*( +[A-Za-z0-9][A-Za-z0-9_.:|+,-]*)* *)?$</validator>
+            </param>
+            <param argument="--design" type="text" value="" optional="true" label="Formula" help="A formula such as '~ batch + genotype*time', whose last term is tested">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=","/>
+                        <add value=":"/>
+                        <add value=";"/>
+                        <add value="("/>
+                        <add value=")"/>
+                        <add value="/"/>
+                        <add value="+"/>
+                        <add value="%"/>
+                        <add value=" "/>
+                        <add value="-"/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+            </param>
         </section>
         <section name="reading_the_tables" title="Reading the tables" expanded="false">
             <param argument="--merge-strands" type="boolean" truevalue="--merge-strands" falsevalue="" checked="false" label="Merge the strands" help="Add up the two strands of each CpG; needs a strand column or --genome"/>

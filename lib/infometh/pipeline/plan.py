@@ -7,10 +7,11 @@ from typing import Any
 
 from infometh.commands import command_of
 from infometh.commands.methyl_run import MethylRun
-from infometh.core.arguments import PathLike
+from infometh.core.arguments import PathLike, as_list
 from infometh.core.errors import SettingError, some_of
 from infometh.core.roles import naming_levels, side_labels
 from infometh.core.samples import CONTROL, REFERENCE, TREATMENT, Sample, Samples
+from infometh.formats.files import first_bytes
 from infometh.pipeline.checks import CALLS, COUNTS, READS, Inputs
 from infometh.pipeline.jobs import Job
 
@@ -233,6 +234,8 @@ class Plan:
                 )
             if of and isinstance(value, Path):
                 value = str(value).replace(_SAMPLE_PLACEHOLDER, self._ids[of.name])
+            for path in as_list(value) if option.reads else ():
+                first_bytes(path)  # refuses an absent file before any step has run
             arguments[name] = value
         if arguments.get("tracks"):
             self._track_folders.append(Path(arguments["tracks"]))

@@ -1,7 +1,7 @@
 // Written by `make docs` from lib/infometh/commands/.
 process INFOMETH_DMRCALL {
     tag "${meta.id}"
-    label 'process_high'
+    label 'process_single'
 
     conda "${moduleDir}/environment.yml"
     container "${task.ext.registry ?: 'localhost'}/infometh-dmr-call:${task.ext.image_tag ?: '0.1.0'}"
@@ -18,6 +18,7 @@ process INFOMETH_DMRCALL {
     tuple val(meta), path('*.tracks'), emit: tracks, optional: true
     tuple val(meta), path('*.dmr-call.json'), emit: summary
     tuple val("${task.process}"), val('infometh'), eval('dmr-call --version | cut -d " " -f 2'), topic: versions, emit: versions_infometh
+    tuple val(meta), path('*.dmrs.bed'), emit: bed, optional: true
 
     when:
     task.ext.when == null || task.ext.when
@@ -27,7 +28,7 @@ process INFOMETH_DMRCALL {
     def prefix = task.ext.prefix ?: "${meta.id}"
     """
     dmr-call \\
-        ${diff} \\
+        ${diff ? "${diff}" : ''} \\
         ${genes ? "--genes ${genes}" : ''} \\
         ${method ? "--method=${quoted(method)}" : ''} \\
         ${fdr ? "--fdr=${quoted(fdr)}" : ''} \\

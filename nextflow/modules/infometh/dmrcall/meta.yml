@@ -1,5 +1,5 @@
 name: infometh_dmrcall
-description: "Find differentially methylated regions"
+description: "Find differentially methylated regions, from counts or reads"
 keywords: [methylation, epigenomics, dmr-call]
 tools:
   - infometh:
@@ -12,7 +12,7 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - diff:
         type: file
-        description: "The table from jsd-diff, or informME\u0027s JSD tracks of test against reference (bedGraph or bigWig)"
+        description: "The table from jsd-diff, or informME\u0027s JSD tracks of test against reference (bedGraph or bigWig). Optional"
         pattern: "*"
         ontologies: []
   - - meta2:
@@ -70,6 +70,15 @@ output:
       - dmr-call --version | cut -d " " -f 2:
           type: eval
           description: The expression to obtain the version of the tool
+  bed:
+    - - meta:
+          type: map
+          description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
+      - "*.dmrs.bed":
+          type: file
+          description: "DMRs as BED. Optional"
+          pattern: "*.dmrs.bed"
+          ontologies: []
 topics:
   versions:
     - - ${task.process}:

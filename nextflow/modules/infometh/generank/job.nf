@@ -3,7 +3,7 @@ include { commandOf ; stubOf } from '../jobs'
 // Written by `make docs` from lib/infometh/commands/.
 process INFOMETH_GENERANK {
     tag "${meta.id}"
-    label 'process_high'
+    label 'process_single'
 
     conda "${moduleDir}/environment.yml"
     container "${task.ext.registry ?: 'localhost'}/infometh-gene-rank:${task.ext.image_tag ?: '0.1.0'}"
@@ -19,7 +19,7 @@ process INFOMETH_GENERANK {
     script:
     def args = task.ext.args ?: ''
     """
-    ${commandOf('gene-rank', meta, files)} ${args}
+    ${commandOf('gene-rank', meta, files)} --threads ${task.cpus} ${args}
     """
 
     stub:
