@@ -10,7 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from count_studies import Genome, call_dmrs, cells, dss_dmrs, tally, touches
+from count_studies import Counts, Genome, call_dmrs, cells, dss_dmrs, tally, touches
+from scipy.special import expit
+
+from infometh import gene_rank, read_table
 
 CHANGE, DEPTH = 0.3, 15
 
@@ -35,9 +38,7 @@ def _batches(n: int, batch: list[int]) -> Design:
 _AGES = [22, 25, 31, 38, 40, 47, 52, 55, 61, 68, 74, 79]
 _MUTANT, _LATE = [0] * 6 + [1] * 6, [0, 0, 0, 1, 1, 1] * 2
 _CROSSED = {"genotype": [["wt", "mutant"][each] for each in _MUTANT], "time": [f"t{each}" for each in _LATE]}
-_CROSSING = (
-    {"design": "~ genotype*time"}, [list(np.multiply(_MUTANT, _LATE))], [_MUTANT, _LATE], "~genotype*time", "genotype:time"
-)  # fmt: skip
+_CROSSING = {"design": "~ genotype*time"}, [[0] * 9 + [1] * 3], [_MUTANT, _LATE], "~genotype*time", "genotype:time"
 _PLANTS = [0, 1, 2, 0, 1, 2, 3, 4, 5, 3, 4, 5]
 DESIGNS = {
     "batch, 5 of each 6 follow the groups": _batches(6, [0, 0, 0, 0, 0, 1, 0, 1, 1, 1, 1, 1]),
@@ -64,7 +65,7 @@ DESIGNS = {
 
 
 def simulate(design: Design, folder: Path, seed: int, n_sites: int, n_changes: int) -> tuple[Path, pd.DataFrame]:
-    """The sheet, and the true changes. There are as many decoys of each kind as changes in all, or 60 if none."""
+    """The sheet, and the true changes. There are as many decoys of each kind, and some even without changes."""
     genome = Genome(seed, n_sites)
     true = [genome.changes(n_changes // len(design.doses), CHANGE) for _ in design.doses]
     decoys = [genome.changes(n_changes or n_sites // 1000, CHANGE) for _ in design.decoys]
@@ -105,6 +106,20 @@ def foci_under_a_shift(folder: Path, seed: int, n_foci: int, n_sites: int = 30_0
     blocks, foci, truth = dmrs[dmrs.extent == "block"], dmrs[dmrs.extent == "focus"], truth[truth.change < 0]
     assert touches(foci, blocks).any(axis=1).all()
     return tally(foci, truth), (blocks.end - blocks.start).sum() / genome.positions[-1]
+
+
+def amplicon_error_rates(folder: Path, n: int, seeds: range, deviation: float = 0.5) -> np.ndarray:
+    """The share of null studies with a DMR and with a gene: 12 CpGs at 300×, in people who vary so in log odds."""
+    sites, errors = pd.DataFrame({"chrom": "chr1", "pos": 2000 + 23 * np.arange(12)}), []
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "amplicon.bed").write_text("chr1\t1990\t2300\tA\n")
+    for seed in seeds:
+        rng, calls = np.random.default_rng([seed, 15]), np.full((2 * n, len(sites)), 300)
+        levels = expit(rng.uniform(-1, 1) + rng.normal(0, deviation, (2 * n, 1)))
+        sheet = Counts(sites, rng.binomial(calls, levels), calls).write(folder, {"group": ["a"] * n + ["b"] * n})
+        gene_rank(samples=sheet, output=folder / "ranks.parquet", regions=folder / "amplicon.bed")
+        errors.append((len(call_dmrs(sheet)) > 0, read_table(folder / "ranks.parquet").q_value[0] < 0.05))
+    return np.mean(errors, axis=0)
 
 
 def main(folder: Path, with_dss: bool) -> None:

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 from dmr_studies import intervals, read_dmrs, run_dss, write_dss_counts, write_models
-from infometh.ising.differential.description import KINDS
 
 from infometh import jsd_diff
 from infometh.core.codes import COUNT_COLUMNS
 from infometh.core.columns import Columns, take
 from infometh.core.intervals import contains
 from infometh.simulate.genome import cpg_density
+from infometh.steps.dmr_call.description import KINDS
 
 PERIOD, N_SITES, SPACING, READ_SITES, N_READS = 103_000, 200, 15, 20, 165
 DSS_ISLANDS = 50

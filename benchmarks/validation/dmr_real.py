@@ -124,25 +124,20 @@ def met1(real: Path, folder: Path) -> pd.DataFrame:
     return call_dmrs(Samples([Sample("WT", CONTROL, (wild,)), Sample("met1", TREATMENT, (mutant,))]), folder)
 
 
-def foci_in_germination(real: Path, folder: Path) -> tuple[np.ndarray, int]:
-    """Gains planted in the mutant, which gains everywhere. Gives the tally, and the foci without any planting."""
+def foci_in_germination(real: Path, folder: Path) -> np.ndarray:
+    """The mutant gains everywhere. Further differences are planted in the wild type, which has room to lose."""
     sheet = sheet_of(real / "cohorts/arabidopsis_germination")
-    columns, counts = {"group": sheet.group, "stage": sheet.stage}, counts_of(sheet)
-    before = call_dmrs(counts.write(folder / "foci", columns), covariates=["stage"]).query("extent == 'focus'")
-    # The wild type loses, since the mutant has little room left to gain.
-    counts, truth = plant(counts, slice(12), 700, (0.3,), 80)
-    dmrs = call_dmrs(counts.write(folder / "foci", columns), covariates=["stage"])
-    return tally(dmrs[dmrs.end - dmrs.start < 10_000], truth), len(before)
+    counts, truth = plant(counts_of(sheet), slice(12), 700, (0.3,), 80)
+    dmrs = call_dmrs(counts.write(folder / "foci", {"group": sheet.group, "stage": sheet.stage}), covariates=["stage"])
+    return tally(dmrs[dmrs.end - dmrs.start < 10_000], truth)
 
 
 def show_studies(real: Path, folder: Path) -> None:
     def show(name: str, dmrs: pd.DataFrame) -> None:
         for (context, contrast), own in dmrs.groupby(["context", "contrast"], observed=True):
-            n = own.extent.value_counts()
             kb = (own.end - own.start)[own.extent != "focus"].sum() / 1000
-            print(
-                f"| {name} | {context} | {contrast} | {len(own)} | {n.get('block', 0)} | {n.get('focus', 0)} | {(own.dmml < 0).sum()} | {kb:.0f} |"
-            )
+            numbers = len(own), sum(own.extent == "block"), sum(own.extent == "focus"), sum(own.dmml < 0), round(kb)
+            print(f"| {name} | {context} | {contrast} | {' | '.join(map(str, numbers))} |")
         if dmrs.empty:
             print(f"| {name} | | | 0 | | | | |")
 
@@ -159,7 +154,7 @@ def show_studies(real: Path, folder: Path) -> None:
     ):
         show(name, call_dmrs(real / sheet, folder, **settings))
     print(f"\nIMR90 against H1 meets {n_met} of dmrseq's {n_theirs} regions in their direction.")
-    found, _ = foci_in_germination(real, folder)
+    found = foci_in_germination(real, folder)
     print(f"Of {found[1]} foci planted in the germination set, {found[0]} are met by a DMR under 10 kb.")
 
 

@@ -129,7 +129,7 @@ class Case:
             listed = sheets.Samples(replace(sample, files=own) for sample, own in zip(self.sheet, files, strict=True))
             return read_dmrs(None, folder, samples=listed, **settings)
 
-    @property
+    @cached_property
     def sheet(self) -> sheets.Samples:
         return sheets.Samples(sheets.Sample(each.name, each.group, (), {"pair": each.pair}) for each in self.members)
 

@@ -5,17 +5,24 @@ import itertools
 import numpy as np
 import pytest
 from scipy import stats
+from statsmodels.api import WLS
 
+from infometh.core.count_scores import count_units
 from infometh.core.design import Design
+from infometh.core.intervals import Intervals
+from infometh.core.samples import Sides
 from infometh.core.scores import Means
-from infometh.inference.calibration import Calibration
+from infometh.inference.calibration import Calibration, NullRegions
 from infometh.inference.edges import find_edges
-from infometh.inference.variation import Variation, fit_variation
+from infometh.inference.effects import effects
+from infometh.inference.least_squares import least_squares
+from infometh.inference.variation import OF_READS, Variation, fit_variation
 from infometh.ising.differential import read_scores
 from infometh.ising.differential.excess import excess_entropy
 from ising.data import add_pattern
 
 LABELS = np.array([1.0, 1, 1, -1, -1, -1])
+THREE_A_SIDE = Design.of_sides(Sides((0, 1, 2), (3, 4, 5)), 6)
 
 
 def counts_of(patterns):
@@ -58,48 +65,108 @@ def test_excess_entropy_is_that_of_the_level_distributions():
     assert found == pytest.approx((1 - stats.binom(4, 0.5).entropy() / np.log(2)) / np.log2(5), abs=1e-3)
 
 
-@pytest.mark.parametrize("paired", [False, True])
-def test_a_flat_prior_on_the_log_variance_gives_students_test(paired):
+def means_of(values, sampling):
+    return Means(values.T, sampling.T, np.ones(len(values)))
+
+
+@pytest.mark.parametrize("test", ["unpaired", "paired", "three groups", "four groups"])
+def test_a_flat_prior_on_the_log_variance_gives_students_and_fishers_tests(test):
     values = np.random.default_rng(1).normal(size=(20, 6)) + LABELS
     grid = np.geomspace(1e-5, 1e5, 400)
     variation = Variation(np.ones(400), grid, np.full(400, 1 / 400))
-    found = variation.p_values(Means(values, np.zeros_like(values)), LABELS, paired)
-    student = (
-        stats.ttest_1samp(values * LABELS, 0, axis=1) if paired else stats.ttest_ind(*np.hsplit(values, 2), axis=1)
-    )
-    np.testing.assert_allclose(found, student.pvalue, rtol=1e-3)
+    if test.endswith("groups"):
+        codes = np.array([0, 0, 1, 1, 2, 2] if test == "three groups" else [0, 0, 1, 1, 2, 3])
+        design = THREE_A_SIDE.testing(np.eye(codes.max() + 1)[codes, 1:])
+        expected = stats.f_oneway(*(values[:, codes == code] for code in set(codes)), axis=1)
+    else:
+        design = Design.of_sides(Sides((0, 1, 2), (3, 4, 5), test == "paired"), 6)
+        expected = (stats.ttest_rel if test == "paired" else stats.ttest_ind)(*np.hsplit(values, 2), axis=1)
+    found = variation.p_values(means_of(values, np.zeros_like(values)), design)
+    np.testing.assert_allclose(found, expected.pvalue, rtol=2e-3)
 
 
 def test_p_values_are_uniform_under_heavy_tails_and_true_changes_do_not_widen_the_null():
     rng = np.random.default_rng(2)
     sampling = rng.uniform(0.01, 0.2, (20_000, 6))
     deviation = 0.15 * np.sqrt(3 / rng.chisquare(3, (20_000, 1)))
-    null = Means(rng.normal(0, np.sqrt(sampling + deviation**2)), sampling)
-    changed = Means(null.value + 2 * LABELS * (np.arange(20_000) % 2)[:, None], sampling)
-    variation = fit_variation(changed, LABELS, False, 1000)
-    np.testing.assert_allclose(variation.chance, fit_variation(null, LABELS, False, 1000).chance, atol=1e-8)
-    p_values = variation.p_values(null, LABELS, False)
+    values = rng.normal(0, np.sqrt(sampling + deviation**2))
+    null, changed = (
+        means_of(each, sampling) for each in (values, values + 2 * LABELS * (np.arange(20_000) % 2)[:, None])
+    )
+    variation = fit_variation(changed, THREE_A_SIDE, 1000, OF_READS)
+    np.testing.assert_allclose(variation.chance, fit_variation(null, THREE_A_SIDE, 1000, OF_READS).chance, atol=1e-8)
+    p_values = variation.p_values(null, THREE_A_SIDE)
     assert 0.04 < (p_values < 0.05).mean() < 0.06
     assert 0.0003 < (p_values < 0.001).mean() < 0.0017
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_least_squares_equal_statsmodels_with_blocks_covariates_and_missing_data(seed):
+    rng = np.random.default_rng(seed)
+    blocks, n_tested = np.arange(18) % (1, 3, 6)[seed % 3], 1 + seed // 2
+    design = Design("", np.arange(18), blocks, rng.normal(size=(18, seed % 4)), rng.normal(size=(18, n_tested)))
+    value, weight = rng.normal(size=(18, 300)), rng.uniform(0.1, 30, (18, 300)) * (rng.random((18, 300)) > 0.1)
+    fit, coefficients = least_squares(value, weight, design), effects(value, weight, design)
+    for row in (0, 1, 2, 255, 256, 299):
+        known = weight[:, row] > 0
+        nuisance = design.nuisance[known][:, design.nuisance[known].any(axis=0)]
+        null, full = (
+            WLS(value[known, row], matrix, weight[known, row]).fit()
+            for matrix in (nuisance, np.hstack([nuisance, design.tested[known]]))
+        )
+        assert fit.null_squares[row] == pytest.approx(null.ssr)
+        assert fit.explained()[0, row] == pytest.approx(null.ssr - full.ssr)
+        assert coefficients[:, row] == pytest.approx(full.params[-n_tested:])
+        assert 1 / fit.information[0, -1, row] == pytest.approx(full.normalized_cov_params[-1, -1])
+
+
+def test_a_group_without_data_leaves_nothing_to_test():
+    fit = least_squares(np.ones((6, 1)), (LABELS > 0)[:, None] * 1.0, THREE_A_SIDE)
+    assert (fit.tested_df()[0, 0], fit.explained()[0, 0]) == (0, 0)
+
+
 @pytest.mark.parametrize(
-    ("design", "n_mixed"),
+    ("sides", "n_mixed"),
     [
-        (Design((0, 1, 2), (3, 4, 5)), 9),
-        (Design((0, 1), (2, 3)), 2),
-        (Design((0,), (1, 2, 3)), 3),
-        (Design((0,), (1,)), 0),
-        (Design((0, 1, 2), (3, 4, 5), paired=True), 3),
-        (Design(tuple(range(20)), tuple(range(20, 40))), 9),
+        (Sides((0, 1, 2), (3, 4, 5)), 9),
+        (Sides((0, 1), (2, 3)), 2),
+        (Sides((0,), (1, 2, 3)), 3),
+        (Sides((0,), (1,)), 0),
+        (Sides((0, 1, 2), (3, 4, 5), paired=True), 3),
+        (Sides(tuple(range(20)), tuple(range(20, 40))), 9),
     ],
 )
-def test_permutations_are_distinct_and_few(design, n_mixed):
-    permutations = design.permutations()
-    assert len({tuple(row * row[0]) for row in permutations}) == len(permutations) == n_mixed + 1
-    assert (
-        list(permutations[0] > 0) == [sample in design.treatment for sample in design.samples][: permutations.shape[1]]
-    )
+def test_permutations_are_distinct_and_stay_within_pairs(sides, n_mixed):
+    design = Design.of_sides(sides, 40)
+    true, *others = design.permutations[..., 0]
+    assert list(true) == [1] * len(sides.treatment) + [0] * len(sides.control)
+    assert len({tuple(row.round(6) * np.sign(row[0])) for row in others}) == len(others) == n_mixed
+    for row in others:
+        np.testing.assert_allclose(np.bincount(design.blocks, row), 0, atol=1e-9)
+        assert np.corrcoef(row, true)[0, 1] ** 2 <= 0.3
+
+
+def test_null_regions_follow_the_permutations_but_not_one_that_hits_a_hidden_grouping():
+    usual, limit = [np.arange(1.0, 5.0)] * 9, np.array([0.0, 4.0])
+    assert NullRegions(usual).expected(limit) == pytest.approx([1 / 9, 37 / 9])
+    assert NullRegions([np.linspace(-9, 4, 500), *usual[1:]]).expected(limit) == pytest.approx([2 / 9, 40 / 9])
+    assert NullRegions([]).expected(limit) == pytest.approx(np.exp(limit))
+
+
+@pytest.mark.parametrize("is_cg", [True, False])
+def test_count_scores_follow_the_level_whichever_sites_a_sample_covers(is_cg):
+    start = np.cumsum(np.tile([9, 1], 300))
+    level = np.repeat(np.resize([0.2, 0.8, 0.5], 300), 2)
+    calls = np.full((4, 600), 100)
+    calls[0, level > 0.6] = calls[3, level < 0.3] = 0  # a mean over its own sites would mislead
+    cytosines, condition = Intervals(np.zeros(600, np.int32), start, start + 1), np.array([0, 0, 1, 1])
+    for change in (0, 0.1):
+        methylated = np.rint(calls * (level + change * condition[:, None])).astype(np.int32)
+        units = count_units(cytosines, methylated, (calls - methylated).astype(np.int32), condition, is_cg).scores
+        design = Design.of_sides(Sides((2, 3), (0, 1)), 4)
+        means = units.totals("level", design).means(np.array([0]), np.array([len(units)]))
+        assert effects(means.value, 1 / means.variance, design)[0] * means.spread == pytest.approx(change, abs=0.008)
+        assert units.n_sites.sum() == (300 if is_cg else 600)
 
 
 def test_calibration_follows_a_heavy_null_but_not_a_hidden_grouping():

@@ -34,7 +34,10 @@ def test_a_repeated_name_means_lanes(tmp_path):
     ],
 )
 def test_a_sheet_as_people_save_it_gives_the_clean_design(tmp_path, text):
-    assert design(tmp_path, text) == design(tmp_path, CLEAN)
+    found, clean = (design(tmp_path, each).samples for each in (text, CLEAN))
+    assert [(s.name, s.role, s.files, s.cell("group").lower()) for s in found] == [
+        (s.name, s.role, s.files, s.cell("group")) for s in clean
+    ]
 
 
 def test_pairs_line_up_whatever_the_row_order(tmp_path):
@@ -57,10 +60,10 @@ def test_names_that_clean_to_the_same_text_get_their_own_files(tmp_path):
 @pytest.mark.parametrize(
     ("text", "labels", "cause"),
     [
-        (CLEAN + "t2,treatmnet,d.bam\n", (), "line 5.*Correct it to 'treatment'"),
-        (CLEAN + "t2,drought,d.bam\n", (), "unknown group 'drought'"),
+        (CLEAN + "t2,treatmnet,d.bam\n", (), "gives t2 alone.*Correct it to 'treatment'"),
+        ("sample,group,file\na,wt,1\nb,WT,2\n", (), "only one group, 'wt'"),
         ("sample,group,file\na,normal,1\nb,tumour,2\nc,tumor,3\n", ("normal", "tumour"), "Correct it to 'tumour'"),
-        (CLEAN.replace("control", "wt"), (), "no group 'control', only wt, treatment.*--control"),
+        (CLEAN, ("wt",), "no group 'wt', only control, treatment.*--control"),
         (CLEAN + "c1,treatment,d.bam\n", (), "second group"),
         (CLEAN + "t2,treatment,./a.bam\n", (), "lines 2 and 5"),
         (CLEAN + "t2,treatment\n", (), "line 5, has no file"),
@@ -100,7 +103,7 @@ def test_a_real_sheet_with_its_own_labels(shared):
 def test_every_column_is_kept_and_lanes_that_differ_list_their_values(tmp_path):
     text = "sample,group,file,Batch,Age \nc,Control,1,A,30\nc,control,2,B,30\nt,treatment,3,A,NA\n"
     assert [sample.columns for sample in design(tmp_path, text).samples] == [
-        {"group": "control", "batch": "A+B", "age": "30"},
+        {"group": "Control", "batch": "A+B", "age": "30"},
         {"group": "treatment", "batch": "A"},
     ]
 

@@ -21,10 +21,12 @@ _READ_REACH, _READ_SHARING = 60, 0.05
 _SITE_VARIANCE = 0.4
 # Chosen. In the pooled level, no sample counts for more than 1 / this many reads.
 _DEPTH_DAMPING = 0.15
+# Tuned. A site's variance is judged as if it had this many more calls at its neighbours' level: a CpG, and any other.
+_BORROWED_CALLS = 5, 50
 
 
 class CountUnits(NamedTuple):
-    """Beside the scores: the sites' counts, shaped (samples, sites), their pooled levels, and where each unit starts."""
+    """Beside the scores: counts shaped (samples, sites), the sites' pooled levels, and where each unit starts."""
 
     scores: UnitScores
     methylated: np.ndarray
@@ -48,10 +50,14 @@ def count_units(
     damping = 1 / (1 + calls * np.float32(_DEPTH_DAMPING))
     level = (methylated * damping).sum(axis=0) / (calls * damping).sum(axis=0)
     n_calls = calls.sum(axis=0)
-    per_call = level * (1 - level) * n_calls / (n_calls - 1)
+    n_nearby, level_nearby = _neighbourhoods(keys[first], level)
+    # A weight that followed the site's own few calls would favour the sites that happen to show no change.
+    borrowed = np.float32(_BORROWED_CALLS[0 if is_cg else 1])
+    likely = (n_calls * level + borrowed * level_nearby) / (n_calls + borrowed)
+    per_call = likely * (1 - likely) * n_calls / (n_calls - 1)
     spread = per_call + SPREAD_FLOOR
-    variance = (per_call * (1 + _READ_SHARING * _n_neighbours(keys[first])) + VARIANCE_FLOOR) / spread**2
-    skew = np.abs(1 - 2 * level) * spread / (per_call + VARIANCE_FLOOR)
+    variance = (per_call * (1 + _READ_SHARING * (n_nearby - 1)) + VARIANCE_FLOOR) / spread**2
+    skew = np.abs(1 - 2 * likely) * spread / (per_call + VARIANCE_FLOOR)
     precision = 1 / (variance + calls * np.float32(_SITE_VARIANCE))
     weight, moment = calls * precision, (methylated - calls * level) * precision / spread
 
@@ -103,13 +109,14 @@ def _site_counts(counts: np.ndarray, first: np.ndarray, last: np.ndarray, condit
 
 
 @kernel
-def _n_neighbours(keys: np.ndarray) -> np.ndarray:
-    found = np.empty(len(keys), np.float32)
-    behind = ahead = 0
+def _neighbourhoods(keys: np.ndarray, level: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The number and mean level of the sites within a read's reach of each, itself included."""
+    n_nearby, level_nearby = np.empty(len(keys), np.float32), np.empty(len(keys), np.float32)
+    behind, ahead, total = 0, 0, 0.0
     for site in range(len(keys)):
-        while keys[behind] < keys[site] - _READ_REACH:
-            behind += 1
         while ahead < len(keys) and keys[ahead] <= keys[site] + _READ_REACH:
-            ahead += 1
-        found[site] = ahead - behind - 1
-    return found
+            ahead, total = ahead + 1, total + level[ahead]
+        while keys[behind] < keys[site] - _READ_REACH:
+            behind, total = behind + 1, total - level[behind]
+        n_nearby[site], level_nearby[site] = ahead - behind, total / (ahead - behind)
+    return n_nearby, level_nearby

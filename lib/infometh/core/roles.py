@@ -43,7 +43,7 @@ def with_roles(
         )
     if tested.levels:
         keys = [tested.levels[code].casefold() for code in tested.values]
-        _refuse_slips(path, compared, keys)
+        _refuse_slips(path, compared, keys, labels)
         for option, label in named.items():
             if label.casefold() not in keys:
                 raise InputError(
@@ -80,11 +80,13 @@ def side_labels(samples: Samples, choice: DesignChoice) -> tuple[str, str]:
     return tested.levels[0], tested.levels[1] if len(tested.levels) == 2 else f"other than {tested.levels[0]}"
 
 
-def _refuse_slips(path: PathLike, samples: Samples, keys: list[str]) -> None:
+def _refuse_slips(path: PathLike, samples: Samples, keys: list[str], named: list[str]) -> None:
     """A level that one sample has, and that is nearly another's name, is a slip of the finger."""
     sizes = Counter(keys)
+    others = [
+        each for each in (*sizes, REFERENCE) if sizes[each] > 1 or each in (*named, CONTROL, TREATMENT, REFERENCE)
+    ]
     for sample, key in zip(samples, keys, strict=True):
-        others = [each for each in (*sizes, REFERENCE) if sizes[each] > 1 or each in (CONTROL, TREATMENT, REFERENCE)]
         if len(sizes) > 2 and key not in others:
             for similar in difflib.get_close_matches(key, others, cutoff=0.8):
                 if re.findall(r"\d+", similar) == re.findall(r"\d+", key) and not key.endswith(similar):

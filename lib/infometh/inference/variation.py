@@ -35,6 +35,8 @@ _FINE_DEVIATIONS = np.geomspace(0.02, 2.5, 25)
 # Tuned. The assumed distribution counts as this many windows. It decides for one locus and keeps the tail open.
 _ASSUMED_WINDOWS = 2.0
 _EM_STEPS = 60
+# Chosen. With this few windows, half of the assumed distribution allows any τ above the usual, as Student's test does.
+_FEW_WINDOWS = 10
 # Tuned. Standard deviations of ln τ across windows.
 _ASSUMED_SPREAD, _UNREPLICATED_SPREAD = 0.6, 0.22
 _CHANGED_SHARES = (1e-4, 0.003, 0.01, 0.03, 0.07, 0.15, 0.3, 0.5, 0.7, 0.9)
@@ -74,7 +76,9 @@ def fit_variation(means: Means, design: Design, length: float, allowed: Inflatio
     if not design.has_replicates:
         return _fit_unreplicated(means, design, length, allowed)
     inflation, deviation = (grid.ravel() for grid in np.meshgrid(allowed.values, _DEVIATIONS))
-    by_deviation = 0.98 * _log_normal(_DEVIATIONS, usual_deviation(length), _ASSUMED_SPREAD) + 0.02 / len(_DEVIATIONS)
+    usual, doubt = usual_deviation(length), 0.02 + 0.98 * _FEW_WINDOWS / (_FEW_WINDOWS + len(means.spread))
+    is_larger = _DEVIATIONS >= usual
+    by_deviation = (1 - doubt) * _log_normal(_DEVIATIONS, usual, _ASSUMED_SPREAD) + doubt * is_larger / is_larger.sum()
     chance = assumed = np.outer(by_deviation, allowed.chances).ravel()
     likelihood = _likelihood(means, design, inflation, deviation**2)
     for _ in range(_EM_STEPS):
