@@ -87,6 +87,20 @@ def test_genes_from_our_tables(files, kind):
     assert run(files, fdr=1e-9).empty
 
 
+@pytest.mark.parametrize(("kind", "n_chosen"), [("gene-ranks", 2), ("dmgs", 4)])
+def test_only_the_first_contrast_is_taken(files, kind, n_chosen):
+    header = Header(kind, labels={"context": ["CG", "CHG"], "contrast": ["any", "b-a"]})
+    rows = {"gene": np.array([f"G{i}" for i in range(8)]), "p_value": np.full(8, 0.001), "q_value": np.full(8, 0.001)}
+    with Outputs() as outputs:
+        write_table(
+            outputs, files / "genes", header, rows | {"context": np.arange(8) % 2, "contrast": np.arange(8) // 4}
+        )
+    for top in (None, 8):
+        summary = net_enrich(files / "genes", files / "out", network=files / "edges", sets=files / "sets", top=top)
+        assert summary["genes"]["chosen"] == n_chosen
+        assert "first contrast (any)" in summary["notes"][-1]
+
+
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [

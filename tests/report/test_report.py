@@ -38,7 +38,9 @@ def said(summary, key="findings"):
 
 def test_findings_give_the_numbers_of_the_tables(report):
     dmrs, dmgs = (read_table(report.results / name) for name in ("dmrs.tsv", "dmgs.tsv"))
-    best = dmrs.sort_values(["q_value", "score"], ascending=[True, False]).iloc[0]
+    evidence = -np.log10(dmrs.q_value)
+    best = dmrs.loc[(dmrs.dmml.abs() * evidence / (evidence + 3)).idxmax()]
+    dmrs = dmrs[dmrs.extent != "focus"]
     assert f"{len(dmrs)} regions" in said(report.summary)
     assert f"strongest is {best.chrom}:{best.start + 1:,}–{best.end:,}" in said(report.summary)
     assert f"{((dmrs.kind == 'mean') & (dmrs.dmml < 0)).sum()} with loss" in said(report.summary)

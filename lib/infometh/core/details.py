@@ -154,6 +154,7 @@ class SharedSites(TypedDict):
 class Distances(TypedDict):
     samples: list[str]
     matrix: np.ndarray | list[Numbers]
+    errors: NotRequired[np.ndarray | list[Numbers]]  # standard errors of the squares
 
 
 class Suspect(TypedDict):

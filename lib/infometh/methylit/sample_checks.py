@@ -7,7 +7,8 @@ import numpy as np
 from infometh.core.counts import CountBlock
 from infometh.core.details import ReplicateCheck
 from infometh.core.missing import mean_squared_difference
-from infometh.methylit.comparison import CONTROL, TREATMENT, Comparison, Pairs
+from infometh.core.samples import CONTROL, EXTERNAL, GROUP, REFERENCE, TREATMENT, Samples
+from infometh.methylit.comparison import GROUPS, Comparison, Pairs
 from infometh.methylit.divergence import coverage_weight, hellinger, level
 
 # Stored shares are interpolated on this grid, so it belongs to the file format.
@@ -23,7 +24,7 @@ _SWAP_FACTOR, _OUTLIER_FACTOR, _STANDARD_ERRORS = 1.15, 2.0, 6.0
 
 
 def check_replicates(pairs: Pairs, comparison: Comparison) -> ReplicateCheck | None:
-    controls, treatments = (np.flatnonzero(comparison.groups == group) for group in (CONTROL, TREATMENT))
+    controls, treatments = (np.flatnonzero(comparison.groups == GROUPS.index(role)) for role in (CONTROL, TREATMENT))
     if max(len(controls), len(treatments)) < 2:
         return None
     n_between = max(len(controls), len(treatments))
@@ -74,30 +75,62 @@ def squared_distances(counts: CountBlock, min_coverage: int) -> tuple[np.ndarray
     return squared, 2 * np.abs(mean_squared_difference(levels, levels**2, covered, n_shared)) / np.sqrt(n_shared)
 
 
-def suspects(squared: np.ndarray, errors: np.ndarray, groups: Sequence[str]) -> list[tuple[int, str | None]]:
-    """Samples that resemble the opposite group (given with it) or stand apart from their own (given with None)."""
-    labels = np.array(groups)
+def groups_of(samples: Samples) -> list[str]:
+    """The roles, unless the sheet divides the treatment samples into several groups."""
+    controls, others = ({own.cell(GROUP).casefold() for own in samples.having(role)} for role in (CONTROL, TREATMENT))
+    is_divided = len(controls) == 1 < len(others) and not controls & others
+    names = {own.cell(GROUP).casefold(): own.cell(GROUP) for own in samples}
+    return [
+        names[own.cell(GROUP).casefold()] if is_divided and own.role in (CONTROL, TREATMENT) else own.role
+        for own in samples
+    ]
+
+
+def suspects(
+    squared: np.ndarray, errors: np.ndarray, samples: Samples, groups: Sequence[str]
+) -> list[tuple[int, str | None]]:
+    """Samples that resemble another group (given with it) or stand apart from their own (given with None).
+
+    What a column of the sheet can explain, such as a batch or a pair, is held against no sample.
+    """
+    labels, roles = np.array(groups), np.array([sample.role for sample in samples])
+    cells = np.array([[sample.cell(title).casefold() for title in samples.titles] for sample in samples], str)
+    agree = (cells[:, None] == cells) & (cells != "")
     found: list[tuple[int, str | None]] = []
-    for sample, group in enumerate(groups):
+    for sample, role in enumerate(roles):
         distances = squared[sample]
-        others = np.flatnonzero(np.isfinite(distances) & (np.arange(len(groups)) != sample))
-        mates = others[labels[others] == group]
-        if group == "external" or not len(mates):
+        is_other = np.isfinite(distances) & (np.arange(len(groups)) != sample)
+        is_mate = is_other & (labels == labels[sample])
+        if role == EXTERNAL or not len(mates := np.flatnonzero(is_mate)):
             continue
         margin = _STANDARD_ERRORS * errors[sample, mates].mean()
-        opposite = "control" if group == "treatment" else "treatment"
-        strangers = others[labels[others] == opposite]
-        if len(strangers):
-            like = strangers[np.argmax(distances[strangers] == _lower_median(distances[strangers]))]
-            far = max(_SWAP_FACTOR * distances[like], distances[like] + margin)
-            # Every sample of a noisy group is nearer to a quiet group than to its own. A swapped one is so alone.
-            if min(_lower_median(distances[mates]), _lower_median(squared[like, mates])) > far:
-                found.append((sample, opposite))
-                continue
-        among_mates = squared[np.ix_(mates, mates)][np.triu_indices(len(mates), 1)]
-        if len(among_mates) and distances[mates].min() > _OUTLIER_FACTOR * np.median(among_mates) + margin:
+        # It is fair to set its nearest mate against samples that share no more with it than that one does.
+        shared = agree[sample, mates[distances[mates].argmin()]]
+        shares_no_more = ~(agree & ~shared).any(axis=2)
+        is_matched = is_mate & agree[sample][:, shared].all(axis=1)
+        is_stranger = is_other & ~is_mate & np.isin(roles, [TREATMENT] if role == REFERENCE else [CONTROL, TREATMENT])
+        alike = [
+            (_lower_median(distances[strangers]), group)
+            for group in dict.fromkeys(labels[is_stranger].tolist())
+            if _resembles(squared, sample, is_mate, strangers := is_stranger & (labels == group), margin)
+            and _resembles(squared, sample, is_matched, strangers & shares_no_more[sample], margin)
+        ]
+        among_mates = squared[np.triu(np.outer(is_mate, is_mate) & shares_no_more, 1)]
+        if alike:
+            found.append((sample, min(alike)[1]))
+        elif len(among_mates) and distances[mates].min() > _OUTLIER_FACTOR * np.median(among_mates) + margin:
             found.append((sample, None))
     return found
+
+
+def _resembles(squared: np.ndarray, sample: int, is_mate: np.ndarray, is_stranger: np.ndarray, margin: float) -> bool:
+    distances, strangers = squared[sample], np.flatnonzero(is_stranger)
+    if not len(strangers):
+        return False
+    like = strangers[np.argmax(distances[strangers] == _lower_median(distances[strangers]))]
+    far = max(_SWAP_FACTOR * distances[like], distances[like] + margin)
+    # Every sample of a noisy group is nearer to a quiet group than to its own. A swapped one is so alone.
+    return bool(min(_lower_median(distances[is_mate]), _lower_median(squared[like, is_mate])) > far)
 
 
 def _lower_median(distances: np.ndarray) -> float:

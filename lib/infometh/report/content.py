@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure as Drawing
 
 MISSING = "–"
+_STORED_DECIMALS = 4
 # Rows of a figure's data, in which a single value stands for a whole column.
 Piece = dict[str, Any]
 
@@ -72,6 +73,7 @@ class Section:
     items: list[str | Figure | Listing] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)
     worries: list[Alert] = field(default_factory=list)
+    further_findings: list[str] = field(default_factory=list)  # on other contrasts than the first
 
 
 def is_missing(value: Any) -> bool:
@@ -101,6 +103,14 @@ def hundredths(value: float) -> str:
 
 def signed(value: float) -> str:
     return f"{value:+.2f}" if abs(value) >= 0.005 else "0.00"
+
+
+def signed_finely(value: float) -> str:
+    """Two digits even of a slope, or of a change in CHH."""
+    value = round(float(value), _STORED_DECIMALS)
+    if not value or math.isnan(value):
+        return f"{abs(value):.2f}"
+    return f"{value:+.{min(max(2, 1 - math.floor(math.log10(abs(value)))), _STORED_DECIMALS)}f}"
 
 
 def percent(share: float) -> str:

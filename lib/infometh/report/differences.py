@@ -1,175 +1,168 @@
-"""What the Ising branch found: DMRs, the control-against-control check, ranked genes and enriched gene sets."""
+"""The DMRs of each contrast and context, and the control-against-control check."""
 
 import numpy as np
 
+from infometh.core.design import ANY, UNREPLICATED_NOTE
 from infometh.core.details import DmrDetails
 from infometh.core.errors import counted, some_of
-from infometh.report import style
-from infometh.report.content import Column, Figure, Listing, Section, bases, examples, listed, long_form, sentence
-from infometh.report.listings import columns_of, genes_of_dmr, strongest_first
+from infometh.core.outcome import Alert
+from infometh.report.content import Column, Listing, Section, bases, listed, sentence, signed_finely, whole
+from infometh.report.dmr_figure import dmr_figure
+from infometh.report.families import FOCUS, SORTS, Family, by_turns, entropy_changes, extents, families, sorts_of_dmrs
+from infometh.report.listings import columns_of, genes_of_dmr, listing_names
 from infometh.report.results import Results
+from infometh.report.study import MOST_NAMED_GROUPS, SLOPE, Contrast
 
-# The colour, marker and description of each sort of DMR.
-SORTS = {
-    "gain": (style.GAIN, "^", "gain of methylation"),
-    "loss": (style.LOSS, "v", "loss of methylation"),
-    "entropy": (style.ENTROPY, "D", "change of entropy alone"),
-    "other": (style.GREY, "o", "another change"),
-}
-
-_MOST_DMRS, _MOST_GENES, _MOST_POINTS = 20_000, 65_000, 1500
-_FEWEST_TO_DRAW = 5
+_MOST_DMRS = 20_000
 
 
-def sorts_of_dmrs(results: Results) -> np.ndarray:
-    kind, dmml = results.labels("dmrs", "kind"), results.rows["dmrs"]["dmml"]
-    has_mean = (kind == "mean") | (kind == "both")
-    return np.select([has_mean & (dmml > 0), has_mean & (dmml < 0), kind == "entropy"], list(SORTS)[:3], "other")
-
-
-def describe_dmr(results: Results, row: int) -> str:
+def describe_dmr(results: Results, contrast: Contrast, row: int) -> str:
     """What happens in a DMR, as a clause."""
     dmr = {name: values[row] for name, values in results.rows["dmrs"].items()}
     if "mml_test" not in dmr:
         change = "" if np.isnan(dmr["dmml"]) else f" and methylation changes by {dmr['dmml']:+.2f}"
         return f"the mean JSD is {dmr['jsd']:.2f}{change}"
-    level = f"methylation goes from {dmr['mml_reference']:.0%} in {results.called('control')} to {dmr['mml_test']:.0%}"
-    level += f" in {results.called('treatment')}"
-    order = f"the molecules become more {'ordered' if dmr['dnme_excess'] < 0 else 'disordered'} than that implies"
-    endings = {"mean": "", "shape": " and the level distribution changes its shape"}
-    return level + endings.get(results.labels("dmrs", "kind")[row], f" and {order}")
+    text, kind = _level_clause(dmr, contrast), results.labels("dmrs", "kind", row)
+    if kind == "shape":
+        text += " and the level distribution changes its shape"
+    elif kind != "mean" and not contrast.has_direction:
+        text += " and the entropy differs"
+    elif kind != "mean":
+        order = "ordered" if entropy_changes(results, contrast)[row] < 0 else "disordered"
+        text += f" and the molecules become more {order}" + " than that implies" * bool(np.isfinite(dmr["dnme_excess"]))
+    if np.isfinite(dmr.get("dmml_block", np.nan)):
+        text += f"; this focus has {signed_finely(dmr['dmml'])} in a block of {signed_finely(dmr['dmml_block'])}"
+        text += " per unit" * (contrast.kind == SLOPE)
+    return text
+
+
+def _level_clause(dmr: dict[str, float], contrast: Contrast) -> str:
+    def share(level: float) -> str:
+        return f"{level:.1%}" if 0 < level < 0.1 else f"{level:.0%}"
+
+    if contrast.has_direction and np.isfinite(dmr["mml_test"]):
+        at = "at" if contrast.kind == SLOPE else "in"
+        start, end = share(dmr["mml_reference"]), share(dmr["mml_test"])
+        return f"methylation goes from {start} {at} {contrast.control} to {end} {at} {contrast.treatment}"
+    levels = {name.removeprefix("level_"): own for name, own in dmr.items() if name.startswith("level_") and own >= 0}
+    if contrast.kind != ANY or not levels:
+        return f"{contrast.meaning} is {signed_finely(dmr['dmml'])}"
+    if len(levels) <= MOST_NAMED_GROUPS:
+        return f"methylation is {listed([f'{share(own)} in {name}' for name, own in levels.items()])}"
+    low, *_, high = sorted(levels, key=levels.__getitem__)
+    return f"methylation ranges from {share(levels[low])} in {low} to {share(levels[high])} in {high}"
 
 
 def dmr_section(results: Results) -> Section:
     section = Section("dmrs", "Differentially methylated regions")
     if "dmrs" not in results.rows:
         return section
-    dmrs, details = results.rows["dmrs"], results.headers["dmrs"].details_as(DmrDetails)
-    order, rate = strongest_first(results, "dmrs"), f"at a false discovery rate (FDR) of {100 * details['fdr']:g}%"
-    if len(order):
-        section.findings = [_count_dmrs(results, rate), _strongest_dmr(results, order[0])]
-        shown = order[:_MOST_DMRS]
-        changes = ["mml_reference", "mml_test", "dnme", "dnme_excess"] if "mml_test" in dmrs else ["dmml", "dnme"]
-        names = ["place", "width", "kind", "direction", *changes, "jsd", "n_agree"]
-        columns = [Column("Rank", np.arange(1, len(order) + 1), "{:,}".format)]
-        columns += columns_of(results, "dmrs", [*names, "q_value", "comparison"], shown)
-        genes = [", ".join(genes_of_dmr(results, row)) for row in shown.tolist()]
-        columns.append(Column("Genes", genes, help="Genes or promoters touched, or the nearest"))
-        caption = results.in_own_words("Differences are {treatment} minus {control}.")
-        section.items = [Listing("dmr-table", "DMRs", caption, columns, _MOST_DMRS)]
-        if np.isfinite(dmrs["dmml"] + dmrs["dnme"]).sum() >= _FEWEST_TO_DRAW:
-            section.items.append(_dmr_figure(results, order))
-    else:
-        section.findings = [f"No region differs {_between(results)} {rate}."]
-        section.items = [f"There is no DMR {rate}. Small or narrow changes may need more depth or more replicates."]
-    section.items.append(_self_check(results, details, section))
+    details, found = results.headers["dmrs"].details_as(DmrDetails), families(results, "dmrs")
+    rate, (main, *further) = f"at a false discovery rate (FDR) of {100 * details['fdr']:g}%", found
+    for family in main:
+        section.findings.append(_count_dmrs(results, family, rate))
+        section.findings += [_strongest_dmr(results, family)] if len(family.rows) else []
+        rate = f"at FDR {100 * details['fdr']:g}%"
+    for own in further:
+        counts = [f"{_n_regions(results, family) or 'none'}{family.in_context}" for family in own]
+        section.further_findings.append(f"Regions that differ {own[0].contrast.where}: {listed(counts)}.")
+    if not len(results.rows["dmrs"]["start"]):
+        section.items.append(f"There is no DMR {rate}. Small or narrow changes may need more depth or more replicates.")
+    elif further or len(main) > 1:
+        section.items.append(_totals(results, [family for own in found for family in own]))
+    for number, own in enumerate(found):
+        if any(len(family.rows) for family in own):
+            section.items.append(_dmr_table(results, own, number, len(found)))
+    if details.get("variation_measured") is False:
+        section.worries.append(Alert("no-replicates", UNREPLICATED_NOTE))
+    section.items += [*dmr_figure(results, main), _self_check(results, details, section)]
     return section
 
 
-def _between(results: Results) -> str:
-    return results.in_own_words("between {treatment} and {control}")
+def _n_regions(results: Results, family: Family) -> str:
+    n = int(np.sum(extents(results, family.rows) != FOCUS))
+    return whole(n) if n else ""
 
 
-def _count_dmrs(results: Results, rate: str) -> str:
-    dmrs, sorts = results.rows["dmrs"], sorts_of_dmrs(results)
-    parts = [f"{n:,} with {words}" for sort, (_, _, words) in SORTS.items() if (n := int((sorts == sort).sum()))]
-    verb, width = "differs" if len(sorts) == 1 else "differ", bases((dmrs["end"] - dmrs["start"]).sum())
-    found = f"{counted(len(sorts), 'region')} ({width}) {verb} {_between(results)} {rate}"
-    return f"{found}." if (sorts == "other").all() else f"{found}: {listed(parts)}."
+def _width(results: Results, family: Family) -> int:
+    """Foci lie within blocks, and add nothing."""
+    dmrs, rows = results.rows["dmrs"], family.rows[extents(results, family.rows) != FOCUS]
+    return int((dmrs["end"][rows] - dmrs["start"][rows]).sum())
 
 
-def _strongest_dmr(results: Results, row: int) -> str:
-    dmrs = results.rows["dmrs"]
+def _count_dmrs(results: Results, family: Family, rate: str) -> str:
+    opening, contrast = f"in {family.context}, " if family.is_named else "", family.contrast
+    verb = contrast.verb
+    if not len(family.rows):
+        return sentence(f"{opening}no region {verb}s {contrast.where} {rate}")
+    sorts, n_blocks = sorts_of_dmrs(results, family), np.count_nonzero(extents(results, family.rows) == "block")
+    counts = {sort: n for sort in SORTS if (n := int((sorts == sort).sum()))}
+    n_foci = counts.pop(FOCUS, 0)
+    n = len(sorts) - n_foci
+    text = f"{opening}{counted(n, 'region')} ({bases(_width(results, family))}) {verb}{'s' * (n == 1)} "
+    text += f"{contrast.where} {rate}"
+    if counts.keys() - {"other", "level"}:
+        text += f": {listed([f'{own:,} with {SORTS[sort][2]}' for sort, own in counts.items()])}"
+    if n_foci:
+        foci = "1 focus changes" if n_foci == 1 else f"{n_foci:,} foci change"
+        text += f". Within the {counted(int(n_blocks), 'wide block')} among them, {foci} still more"
+    return sentence(text)
+
+
+def _strongest_dmr(results: Results, family: Family) -> str:
+    dmrs, row = results.rows["dmrs"], family.rows[0]
     place = results.place(*(int(dmrs[name][row]) for name in ("chrom", "start", "end")))
     near = f" ({some_of(genes)})" if (genes := genes_of_dmr(results, row)) else ""
-    return f"The strongest is {place}{near}, where {describe_dmr(results, row)}."
+    return f"The strongest{family.in_context} is {place}{near}, where {describe_dmr(results, family.contrast, row)}."
+
+
+def _totals(results: Results, every: list[Family]) -> Listing:
+    own = [extents(results, family.rows) for family in every]
+    columns = [
+        Column("Contrast", [family.contrast.name for family in every]),
+        Column("Context", [family.context for family in every]),
+        Column("Regions", [(each != FOCUS).sum() for each in own], whole, "Blocks included, foci not"),
+        Column("Width (bp)", [_width(results, family) for family in every], whole),
+        Column("Blocks", [(each == "block").sum() for each in own], whole, "Wide regions with a shift of level"),
+        Column("Foci", [(each == FOCUS).sum() for each in own], whole, "Parts of a block that change still more"),
+    ]
+    caption = "Each row has its own false discovery rate. One place can be in several rows, so do not add them up."
+    return Listing("dmr-totals", "DMRs by contrast and context", caption, columns)
+
+
+def _dmr_table(results: Results, own: list[Family], number: int, n_contrasts: int) -> Listing:
+    dmrs, contrast, limit = results.rows["dmrs"], own[0].contrast, _MOST_DMRS // n_contrasts
+    order, ranks = by_turns(own)
+    shown, names = order[:limit], ["context"] * own[0].is_named + ["place", "width"]
+    names += ["extent"] * bool((extents(results, shown) != "region").any())
+    names += ["kind"] * bool((results.labels("dmrs", "kind", shown) != "mean").any())
+    names += ["direction", "mml_reference", "mml_test"] * contrast.has_direction
+    names += [name for name in dmrs if name.startswith("level_") and contrast.kind == ANY]
+    names += ["dmml", "dmml_block", "dnme", "dnme_excess", "jsd", "n_agree", "q_value", "comparison"]
+    columns = [Column("Rank", ranks, whole, "Within its context"), *columns_of(results, "dmrs", names, shown, contrast)]
+    genes = [", ".join(genes_of_dmr(results, row)) for row in shown.tolist()]
+    columns.append(Column("Genes", genes, help="Genes or promoters touched, or the nearest"))
+    caption = f"ΔMML is {contrast.meaning}."
+    if results.headers["dmrs"].details["method"] == "default":
+        caption += " Large changes with a small q come first."
+    if (extents(results, shown) == FOCUS).any():
+        caption += " A focus lies within a block, which has a row of its own."
+    return Listing(*listing_names("dmr-table", "DMRs", contrast, number, n_contrasts), caption, columns, limit)
 
 
 def _self_check(results: Results, details: DmrDetails, section: Section) -> str:
     check, dmrs = details.get("self_check"), results.rows["dmrs"]
     if not check:
-        return "Control against control: this check was not made. It needs replicates and the default method."
-    group = results.called("control" if len(results.members("control")) > 1 else "treatment")
-    comparison, sheet = check["comparison"], results.headers["dmrs"].sheet
-    if details["method"] == "default" and (halves := sheet.by_role().halves()):
-        first, second = (", ".join(sheet[i].name for i in half) for half in (halves.treatment, halves.control))
-        comparison = f"{first} against {second}"
+        return (
+            "Control against control: this check was not made. It needs reads, the default method, and two groups "
+            "with replicates and no covariates."
+        )
+    contrast, groups = results.studies["dmrs"].contrasts[0], results.studies["dmrs"].groups
+    sheet, comparison = results.headers["dmrs"].sheet, check["comparison"].replace("-VS-", " against ")
+    n_controls = list(groups.values()).count(contrast.control) if groups else len(sheet.having("control"))
+    group = contrast.control if n_controls > 1 else contrast.treatment
     found = counted(check["n_dmrs"], "DMR") + (f" ({bases(check['bases'])})" if check["n_dmrs"] else "")
     if len(dmrs["start"]):
-        section.findings.append(f"As a check, the same test of {group} against {group} finds {found}.")
-    return sentence(
-        f"{group} against {group}: the same test of {comparison} finds {found}. It should find next to none"
-    )
-
-
-def _dmr_figure(results: Results, order: np.ndarray) -> Figure:
-    dmrs, sorts = results.rows["dmrs"], sorts_of_dmrs(results)
-    entropy = "dnme_excess" if "dnme_excess" in dmrs else "dnme"
-    drawing, (effects, widths) = style.grid(2, 2, height=2.3)
-    shown = order[:: -(-len(order) // _MOST_POINTS)]
-    log_width = np.log10(dmrs["end"] - dmrs["start"])
-    powers = np.arange(int(log_width.min()), int(log_width.max()) + 2)
-    edges = np.linspace(powers[0], powers[-1], 6 * (len(powers) - 1) + 1)
-    below, entries = np.zeros(len(edges) - 1), {}
-    for sort, (colour, marker, words) in SORTS.items():
-        if (sorts == sort).any():
-            own, size = shown[sorts[shown] == sort], 5 if len(order) < 200 else 2.5
-            effects.plot(dmrs["dmml"][own], dmrs[entropy][own], marker, color=colour, alpha=0.75, ms=size, mew=0)
-            above = below + np.histogram(log_width[sorts == sort], edges)[0]
-            widths.stairs(above, edges, baseline=below, fill=True, color=colour, linewidth=0)
-            below, entries[words] = above, style.key(colour, marker)
-    reach = 1.15 * max(0.1, np.nanmax(np.abs([dmrs["dmml"], dmrs[entropy]])))
-    effects.axhline(0, color=style.GREY, linewidth=0.5, zorder=0)
-    effects.axvline(0, color=style.GREY, linewidth=0.5, zorder=0)
-    effects.set(
-        title="Size of the change",
-        xlabel="ΔMML",
-        ylabel="ΔNME" if entropy == "dnme" else "Excess ΔNME",
-        xlim=(-reach, reach),
-        ylim=(-reach, reach),
-    )
-    widths.set(title="Width", xlabel="Width of the DMR", ylabel="DMRs", ylim=(0, 1.05 * below.max()))
-    widths.set_xticks(powers, [bases(10**power) for power in powers.tolist()])
-    widths.yaxis.set_major_formatter(lambda n, _: f"{n / 1000:g}k" if n >= 1000 else f"{n:g}")
-    widths.locator_params(axis="y", integer=True, min_n_ticks=2)
-    style.legend(drawing, entries)
-    caption = results.in_own_words("Left: each point is a DMR; differences are {treatment} minus {control}.")
-    if len(shown) < len(order):
-        caption += f" {len(shown):,} of the {len(order):,} are drawn, evenly by rank."
-    data = {"chrom": results.labels("dmrs", "chrom"), "start": dmrs["start"], "end": dmrs["end"], "change": sorts}
-    data |= {name: dmrs[name] for name in ("dmml", entropy)}
-    return Figure("dmrs", "What the DMRs are like", caption, drawing, long_form([data]))
-
-
-def gene_section(results: Results) -> Section:
-    section = Section("genes", "Ranked genes")
-    if "gene-ranks" in results.rows:
-        genes, order = results.rows["gene-ranks"], strongest_first(results, "gene-ranks")
-        order = order[~np.isnan(genes["rank"][order].astype(float))]
-        noun, fdr = "region" if results.settings("gene-rank").get("regions") else "gene", results.fdr("dmr-call")
-        q_values = genes.get("q_value", np.full(len(genes["gene"]), np.nan))[order]
-        if np.isnan(q_values).all():
-            found = f"{counted(len(order), noun)} were ranked, with no test of significance"
-            found += f"; first come {listed(genes['gene'][order[:5]].tolist())}" if len(order) else ""
-        else:
-            names = genes["gene"][order][q_values <= fdr]
-            verb = "differs" if len(names) < 2 else "differ"
-            found = f"of {len(order):,} ranked {noun}s, {len(names) or 'none'} {verb} at FDR {100 * fdr:g}%"
-            found += examples(names)
-        section.findings.append(sentence(found))
-        wanted = ["rank", "gene", "place", "dmml", "dnme", "jsd", "score", "p_value", "q_value"]
-        caption = (
-            f"By how much their methylation differs. Those {noun}s with too little data have no rank and are left out."
-        )
-        columns = columns_of(results, "gene-ranks", wanted, order)
-        section.items.append(Listing("gene-table", f"{noun.title()}s", caption, columns, _MOST_GENES))
-    if "enrichment" in results.rows:
-        sets, order = results.rows["enrichment"], strongest_first(results, "enrichment")
-        fdr = results.fdr("net-enrich")
-        names = sets["gene_set"][order][((sets["q_value"] <= fdr) & (sets["links"] > sets["expected"]))[order]]
-        found = f"the network links the genes to {counted(len(names), 'gene set')} more than chance would"
-        section.findings.append(sentence(found + examples(names)))
-        wanted = ["gene_set", "n_genes", "links", "expected", "p_value", "q_value"]
-        columns = columns_of(results, "enrichment", wanted, order)
-        section.items.append(Listing("set-table", "Gene sets", "Network enrichment analysis (NEAT).", columns))
-    return section
+        in_cg = " in CG" * (len(details.get("measured_from", ())) > 1)
+        section.findings.append(f"As a check, the same test of {group} against {group} finds {found}{in_cg}.")
+    return f"Within {group}, the same test of {comparison} finds {found}. It should find next to none."

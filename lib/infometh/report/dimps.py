@@ -21,7 +21,7 @@ def dimp_section(results: Results) -> Section:
         section.items.append(
             "Each sample's Hellinger divergence from the reference is fitted with a noise model. Sites in its far tail "
             "and above a cutpoint are DIMPs (differentially informative methylated positions). Controls have some too, "
-            "and show how many to expect without treatment."
+            "and show how many to expect without treatment." + results.two_sides("The reference and the cutpoint know")
         )
         section.items.append(_noise_figure(results, contexts))
     if counted_contexts := {name: own for name, own in contexts.items() if own.get("dimps")}:
@@ -35,12 +35,16 @@ def _dimp_finding(results: Results, contexts: dict[str, ContextSignal]) -> str:
     for context, own in contexts.items():
         totals = {
             group: [own["dimps"][name]["total"] for name in results.members(group) if name in own["dimps"]]
-            for group in ("treatment", "control")
+            for group in reversed(results.compared_groups())
         }
         means = [f"{np.mean(counts):,.0f} in {results.called(group)}" for group, counts in totals.items() if counts]
+        if results.study.groups:
+            parts.append(f"{context} {listed(means[::-1])}")
+            continue
         has_no_excess = len(means) == 2 and np.mean(totals["treatment"]) <= np.mean(totals["control"])
         parts.append(f"{context} {' against '.join(means)}" + (", so no excess" if has_no_excess else ""))
-    return f"Single cytosines that stand out from the noise (DIMPs), per sample: {'; '.join(parts)}."
+    measure = f"the noise of {results.study.sides['control']}" if results.study.groups else "the noise"
+    return f"Single cytosines that stand out from {measure} (DIMPs), per sample: {'; '.join(parts)}."
 
 
 def _noise_figure(results: Results, contexts: dict[str, ContextSignal]) -> Figure:
@@ -67,12 +71,15 @@ def _noise_figure(results: Results, contexts: dict[str, ContextSignal]) -> Figur
             " Replicates: the share of sites that differ between two single samples, control against control, "
             "treatment against treatment, and across the groups; the dashed line is the cutpoint."
         )
+    if len(drawers) > 1 and not results.study.is_two_groups:
+        sides = " Beside the Q-Q plots, control (blue) is {control}, and treatment (orange) is {treatment}."
+        caption += results.study.of_sides.fill(sides)
     style.legend(drawing, entries)
     return Figure("noise", "Noise models and the cutpoint", caption, drawing, data)
 
 
 def _quantiles(results: Results, context: str, details: ContextSignal, axes: Axes) -> list[Piece]:
-    colours, pieces = style.sample_colours(results.groups), []
+    colours, pieces = style.sample_colours(results), []
     for name, sample in details["samples"].items():
         if fit := sample.get("fit"):
             fitted, observed = (np.array(fit["qq"][column], float) for column in ("fitted", "observed"))
@@ -102,7 +109,7 @@ def _roc(results: Results, context: str, details: ContextSignal, axes: Axes) -> 
 def _replicates(results: Results, context: str, details: ContextSignal, axes: Axes) -> list[Piece]:
     pieces = []
     if check := details["replicate_check"]:
-        divergence, colours = np.array(check["hd"]), style.GROUP_COLOURS | {"between": style.INK}
+        divergence, colours = np.array(check["hd"]), style.ROLE_COLOURS | {"between": style.INK}
         curves = {"control": check["control"], "treatment": check["treatment"], "between": check["between"]}
         for series, curve in curves.items():
             if ((shares := np.array(curve, float)) > 0).any():
@@ -132,10 +139,11 @@ def _count_figure(results: Results, contexts: dict[str, ContextSignal]) -> Figur
         axes.xaxis.set_major_formatter("{x:,.0f}")
         style.name_rows(axes, names, show=axes is panels[0])
         pieces.append({"context": context, "sample": names, "group": groups, "hypo": losses, "hyper": gains})
-    style.colour_names(panels[0], groups)
+    style.colour_names(panels[0], results, names)
     less, more = style.key(style.LOSS, "s"), style.key("#C2A5CF", "s")
-    style.legend(drawing, {"less methylated than the reference": less, "more methylated": more})
-    caption = results.in_own_words("Names are blue for {control} and orange for {treatment}.")
+    entries = {"less methylated than the reference": less, "more methylated": more}
+    style.legend(drawing, entries | style.group_key(results, names))
+    caption = "Each name has the colour of its group."
     return Figure("dimps", "DIMPs per sample", caption, drawing, long_form(pieces))
 
 
@@ -153,7 +161,7 @@ def dmg_section(results: Results) -> Section:
         caption = "No test could be made, so genes are listed by their excess of DIMPs."
     else:
         section.findings.append(_dmg_finding(results, tested))
-        caption = results.in_own_words(
+        caption = results.study.of_sides.fill(
             "Genes with more DIMPs in {treatment} than in {control}. Those with too few to test are left out."
         )
     if len(tested):

@@ -10,22 +10,30 @@ import numpy as np
 from infometh.formats.tables import arrow
 from infometh.formats.tables.header import plain
 from infometh.report.content import is_missing, percent, whole
-from infometh.report.listings import strongest_first
+from infometh.report.families import by_contrast
+from infometh.report.genes import ranked_families
 from infometh.report.quality import sample_columns
 from infometh.report.results import Results
 
 
-def ranked_list(results: Results) -> bytes:
+def ranked_genes(results: Results) -> tuple[np.ndarray, str]:
+    """The genes of the first contrast, strongest first, and words for that choice if there was one."""
+    if "gene-ranks" in results.rows:
+        found = ranked_families(results)
+        first, has_others = found[0][0], len(found) * len(found[0]) > 1
+        return results.rows["gene-ranks"]["gene"][first.rows], f"{first.contrast.name}{first.in_context}" * has_others
+    dmgs, ((contrast, rows), *others) = results.rows["dmgs"], by_contrast(results, "dmgs")
+    return dmgs["gene"][rows[~np.isnan(dmgs["p_value"][rows])]], contrast.name * bool(others)
+
+
+def ranked_list(genes: np.ndarray) -> bytes:
     """GSEA's RNK: a gene and its weight on each line, strongest first.
 
     JSD has no sign, so the weight is the normal score of the rank among all genes, which also leaves no ties.
     """
     from scipy.special import ndtri
 
-    kind = "gene-ranks" if "gene-ranks" in results.rows else "dmgs"
-    table, order = results.rows[kind], strongest_first(results, kind)
-    order = order[~np.isnan(table["rank" if kind == "gene-ranks" else "p_value"][order].astype(float))]
-    names = list(dict.fromkeys(" ".join(name.split()) for name in table["gene"][order]))
+    names = list(dict.fromkeys(" ".join(name.split()) for name in genes))
     weights = ndtri((np.arange(len(names), 0, -1) - 0.5) / max(len(names), 1)).round(6)
     return bytes(arrow.to_lines([arrow.text_array(names), arrow.from_numpy(weights)])) if names else b""
 
@@ -54,6 +62,8 @@ def multiqc_table(results: Results, findings: Sequence[str]) -> bytes:
                 if column.show:
                     headers[name]["format"] = "{:,.0f}" if column.show is whole else "{:,.2f}"
                     headers[name]["suffix"] = "%" if column.show is percent else ""
+    if len(contrasts := results.study.contrasts) > 1:
+        findings = [*findings, f"This is the first contrast, {contrasts[0].name}; the report has the others."]
     content = {
         "id": "infometh",
         "section_name": "infometh",

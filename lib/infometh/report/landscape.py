@@ -39,7 +39,7 @@ def landscape_section(results: Results) -> Section:
 
 def _distributions(results: Results, units: dict[str, Columns]) -> Figure:
     drawing, panels = style.grid(2, 2)
-    colours, edges, pieces = style.sample_colours(results.groups), np.linspace(0, 1, _N_BINS + 1), []
+    colours, edges, pieces = style.sample_colours(results), np.linspace(0, 1, _N_BINS + 1), []
     for axes, (measure, title) in zip(panels, MEASURES.items(), strict=True):
         for name, own in units.items():
             whole_genome = results.sample_details.get(name, {}).get("histograms", {}).get(measure)

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from infometh.formats.tables.arrow import MISSING_TEXT
-from infometh.report.content import Column, bases, hundredths, probability, signed, tenths, whole
+from infometh.report.content import Column, bases, hundredths, probability, signed, signed_finely, tenths, whole
 from infometh.report.results import Results
+from infometh.report.study import Contrast
 
 _WORDING: dict[str, tuple[str, Callable[[float], str] | None, str]] = {
     "rank": ("Rank", whole, ""),
@@ -18,23 +19,26 @@ _WORDING: dict[str, tuple[str, Callable[[float], str] | None, str]] = {
         "What changed: the mean level, the entropy beyond what the mean implies, both, or the shape",
     ),
     "direction": ("Direction", None, "hyper: higher in {treatment}; hypo: lower. For kind entropy, of the entropy"),
-    "mml_reference": ("MML {control}", hundredths, "Mean methylation level of the controls"),
-    "mml_test": ("MML {treatment}", hundredths, "Mean methylation level of the treatment samples"),
-    "dmml": ("ΔMML", signed, "Difference in mean methylation level, {treatment} minus {control}"),
-    "dnme": ("ΔNME", signed, "Difference in normalised entropy, {treatment} minus {control}"),
+    "mml_reference": ("MML {control}", hundredths, "Mean methylation level: {control}"),
+    "mml_test": ("MML {treatment}", hundredths, "Mean methylation level: {treatment}"),
+    "dmml": ("ΔMML", signed_finely, "Of the mean methylation level: {meaning}"),
+    "dmml_block": ("ΔMML of block", signed_finely, "Of the block that a focus lies in"),
+    "extent": ("Extent", None, "A block is a wide shift of level; a focus lies within one and goes beyond it"),
+    "dnme": ("ΔNME", signed_finely, "Of the normalised entropy: {meaning}"),
     "dnme_excess": ("Excess", signed, "The difference in entropy beyond what the mean implies, from the reads"),
     "jsd": ("JSD", hundredths, "Jensen-Shannon distance: 0 for equal level distributions, 1 for disjoint ones"),
     "score": ("Score", tenths, "Strength of the evidence"),
-    "n_agree": ("Agree", whole, "Treatment samples that show the change"),
+    "n_agree": ("Agree", whole, "Samples of {treatment} that show the change"),
     "p_value": ("p", probability, ""),
     "q_value": ("q", probability, "The lowest false discovery rate at which this row is significant"),
-    "mean_control": ("DIMPs {control}", tenths, "Mean DIMPs per control sample"),
-    "mean_treatment": ("DIMPs {treatment}", tenths, "Mean DIMPs per treatment sample"),
+    "mean_control": ("DIMPs {control}", tenths, "Mean DIMPs per sample of {control}"),
+    "mean_treatment": ("DIMPs {treatment}", tenths, "Mean DIMPs per sample of {treatment}"),
     "log2_fold_change": ("log₂ fold", signed, "Of the number of DIMPs, not of methylation"),
-    "tv": ("Δ level", signed, "Difference in methylation level, {treatment} minus {control}"),
+    "tv": ("Δ level", signed_finely, "Of the methylation level: {meaning}"),
+    "level_difference": ("Δ level", signed_finely, "Of the methylation level: {meaning}"),
     "contrast": ("Contrast", tenths, "How much more the treatments diverge from the reference than the controls do"),
-    "level_control": ("Level {control}", hundredths, "Methylated share of the controls' calls"),
-    "level_treatment": ("Level {treatment}", hundredths, "Methylated share of the treatment samples' calls"),
+    "level_control": ("Level {control}", hundredths, "Methylation level: {control}"),
+    "level_treatment": ("Level {treatment}", hundredths, "Methylation level: {treatment}"),
     "comparison": ("Comparison", None, "The published method calls each pair of samples on its own"),
     "n_genes": ("Genes", whole, "Genes of the set that are in the network"),
     "gene_set": ("Gene set", None, ""),
@@ -43,9 +47,11 @@ _WORDING: dict[str, tuple[str, Callable[[float], str] | None, str]] = {
 }
 
 
-def columns_of(results: Results, kind: str, names: Sequence[str], rows: np.ndarray) -> list[Column]:
+def columns_of(
+    results: Results, kind: str, names: Sequence[str], rows: np.ndarray, contrast: Contrast | None = None
+) -> list[Column]:
     """These rows of those columns that the table has. `place` and `width` stand for its coordinates."""
-    table, columns = results.rows[kind], []
+    table, columns, fill = results.rows[kind], [], (contrast or results.study.of_sides).fill
     for name in names:
         if name == "place" and "chrom" in table:
             spans = zip(
@@ -58,18 +64,26 @@ def columns_of(results: Results, kind: str, names: Sequence[str], rows: np.ndarr
             columns.append(Column("Place", places, help="As in a genome browser: from 1, both ends included"))
         elif name == "width":
             columns.append(Column("Width (bp)", (table["end"] - table["start"])[rows], whole))
+        elif name.startswith("level_") and (name not in _WORDING or (contrast and not contrast.has_direction)):
+            columns.append(Column(f"MML {name.removeprefix('level_')}", table[name][rows], hundredths))
         elif name in table:
             title, show, meaning = _WORDING[name]
             values = (table[name] if show else results.labels(kind, name))[rows]
-            columns.append(Column(results.in_own_words(title), values, show, results.in_own_words(meaning)))
+            columns.append(Column(fill(title), values, show, fill(meaning)))
     return columns
+
+
+def listing_names(name: str, title: str, contrast: Contrast, number: int, n_contrasts: int) -> tuple[str, str]:
+    """The name and title of the table of one contrast."""
+    return f"{name}-{number + 1}" if number else name, f"{title} {contrast.where}" if n_contrasts > 1 else title
 
 
 def strongest_first(results: Results, kind: str) -> np.ndarray:
     """Row numbers, strongest first."""
     table = results.rows[kind]
     keys = [np.nan_to_num(table["mean_control"]) - table["mean_treatment"]] if kind == "dmgs" else []
-    keys += [-table[name] for name in ("contrast", "score") if name in table]
+    strength = "contrast" if kind == "confirmed-sites" else "score"
+    keys += [-table[strength]] if strength in table else []
     return np.lexsort(keys + [table[name] for name in ("p_value", "q_value", "rank") if name in table])
 
 

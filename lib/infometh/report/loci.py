@@ -10,8 +10,9 @@ from infometh.core.errors import InputError, SettingError, some_of
 from infometh.formats.genome.annotations import COPY_MARK
 from infometh.formats.genome.contigs import match_contigs
 from infometh.report.content import bases, probability
-from infometh.report.differences import describe_dmr, sorts_of_dmrs
-from infometh.report.listings import genes_of_dmr, strongest_first
+from infometh.report.differences import describe_dmr
+from infometh.report.families import by_contrast, families, sorts_of_dmrs
+from infometh.report.listings import genes_of_dmr
 from infometh.report.results import Locus, Results, has_rows
 
 _REGION = re.compile(r"(.+):\s*(\d[\d,]{0,15})\s*(?:[-–]|\.\.)\s*(\d[\d,]{0,15})")
@@ -39,10 +40,12 @@ def _overlap(one: Locus, other: Locus) -> bool:
     return one.chrom == other.chrom and one.focus[0] < other.focus[1] and other.focus[0] < one.focus[1]
 
 
-def _flanked(results: Results, name: str, description: str, chrom: int, start: int, end: int) -> Locus:
+def _flanked(
+    results: Results, name: str, description: str, chrom: int, start: int, end: int, context: str | None = None
+) -> Locus:
     flank, length = max(_LEAST_FLANK, (end - start) // 3), list(results.contigs.values())[chrom]
     window = max(start - flank, 0), min(end + flank, max(length, end)) if length else end + flank
-    return Locus(name, description, int(chrom), (int(start), int(end)), (int(window[0]), int(window[1])))
+    return Locus(name, description, int(chrom), (int(start), int(end)), (int(window[0]), int(window[1])), context)
 
 
 def _requested(results: Results, request: str, gene_ids: np.ndarray | None) -> list[Locus]:
@@ -81,40 +84,44 @@ def _requested(results: Results, request: str, gene_ids: np.ndarray | None) -> l
 
 
 def _top_dmrs(results: Results) -> Iterator[Locus]:
-    """The best of each sort and scale in turn, since wide blocks would otherwise take every place."""
+    """The best of each sort and scale in turn. Only CG has curves to draw, and the main contrast stands for all."""
     if not has_rows(results.rows.get("dmrs")):
         return
-    dmrs, order = results.rows["dmrs"], strongest_first(results, "dmrs")
-    families = np.char.add(sorts_of_dmrs(results), (dmrs["end"] - dmrs["start"] >= _BLOCK_WIDTH).astype(str))[order]
-    turn = np.zeros(len(order), int)
-    for family in np.unique(families):
-        turn[families == family] = np.arange((families == family).sum())
+    family = next((own for own in families(results, "dmrs")[0] if own.context == "CG"), None)
+    if family is None:
+        return
+    dmrs, order = results.rows["dmrs"], family.rows
+    is_wide = (dmrs["end"] - dmrs["start"] >= _BLOCK_WIDTH)[order]
+    sorts, turn = np.char.add(sorts_of_dmrs(results, family), is_wide.astype(str)), np.zeros(len(order), int)
+    for sort in np.unique(sorts):
+        turn[sorts == sort] = np.arange((sorts == sort).sum())
     for rank in np.argsort(turn, kind="stable").tolist():
         row = order[rank]
         chrom, start, end = (int(dmrs[name][row]) for name in ("chrom", "start", "end"))
-        name = f"DMR {rank + 1}" + (f", {some_of(genes)}" if (genes := genes_of_dmr(results, row)) else "")
+        name = f"DMR {rank + 1}{family.in_context}"
+        name += f", {some_of(genes)}" if (genes := genes_of_dmr(results, row)) else ""
         description = (
-            f"Over {bases(end - start)} at {results.place(chrom, start, end)}, {describe_dmr(results, row)} "
-            f"(q = {probability(dmrs['q_value'][row])})."
+            f"Over {bases(end - start)} at {results.place(chrom, start, end)}, "
+            f"{describe_dmr(results, family.contrast, row)} (q = {probability(dmrs['q_value'][row])})."
         )
-        yield _flanked(results, name, description, chrom, start, end)
+        yield _flanked(results, name, description, chrom, start, end, family.context)
 
 
 def _top_dmgs(results: Results) -> Iterator[Locus]:
     if "dmgs" not in results.rows:
         return
-    dmgs, order = results.rows["dmgs"], strongest_first(results, "dmgs")
+    dmgs, (contrast, order) = results.rows["dmgs"], by_contrast(results, "dmgs")[0]
     contexts = results.labels("dmgs", "context")
     is_tested = not np.isnan(dmgs["p_value"]).all()
     for row in order[dmgs["significant" if is_tested else "mean_treatment"][order] > 0].tolist():
         text = f"This gene has {dmgs['mean_treatment'][row]:.1f} {contexts[row]} DIMPs"
-        text += f" per {results.called('treatment')} sample"
+        text += f" per {contrast.treatment} sample"
         if is_tested:
-            text += f" and {dmgs['mean_control'][row]:.1f} per {results.called('control')} sample"
+            text += f" and {dmgs['mean_control'][row]:.1f} per {contrast.control} sample"
             text += f" (q = {probability(dmgs['q_value'][row])})"
-        place = (int(dmgs[name][row]) for name in ("chrom", "start", "end"))
+        chrom, start, end = (int(dmgs[name][row]) for name in ("chrom", "start", "end"))
         name = f"DMG {dmgs['gene'][row]}" if is_tested else dmgs["gene"][row]
-        yield _flanked(results, name, f"{text}.", *place)
+        yield _flanked(results, name, f"{text}.", chrom, start, end, contexts[row])
 
 
 def most_telling_unit(locus: Locus) -> tuple[int, int] | None:

@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
-from infometh.core.columns import Columns
+from infometh.core.columns import Columns, take
 from infometh.formats.genome.annotations import Features
 from infometh.report import style
-from infometh.report.content import Figure, Piece, Section, bases, long_form
+from infometh.report.content import Figure, Piece, Section, bases, listed, long_form
 from infometh.report.results import Locus, Results, has_rows
 
 _MOST_BINS, _MOST_DIMPS = 120, 1500
@@ -20,13 +20,20 @@ _SHADE = "#FFF3D1"
 
 
 def locus_section(results: Results) -> Section:
-    section = Section("loci", "Loci in detail")
+    section, sides = Section("loci", "Loci in detail"), results.study.of_sides
     section.items = [_figure(results, locus, number) for number, locus in enumerate(results.loci, 1)]
     if any(locus.tracks.diff for locus in results.loci):
         section.items.insert(
             0,
-            "Thick lines are group means and thin ones are samples. JSD is the distance between the two groups' level "
-            "distributions, and its grey area is what sampling alone would give. The DMR or gene is shaded.",
+            "Thick lines are group means and thin ones are samples, in CG. JSD is the distance between the level "
+            f"distributions of {sides.treatment} and {sides.control}, and its grey area is what sampling alone would "
+            f"give.{results.two_sides('It knows')} The DMR or gene is shaded.",
+        )
+    elif results.loci and not results.sampled.units:
+        section.items.insert(
+            0,
+            "Only DIMPs are drawn: the sites at which a sample stands out from the reference. Curves of the level need "
+            "reads. A stretch without points may be unchanged, or uncovered.",
         )
     return section
 
@@ -57,6 +64,9 @@ def _piece(series: str, x: np.ndarray, y: np.ndarray) -> Piece:
 
 def _figure(results: Results, locus: Locus, number: int) -> Figure | str:
     tracks, bins = locus.tracks, _Bins(locus)
+    if tracks.dimps and locus.context:
+        code = results.headers["dimps"].labels["context"].index(locus.context)
+        tracks.dimps = take(tracks.dimps, tracks.dimps["context"] == code)
     drawers: list[tuple[float, Callable[[Axes], list[Piece]]]] = []
     if any((~np.isnan(own["mml"])).any() for own in tracks.units.values()):
         drawers += [(0.8, partial(_measure, results, locus, bins, measure)) for measure in ("mml", "nme")]
@@ -66,7 +76,7 @@ def _figure(results: Results, locus: Locus, number: int) -> Figure | str:
         height, title = (0.65, "DIMPs") if drawers else (1.4, "Δ level of DIMPs")
         drawers.append((height, partial(_dimps, results, tracks.dimps, title)))
     if not drawers:
-        return f"{locus.name}: the results have no value at this place."
+        return f"{locus.name}: there is no {'value' if tracks.units else 'DIMP'} to draw at this place."
     if results.genes is not None:
         layout = _gene_layout(results.genes, locus)
         n_rows = 1 + max((level for _, level in layout), default=0)
@@ -84,7 +94,8 @@ def _figure(results: Results, locus: Locus, number: int) -> Figure | str:
     if bins.size > bins.unit > 1:
         caption += f" Lines are means in bins of {bases(bins.size)}."
     if has_rows(tracks.dimps):
-        caption += " DIMPs are drawn at their difference in level from the reference."
+        contexts = locus.context or listed(list(results.contexts()))
+        caption += f" {contexts} DIMPs are drawn at their difference in level from the reference."
     if locus.distributions and locus.unit:
         panels[0].plot(sum(locus.unit) / 2, 1.09, "v", color=style.INK, markersize=5, clip_on=False)
         pieces += _distributions(results, locus, style.panel(drawing, 7.1, 0.62, 1.75, 1.55))
@@ -96,7 +107,7 @@ def _figure(results: Results, locus: Locus, number: int) -> Figure | str:
 
 
 def _measure(results: Results, locus: Locus, bins: _Bins, measure: str, axes: Axes) -> list[Piece]:
-    units, colours, pieces = locus.tracks.units, style.sample_colours(results.groups), []
+    units, colours, pieces = locus.tracks.units, style.sample_colours(results), []
     for name, own in units.items():
         x, y = bins.means(own, measure)
         pieces.append(_piece(f"{measure} {name}", x, y))
@@ -107,7 +118,7 @@ def _measure(results: Results, locus: Locus, bins: _Bins, measure: str, axes: Ax
     for group, pooled in results.pooled(units, "start", measure).items():
         if group:
             x, y = bins.means(pooled, measure)
-            style.curve(axes, x, y, color=style.GROUP_COLOURS[group], linewidth=1.4)
+            style.curve(axes, x, y, color=style.group_colours(results)[group], linewidth=1.4)
             pieces.append(_piece(f"{measure} mean of {group}", x, y))
     axes.set(ylabel=measure.upper(), ylim=(-0.03, 1.03), yticks=(0, 0.5, 1))
     return pieces
@@ -129,9 +140,8 @@ def _dimps(results: Results, dimps: Columns, title: str, axes: Axes) -> list[Pie
     for group in reversed(dict.fromkeys(groups.tolist())):
         own = np.flatnonzero(groups[dimps["sample"]] == group)
         x, y = dimps["start"][own], dimps["tv"][own]
-        axes.plot(
-            x[::step], y[::step], style.GROUP_MARKERS[group], color=style.GROUP_COLOURS[group], ms=3, mew=0, alpha=0.7
-        )
+        marker, colour = style.group_markers(results)[group], style.group_colours(results)[group]
+        axes.plot(x[::step], y[::step], marker, color=colour, ms=3, mew=0, alpha=0.7)
         pieces.append(_piece(f"tv of the DIMPs of {group}", x, y))
     axes.axhline(0, color=style.GREY, linewidth=0.5)
     axes.set(ylabel=title, ylim=(-1.08, 1.08), yticks=(-1, 0, 1))
@@ -177,7 +187,7 @@ def _distributions(results: Results, locus: Locus, axes: Axes) -> list[Piece]:
     series: dict[str, list[np.ndarray]] = {}
     for name, distribution in locus.distributions.items():
         series.setdefault(results.groups[name] or name, []).append(distribution)
-    colours, pieces = style.sample_colours(results.groups) | style.GROUP_COLOURS, []
+    colours, pieces = style.sample_colours(results) | style.group_colours(results), []
     for i, (name, distributions) in enumerate(series.items()):
         mean = np.mean(distributions, axis=0)
         counts, width = np.arange(len(mean)), 0.8 / len(series)

@@ -3,6 +3,7 @@
 from string import Formatter
 from typing import Any
 
+from infometh.core.codes import CONTEXTS
 from infometh.report.content import Column, Listing, Section, listed
 from infometh.report.results import Results
 
@@ -37,7 +38,7 @@ _SENTENCES = {
         "Samples were compared by the Jensen-Shannon distance (JSD) between their level distributions.",
     ),
     "dmr-call": (
-        "Regions that differ in mean or entropy were called at a region-level false discovery rate of {fdr}.",
+        "Regions that differ in {measures} were called at a region-level false discovery rate of {fdr}.",
         "Differentially methylated regions were called from the smoothed JSD ({jenkinson_2018}) at a false "
         "discovery rate of {fdr}.",
     ),
@@ -57,6 +58,8 @@ _SENTENCES = {
     "site-test": ("Single sites were tested for a difference between the groups' counts (test: {test}).",),
     "net-enrich": ("Gene sets were tested by network enrichment analysis (NEAT; {neat}).",),
 }
+_TWO_SIDED = {"jsd-diff": "The JSD took", "dimp-roc": "The cutpoint took"}
+_MEASURES = {"reads": "mean or entropy ({}, from reads)", "counts": "mean level ({}, from counts per cytosine)"}
 
 
 def methods_section(results: Results) -> Section:
@@ -68,8 +71,14 @@ def methods_section(results: Results) -> Section:
         if used:
             wording = wordings[-1 if used[-1].get("method") == "published" else 0]
             fields = [name for _, name, _, _ in Formatter().parse(wording) if name]
-            sentences.append(wording.format_map({name: _filling(name, used) for name in fields}))
+            fillings = {name: _measures(results) if name == "measures" else _filling(name, used) for name in fields}
+            sentences.append(wording.format_map(fillings))
             cited.update(fields)
+            if tool in _TWO_SIDED:
+                sentences[-1] += results.two_sides(_TWO_SIDED[tool])
+    sentences += results.design_sentences()
+    if len(results.study.contrasts) > 1 or len(results.dmr_sources()) > 1:
+        sentences.append("The false discovery rate was controlled within each context and contrast.")
     section = Section("methods", "Methods", [" ".join(sentences)])
     if references := [in_full for name, (_, in_full) in _REFERENCES.items() if name in cited]:
         section.items.append("Please cite: " + " ".join(references))
@@ -77,6 +86,13 @@ def methods_section(results: Results) -> Section:
     columns.append(Column("Settings", [_spelled_out(step["settings"]) for step in results.steps]))
     section.items.append(Listing("settings", "Settings", "As recorded in the result files.", columns, page_size=40))
     return section
+
+
+def _measures(results: Results) -> str:
+    contexts: dict[str, list[str]] = {}
+    for context, source in results.dmr_sources().items():
+        contexts.setdefault(source, []).append(context if context in CONTEXTS else "all contexts together")
+    return " or in ".join(_MEASURES[source].format(listed(own)) for source, own in contexts.items())
 
 
 def _filling(name: str, used: list[dict[str, Any]]) -> str:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from infometh.core.columns import Columns, take
 from infometh.report import style
 from infometh.report.content import Figure, Piece, Section, bases, long_form
-from infometh.report.differences import SORTS, sorts_of_dmrs
+from infometh.report.families import SORTS, Family, families, sorts_of_dmrs
 from infometh.report.results import Results, has_rows
 
 _MOST_BINS, _FEWEST_BINS, _ROWS_PER_BIN = 500, 20, 12
@@ -92,10 +92,13 @@ def overview_section(results: Results) -> Section:
             dimps = take(tracks.dimps, tracks.dimps["context"] == code)
             drawers.append(partial(_dimps, results, dimps, contexts[code], axis))
         entries |= style.group_key(results, filter(results.has_dimps, results.headers["dimps"].samples))
-    if has_rows(dmrs):
-        drawers.append(partial(_dmrs, results, axis))
-        present = set(sorts_of_dmrs(results))
+    main = [family for family in families(results, "dmrs")[0] if len(family.rows)] if dmrs else []
+    for family in main:
+        drawers.append(partial(_dmrs, results, family, axis))
+        present = set(sorts_of_dmrs(results, family))
         entries |= {f"DMR: {sort}": style.key(*look[:2]) for sort, look in SORTS.items() if sort in present}
+    if not drawers:
+        return section
     drawing = style.Drawing((style.WIDTH, 0.65 + len(drawers) * (_PANEL_HEIGHT + _PANEL_GAP)))
     panels = style.stack(drawing, _PANEL_WIDTH, [_PANEL_HEIGHT] * len(drawers), _PANEL_GAP)
     data = long_form(piece for axes, draw in zip(panels, drawers, strict=True) for piece in draw(axes))
@@ -104,8 +107,13 @@ def overview_section(results: Results) -> Section:
     caption = (
         f"Means in bins of {bases(axis.bin_size)}. Each chromosome runs from its first to its last site with data."
     )
-    if has_rows(dmrs):
-        caption += " Of the DMRs of one sort in a bin, the strongest is drawn."
+    if tracks.units and (len(results.contexts()) > 1 or any(family.is_named for family in main)):
+        caption += " MML, NME and JSD are of CG."
+    if has_rows(tracks.diff):
+        caption += results.two_sides("JSD knows")
+    if main:
+        caption += f" DMRs {main[0].contrast.verb} {main[0].contrast.where}."
+        caption += " Of those of one sort in a bin, the one with the least q is drawn."
     section.items.append(Figure("overview", "Genome overview", caption, drawing, data))
     return section
 
@@ -114,7 +122,8 @@ def _group_means(results: Results, axis: _Axis, measure: str, axes: Axes) -> lis
     pieces = []
     for group, pooled in results.pooled(results.sampled.units, "chrom", "start", "end", measure).items():
         means = style.binned_means(axis.bins(pooled), pooled[measure], axis.n_bins)
-        pieces.append(axis.line(axes, f"{measure} {group}".strip(), means, style.GROUP_COLOURS.get(group, style.INK)))
+        colour = style.group_colours(results).get(group, style.INK)
+        pieces.append(axis.line(axes, f"{measure} {group}".strip(), means, colour))
     axes.set(ylabel=measure.upper(), ylim=(0, 1), yticks=(0, 0.5, 1))
     return pieces
 
@@ -131,13 +140,13 @@ def _dimps(results: Results, dimps: Columns, context: str, axis: _Axis, axes: Ax
     for group in filter(None, dict.fromkeys(groups.tolist())):
         counts = np.bincount(bins[groups[dimps["sample"]] == group], minlength=axis.n_bins)
         per_kb = counts / results.dimp_share / (groups == group).sum() / axis.bin_size * 1000
-        pieces.append(axis.line(axes, f"{context} dimps_per_kb {group}", per_kb, style.GROUP_COLOURS[group]))
+        pieces.append(axis.line(axes, f"{context} dimps_per_kb {group}", per_kb, style.group_colours(results)[group]))
     axes.set(ylabel=f"{context} DIMPs/kb", ylim=(0, None))
     return pieces
 
 
-def _dmrs(results: Results, axis: _Axis, axes: Axes) -> list[Piece]:
-    dmrs, sorts, pieces = results.rows["dmrs"], sorts_of_dmrs(results), []
+def _dmrs(results: Results, family: Family, axis: _Axis, axes: Axes) -> list[Piece]:
+    dmrs, sorts, pieces = take(results.rows["dmrs"], family.rows), sorts_of_dmrs(results, family), []
     heights, places, bins = -np.log10(dmrs["q_value"].clip(1e-300)), axis.place(dmrs), axis.bins(dmrs)
     order = np.argsort(-heights, kind="stable")
     for sort, (colour, marker, _) in SORTS.items():
@@ -146,6 +155,6 @@ def _dmrs(results: Results, axis: _Axis, axes: Axes) -> list[Piece]:
         axes.plot(
             places[own], heights[own], marker, color=colour, ms=4.5 if len(order) < 200 else 2.5, mew=0, clip_on=False
         )
-        pieces.append(axis.piece(f"minus_log10_q {sort}", places[own], heights[own]))
-    axes.set(ylabel="DMR −log₁₀ q", ylim=(0, 1.08 * max(heights.max(), 1)))
+        pieces.append(axis.piece(f"minus_log10_q {sort}{family.in_context}", places[own], heights[own]))
+    axes.set(ylabel=f"{family.context if family.is_named else 'DMR'} −log₁₀ q", ylim=(0, 1.08 * max(heights.max(), 1)))
     return pieces

@@ -12,8 +12,9 @@ from infometh.core.codes import CONTEXT_LABELS
 from infometh.core.errors import counted
 from infometh.report import style
 from infometh.report.content import Figure, Listing, Section, listed
-from infometh.report.differences import dmr_section, gene_section
+from infometh.report.differences import dmr_section
 from infometh.report.dimps import dimp_section, dmg_section, site_section
+from infometh.report.genes import gene_section
 from infometh.report.landscape import landscape_section
 from infometh.report.locus_figure import locus_section
 from infometh.report.methods import methods_section
@@ -45,7 +46,7 @@ def _mean_levels(results: Results) -> list[str]:
         by_sample = {
             name: {context: own["levels"].get(name) for context, own in shared.items() if own} for name in by_sample
         }
-    groups = [group for group in ("control", "treatment") if results.members(group)] or [""]
+    groups = results.compared_groups() or [""]
     parts: list[str] = []
     for context in CONTEXT_LABELS:
         levels = [
@@ -57,7 +58,7 @@ def _mean_levels(results: Results) -> list[str]:
                 f"{np.mean(own):.1%}" + (f" in {results.called(group)}" if group else "")
                 for group, own in zip(groups, levels, strict=True)
             ]
-            parts.append(f"{context} {'' if parts else 'methylation is '}{' and '.join(means)}")
+            parts.append(f"{context} {'' if parts else 'methylation is '}{listed(means)}")
     where = "At the sites that every sample covers" if is_patchy else "Overall"
     return [f"{where}, {'; '.join(parts)}."] if parts else []
 
@@ -65,8 +66,10 @@ def _mean_levels(results: Results) -> list[str]:
 def _design(results: Results) -> str:
     sizes = []
     for group in filter(None, dict.fromkeys(results.groups.values())):
-        role = f" ({group})" if results.called(group) != group else ""
-        sizes.append(f"{len(results.members(group))} {results.called(group)}{role}")
+        role = f" ({group})" if results.called(group) != group and results.study.is_two_groups else ""
+        sizes.append(
+            f"{len(results.members(group))} {'' if results.study.has_factor else 'of '}{results.called(group)}{role}"
+        )
     if not sizes:
         return counted(len(results.groups), "sample") if results.groups else ""
     return f"Samples: {listed(sizes)}" + (", paired" if results.paired else "")
@@ -98,6 +101,7 @@ def render_page(
     return environment.from_string((assets / "page.html").read_text("utf-8")).render(
         title=title,
         design=_design(results),
+        descriptions=results.design_sentences(),
         version=__version__,
         findings=findings,
         worries=worries,

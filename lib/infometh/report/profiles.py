@@ -36,21 +36,24 @@ def profile_section(results: Results) -> Section:
 
 def _density(results: Results, unit: str) -> Figure:
     labels = {name: results.labels("dimp-density", name) for name in ("feature", "context", "sample", "group")}
+    labels["group"] = np.array([results.groups[name] for name in labels["sample"]], object)
     table = results.rows["dimp-density"] | labels
+    colours, markers = style.group_colours(results), style.group_markers(results)
     has_dimps = np.array(list(map(results.has_dimps, table["sample"], table["context"])), bool)
     table = take(table, has_dimps & ~np.isnan(table["density"]))
     feature, context, sample, group = (table[name] for name in labels)
     totals = {name: table["dimps"][feature == name].sum() for name in dict.fromkeys(feature)}
     features = sorted(totals, key=totals.__getitem__, reverse=True)[:_MOST_FEATURES]
     contexts, groups = list(dict.fromkeys(context[table["dimps"] > 0])), list(dict.fromkeys(group))
+    step = min(0.26, 0.8 / len(groups))
     drawing, panels = style.grid(
         len(contexts), len(contexts), 0.32 * len(features) + 0.2, style.room_for(features), 0.35
     )
     for axes, name in zip(panels, contexts, strict=True):
         for i, own in enumerate(groups):
             rows = np.flatnonzero((context == name) & (group == own) & np.isin(feature, features))
-            places = np.array([features.index(each) for each in feature[rows]]) + 0.26 * (i - (len(groups) - 1) / 2)
-            x, colour, marker = 1000 * table["density"][rows], style.GROUP_COLOURS[own], style.GROUP_MARKERS[own]
+            places = np.array([features.index(each) for each in feature[rows]]) + step * (i - (len(groups) - 1) / 2)
+            x, colour, marker = 1000 * table["density"][rows], colours[own], markers[own]
             axes.plot(x, places, marker, color=colour, markersize=5, alpha=0.8, mew=0, clip_on=False)
         between = np.arange(len(features) - 1) + 0.5
         axes.hlines(between, 0, 1, color=style.PALE, linewidth=0.7, transform=axes.get_yaxis_transform())
@@ -74,7 +77,7 @@ def _metagenes(results: Results, metagenes: dict[str, Metagene]) -> Figure:
             for direction, sign in (("hyper", 1), ("hypo", -1)):
                 members = [lines[direction] for name, lines in samples.items() if results.groups[name] == group]
                 mean = np.array(members, float).mean(axis=0)
-                axes.plot(np.arange(n_bins) + 0.5, sign * mean, color=style.GROUP_COLOURS[group])
+                axes.plot(np.arange(n_bins) + 0.5, sign * mean, color=style.group_colours(results)[group])
                 series = {"context": context, "group": group, "direction": direction}
                 pieces.append({**series, "bin": np.arange(1, n_bins + 1), "dimps_per_kb": mean})
         axes.axvspan(flank, n_bins - flank, color="#F1F1F1", linewidth=0, zorder=0)
@@ -104,7 +107,7 @@ def _heat_map(results: Results, context: str, clustering: Clustering) -> Figure:
     axes.set_xticks(range(len(genes)), map(style.label, genes), rotation=90, fontsize=7.5, style="italic")
     axes.tick_params(length=0)
     axes.set_frame_on(False)
-    style.colour_names(axes, [results.groups[name] for name in samples])
+    style.colour_names(axes, results, samples)
     scale = style.panel(drawing, left + min(7.9 - left, 0.3 * len(genes)) + 0.2, 0.2, 0.12, min(height - 0.1, 1.2))
     drawing.colorbar(mesh, scale, ticks=(0, 1)).solids.set_rasterized(False)  # type: ignore[union-attr]
     scale.set_ylabel("Signal")
@@ -113,7 +116,7 @@ def _heat_map(results: Results, context: str, clustering: Clustering) -> Figure:
         f"The summed divergence of each gene's {context} DIMPs, as a share of its highest in any sample. "
         f"Samples are in the order of their clustering on {clustering['n_genes']:,} genes, "
     ) + (
-        "which were chosen for separating the groups: that they do so is no evidence."
+        f"which were chosen for differing {results.study.of_sides.where}: that they do so is no evidence."
         if clustering["select"] == "auc"
         else "which were chosen for their variance, without regard to the groups."
     )

@@ -125,7 +125,7 @@ def _worries(results: Results) -> list[Alert]:
 
 
 def _depth_and_losses(results: Results, qualities: dict[str, Quality]) -> Figure:
-    names, colours = list(qualities), style.sample_colours(results.groups)
+    names, colours = list(qualities), style.sample_colours(results)
     height, room = max(1.9, 0.17 * len(names)), style.room_for(names)
     drawing = style.Drawing((style.WIDTH, height + 1.1))
     curves = style.panel(drawing, 0.75, 0.55, 2.7, height)
@@ -171,7 +171,7 @@ def _m_bias(results: Results, qualities: dict[str, Quality]) -> list[Figure]:
     if not contexts:
         return []
     drawing, panels = style.grid(len(contexts), max(len(contexts), 2), height=1.7)
-    colours = style.sample_colours(results.groups)
+    colours = style.sample_colours(results)
     for axes, context in zip(panels, contexts, strict=True):
         drawn = [line for mate in ("read1", "read2") for line in lines.get((context, mate), [])]
         for line in drawn:

@@ -8,8 +8,10 @@ import numpy as np
 
 from infometh.commands.base.shared import FDR
 from infometh.core.columns import Columns, concatenate
-from infometh.core.details import ContextSignal, SampleDetails, SignalDetails
-from infometh.formats.tables.header import Header
+from infometh.core.details import ContextSignal, DmrDetails, SampleDetails, SignalDetails
+from infometh.core.samples import Sample
+from infometh.formats.tables.header import KINDS, Header
+from infometh.report.study import Study
 
 if TYPE_CHECKING:
     from infometh.formats.genome.annotations import Features
@@ -42,6 +44,7 @@ class Locus:
     chrom: int
     focus: tuple[int, int]
     window: tuple[int, int]
+    context: str | None = None  # of the DIMPs to draw, if not all
     tracks: Tracks = field(default_factory=Tracks)
     # The GU whose level distribution is shown, and each sample's P(k of its CpGs are methylated).
     unit: tuple[int, int] | None = None
@@ -50,10 +53,16 @@ class Locus:
 
 @dataclass
 class Results:
-    """headers and rows go by kind of table. Every `chrom` holds codes into `contigs`."""
+    """headers, studies and rows go by kind of table. Every `chrom` holds codes into `contigs`.
+
+    `groups` has what each sample is listed, coloured and averaged by: its role, unless `study` has more groups.
+    """
 
     contigs: dict[str, int]
+    sheet: dict[str, Sample]
     groups: dict[str, str]
+    study: Study
+    studies: dict[str, Study]
     headers: dict[str, Header]
     sample_details: dict[str, SampleDetails]
     steps: list[dict[str, Any]]
@@ -64,16 +73,35 @@ class Results:
     genes: "Features | None" = None
     feature_classes: "dict[str, Features]" = field(default_factory=dict)
     loci: list[Locus] = field(default_factory=list)
-    group_labels: dict[str, str] = field(default_factory=dict)
     paired: bool = False
 
     def called(self, group: str) -> str:
         """The user's word for a group, such as tumour for treatment."""
-        return self.group_labels.get(group, group)
+        return group if group in self.study.groups.values() else self.study.sides.get(group, group)
 
-    def in_own_words(self, template: str) -> str:
-        """Fill {control} and {treatment} in a text that holds nothing from the user's files."""
-        return template.format(control=self.called("control"), treatment=self.called("treatment"))
+    def on_side(self, *roles: str) -> list[str]:
+        return [name for name, sample in self.sheet.items() if sample.role in roles]
+
+    def compared_groups(self) -> list[str]:
+        """The baseline first."""
+        compared = self.on_side("control", "treatment")
+        return list(dict.fromkeys(group for name, group in self.groups.items() if name in compared))
+
+    def design_sentences(self) -> list[str]:
+        """What was tested, adjusted for and left aside. If the tables differ in that, each sentence names its tools."""
+        tools: dict[str, list[str]] = {}
+        for kind, study in self.studies.items():
+            if study.record:
+                tools.setdefault(study.record["description"], []).append(KINDS[kind].made_by)
+        return [f"{', '.join(own)}: {text}" if len(tools) > 1 else text for text, own in tools.items()]
+
+    def two_sides(self, method: str) -> str:
+        """A sentence, with a space before it, for a method that knows less of the design than the tests do."""
+        record = self.study.record
+        if self.study.is_two_groups and not (record and record["covariates"]):
+            return ""
+        sides = self.study.of_sides
+        return f" {method} only two sides, {sides.treatment} against {sides.control}, and no covariates."
 
     def members(self, group: str) -> list[str]:
         return [name for name, own in self.groups.items() if own == group]
@@ -90,6 +118,12 @@ class Results:
         kind = next((kind for kind in ("dmgs", "dimps", "signal") if kind in self.headers), None)
         return self.headers[kind].details_as(SignalDetails)["contexts"] if kind else {}
 
+    def dmr_sources(self) -> dict[str, str]:
+        """What the DMRs of each context were called from. Older tables have only CG, from reads."""
+        if "dmrs" not in self.headers:
+            return {}
+        return self.headers["dmrs"].details_as(DmrDetails).get("measured_from", {"CG": "reads"})
+
     def has_dimps(self, sample: str, context: str | None = None) -> bool:
         """False for a sample in which none were looked for, such as a lone control that served as the reference."""
         counted = [own["dimps"] for name, own in self.contexts().items() if "dimps" in own and context in (None, name)]
@@ -101,9 +135,9 @@ class Results:
     def fdr(self, tool: str) -> float:
         return self.settings(tool).get("fdr") or FDR
 
-    def labels(self, kind: str, column: str) -> np.ndarray:
+    def labels(self, kind: str, column: str, rows: np.ndarray | slice | int = slice(None)) -> np.ndarray:
         """A column of a small table as text, whether or not it is coded."""
-        values = self.rows[kind][column]
+        values = self.rows[kind][column][rows]
         names = list(self.contigs) if column == "chrom" else self.headers[kind].labels.get(column)
         return values if names is None else np.array([*names, ""], object)[values]
 

@@ -5,10 +5,10 @@ from matplotlib.axes import Axes
 
 from infometh.core.intervals import position_keys
 from infometh.core.missing import mean_squared_difference
-from infometh.core.outcome import Alert
 from infometh.report import style
 from infometh.report.content import Figure, Section, long_form
 from infometh.report.results import Results
+from infometh.report.suspects import suspect_worries, suspects_among, suspects_in_counts
 
 _FEWEST_UNITS = 10
 _FEWEST_UNITS_TO_SUSPECT = 200
@@ -18,11 +18,13 @@ _MOST_NAMED_POINTS = 12
 def similarity_section(results: Results) -> Section:
     section = Section("similarity", "How alike the samples are")
     of_counts = [(context, own["distances"]) for context, own in results.contexts().items()]
+    section.worries = suspect_worries(results, suspects_in_counts(results))
     if len(results.sampled.units) >= 3:
         names, basis = list(results.sampled.units), "the MML of GUs"
         squared, n_shared = _squared_distances(results)
-        if not of_counts and n_shared.min() >= _FEWEST_UNITS_TO_SUSPECT:  # or hellinger-weibull has looked already
-            section.worries = _suspects(results, names, squared, n_shared)
+        if not of_counts and n_shared.min() >= _FEWEST_UNITS_TO_SUSPECT:
+            found = suspects_among(results, names, squared, 2 * squared / np.sqrt(n_shared))
+            section.worries = suspect_worries(results, found)
     elif of_counts:
         context, distances = of_counts[0]
         names, basis = distances["samples"], f"the level of {context} sites, with sampling noise taken out"
@@ -63,37 +65,6 @@ def _squared_distances(results: Results) -> tuple[np.ndarray, np.ndarray]:
     return squared, n_shared
 
 
-def _suspects(results: Results, names: list[str], squared: np.ndarray, n_shared: np.ndarray) -> list[Alert]:
-    from infometh.methylit.sample_checks import suspects
-
-    found = suspects(squared, 2 * squared / np.sqrt(n_shared), [results.groups[name] for name in names])
-    apart = (
-        "differs from the others in its group far more than they differ from each other. Check its identity, its depth "
-        "and its quality."
-    )
-    outliers = [Alert("outlier-sample", f"{names[sample]} {apart}") for sample, other in found if not other]
-    return swap_worries(results, [names[sample] for sample, other in found if other]) + outliers
-
-
-def swap_worries(results: Results, names: list[str]) -> list[Alert]:
-    """What to say of the samples that resemble the opposite group."""
-    # With two pairs, a sample's own partner is half of the other group, and resembling it means nothing.
-    if not names or (results.paired and len(results.members("control")) <= 2):
-        return []
-    texts = [
-        f"{name} is labelled {results.called(results.groups[name])} but is more like the "
-        f"{results.called('control' if results.groups[name] == 'treatment' else 'treatment')} samples. "
-        "It may have been swapped."
-        for name in names
-    ]
-    if set(names) >= {*results.members("control"), *results.members("treatment")}:
-        texts = [
-            "Every sample is more like one of the other group than like its own. Two may have been swapped, or the "
-            "samples come in pairs or batches that differ more than the groups do. Pairs belong in the sample sheet."
-        ]
-    return [Alert("swapped-sample", text) for text in texts]
-
-
 def _figure(results: Results, names: list[str], squared: np.ndarray, basis: str) -> Figure:
     height = max(2.6, 0.16 * len(names))
     room = style.room_for(names)
@@ -101,9 +72,9 @@ def _figure(results: Results, names: list[str], squared: np.ndarray, basis: str)
     scatter, tree = style.panel(drawing, 0.85, 0.55, 3.6, height), style.panel(drawing, 5.0, 0.55, 3.8 - room, height)
     scatter.yaxis.set_label_coords(-0.62 / 3.6, 0.5)
     points, shares = principal_components(squared)
-    colours = style.sample_colours(results.groups)
+    colours, markers = style.sample_colours(results), style.group_markers(results)
     for name, (x, y) in zip(names, points[:, :2], strict=True):
-        marker = style.GROUP_MARKERS[results.groups[name]]
+        marker = markers[results.groups[name]]
         scatter.plot(x, y, marker, color=colours[name], markersize=7, markeredgecolor="white", markeredgewidth=0.5)
     scatter.set(title="Principal components", xlabel=f"PC1 ({shares[0]:.0%})", ylabel=f"PC2 ({shares[1]:.0%})")
     scatter.margins(0.15)
@@ -111,9 +82,7 @@ def _figure(results: Results, names: list[str], squared: np.ndarray, basis: str)
         _name_points(scatter, {name: colours[name] for name in names}, points, height)
     order = _draw_tree(tree, np.sqrt(squared))
     for row, i in enumerate(order):
-        tree.plot(
-            0, row, style.GROUP_MARKERS[results.groups[names[i]]], color=colours[names[i]], clip_on=False, zorder=3
-        )
+        tree.plot(0, row, markers[results.groups[names[i]]], color=colours[names[i]], clip_on=False, zorder=3)
     tree.yaxis.tick_right()
     style.name_rows(tree, [names[i] for i in order])
     tree.tick_params(axis="y", pad=8)
@@ -121,8 +90,8 @@ def _figure(results: Results, names: list[str], squared: np.ndarray, basis: str)
     tree.set(title="Clustering", xlabel="Root mean square difference", xlim=(1.03 * tree.dataLim.x1, 0))
     style.legend(drawing, style.group_key(results, names, markers=True))
     caption = (
-        f"From {basis}; clustering by average linkage. If the treatment has a wide effect, the samples fall into their "
-        "groups. If it touches few places, or samples are paired, they need not."
+        f"From {basis}; clustering by average linkage. If what is tested has a wide effect, the samples fall into "
+        "their groups. If it touches few places, or samples share a pair or batch, they need not."
     )
     columns = {
         "sample": names,

@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import cycle
 from typing import Any
 
 import matplotlib
@@ -21,9 +22,10 @@ WIDTH = 9.0
 INK, GREY, PALE = "#222222", "#8A8A8A", "#E9E9E9"
 GAIN, LOSS, ENTROPY = "#762A83", "#1B7837", "#E69F00"
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#222222")
-GROUP_COLOURS = {"control": PALETTE[0], "treatment": PALETTE[1], "reference": GREY, "external": PALETTE[2]}
-GROUP_MARKERS = {"control": "o", "treatment": "^", "reference": "s", "external": "D", NO_GROUP: "o"}
+ROLE_COLOURS = {"control": PALETTE[0], "treatment": PALETTE[1], "reference": GREY, "external": PALETTE[2]}
 
+_ROLE_MARKERS = {"control": "o", "treatment": "^", "reference": "s", "external": "D", NO_GROUP: "o"}
+_MARKERS = "o^vP<>Xh*"
 _LONGEST_LABEL = 26
 _SETTINGS: dict[Any, Any] = {
     "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
@@ -113,25 +115,38 @@ def name_rows(axes: Axes, names: Sequence[str], show: bool = True) -> None:
     axes.tick_params(axis="y", length=0)
 
 
-def colour_names(axes: Axes, groups: Sequence[str]) -> None:
+def colour_names(axes: Axes, results: Results, samples: Sequence[str]) -> None:
     """Give the name of each row the colour of its group."""
-    for group, text in zip(groups, axes.get_yticklabels(), strict=True):
-        text.set_color(GROUP_COLOURS[group])
+    colours = sample_colours(results)
+    for name, text in zip(samples, axes.get_yticklabels(), strict=True):
+        text.set_color(colours[name])
 
 
-def sample_colours(groups: Mapping[str, str]) -> dict[str, str]:
+def group_colours(results: Results) -> dict[str, str]:
+    if not results.study.groups:
+        return ROLE_COLOURS
+    return ROLE_COLOURS | {"external": INK} | dict(zip(results.compared_groups(), cycle(PALETTE), strict=False))
+
+
+def group_markers(results: Results) -> dict[str, str]:
+    groups = results.compared_groups() if results.study.groups else []
+    return _ROLE_MARKERS | dict(zip(groups, cycle(_MARKERS), strict=False))
+
+
+def sample_colours(results: Results) -> dict[str, str]:
     """The colour of each sample's group. Samples without a group get one each, while there are enough."""
+    groups, colours = results.groups, group_colours(results)
     own = PALETTE if len(groups) <= len(PALETTE) and not any(groups.values()) else [INK] * len(groups)
-    return {name: GROUP_COLOURS.get(group) or own[i] for i, (name, group) in enumerate(groups.items())}
+    return {name: colours.get(group) or own[i] for i, (name, group) in enumerate(groups.items())}
 
 
 def group_key(results: Results, samples: Iterable[str], markers: bool = False) -> dict[str, Artist]:
     """Legend entries for the colours of these samples."""
-    groups, colours, entries = results.groups, sample_colours(results.groups), {}
-    for name in samples:
+    groups, colours, shapes, entries = results.groups, sample_colours(results), group_markers(results), {}
+    for name in sorted(samples, key=list(groups).index):
         is_nameless = colours[name] == INK and len(groups) > len(PALETTE)
         title = results.called(groups[name]) or ("no group" if is_nameless else name)
-        entries[label(title)] = key(colours[name], GROUP_MARKERS[groups[name]] if markers else None)
+        entries[label(title)] = key(colours[name], shapes[groups[name]] if markers else None)
     return entries
 
 

@@ -61,14 +61,30 @@ def run(settings: NetEnrich) -> Outcome:
     )
     nothing = f"No gene has q < {fdr:g}, so no set was tested. --top takes the best genes whatever their q."
     nothing = f"No gene of {genes} has a p-value or rank, so no set was tested." if top else nothing
-    return Outcome(header.details, [result if names else nothing], header.warnings)
+    return Outcome(header.details, [result if names else nothing, *_choice_note(table)], header.warnings)
+
+
+def _choosing_columns(table: Table) -> list[str]:
+    """Those of which only the first label is taken. Ranks are within a context, but a DMG may be one in any."""
+    names = ("contrast", "context") if table.header.kind == "gene-ranks" else ("contrast",)
+    return [name for name in names if len(table.header.labels.get(name, ())) > 1]
+
+
+def _choice_note(table: Table | None) -> list[str]:
+    if not table or not (columns := _choosing_columns(table)):
+        return []
+    first = " and ".join(f"{name} ({table.header.labels[name][0]})" for name in columns)
+    return [f"The genes are those of the table's first {first}. For another, give its genes as a list."]
 
 
 def _chosen_from_table(table: Table, fdr: float, top: int | None) -> tuple[list[str], list[str]]:
-    """Names and IDs. A gene can have a row for each context; it is chosen if any row is."""
+    """Names and IDs, each once."""
+    choosing = _choosing_columns(table)
     columns = table.read(
-        name for name in ("gene", "gene_id", "rank", "p_value", "q_value") if name in table.column_names
+        name for name in ("gene", "gene_id", "rank", "p_value", "q_value", *choosing) if name in table.column_names
     )
+    for name in choosing:
+        columns = take(columns, columns[name] == 0)
     if top:
         order = columns["rank"] if "rank" in columns else columns["p_value"]
         rows = np.argsort(order, kind="stable")[: (~np.isnan(order)).sum()]

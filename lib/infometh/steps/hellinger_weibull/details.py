@@ -27,7 +27,8 @@ def describe_context(
         if len(model.fits) > index >= (model.comparison.reference == SINGLE_CONTROL):
             by_sample[name] |= _describe_fit(model, index, *totals[:, index])
     squared, errors = sample_checks.squared_distances(spaced, min_coverage)
-    suspects = sample_checks.suspects(squared, errors, [sample.role for sample in samples])
+    groups = sample_checks.groups_of(samples)
+    suspects = sample_checks.suspects(squared, errors, samples, groups)
     too_few = (
         f"no sample has {noise.MIN_VALUES} sites with varied counts and {min_coverage} reads on both "
         "sides, which a noise model needs"
@@ -37,8 +38,8 @@ def describe_context(
         "reason": None if any(model.fits) else too_few,
         "samples": by_sample,
         "shared_sites": _shared_sites(names, spaced),
-        "distances": {"samples": names, "matrix": np.sqrt(squared)},
-        "suspects": [_describe_suspect(samples[index], like) for index, like in suspects],
+        "distances": {"samples": names, "matrix": np.sqrt(squared), "errors": errors},
+        "suspects": [_describe_suspect(samples[index], groups[index], like) for index, like in suspects],
         "replicate_check": model.replicates,
     }
 
@@ -70,11 +71,11 @@ def _describe_fit(model: ContextModel, index: int, n_compared: int, n_hyper: int
     }
 
 
-def _describe_suspect(sample: Sample, like: str | None) -> Suspect:
+def _describe_suspect(sample: Sample, group: str, like: str | None) -> Suspect:
     if like:
-        message = f"{sample.name} is given as {sample.role} but resembles the {like} samples. Check for a swap."
+        message = f"{sample.name} is given as {group} but resembles the {like} samples. Check for a swap."
     else:
-        message = f"{sample.name} stands apart from the other {sample.role} samples. Check its quality and label."
+        message = f"{sample.name} stands apart from the other {group} samples. Check its quality and label."
     return {"sample": sample.name, "kind": "swapped" if like else "outlier", "message": message}
 
 

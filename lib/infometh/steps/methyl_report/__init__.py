@@ -7,6 +7,7 @@ import numpy as np
 
 from infometh.commands.methyl_report import MethylReport
 from infometh.core.arguments import PathLike, as_list
+from infometh.core.contrasts import CONFOUNDED
 from infometh.core.details import FigureDetails
 from infometh.core.errors import SettingError, counted, some_of
 from infometh.core.outcome import Alert, Outcome
@@ -19,7 +20,6 @@ from infometh.report import exports, style
 from infometh.report.content import Figure
 from infometh.report.page import build_sections, render_page
 from infometh.report.results import Results
-from infometh.report.similarity import swap_worries
 from infometh.steps.methyl_report.inputs import load_results
 
 
@@ -31,13 +31,12 @@ def run(settings: MethylReport) -> Outcome:
         ranks, session, table = (
             outputs.stage(path) if path else None for path in (settings.gsea, igv, settings.multiqc)
         )
-        loaded = load_results(files, settings.genes, settings.loci, settings.top_loci, settings.progress)
-        loaded.group_labels = {"control": settings.control_label, "treatment": settings.treatment_label}
-        loaded.paired = settings.paired or any(header.sheet.is_paired for header in loaded.headers.values())
+        loaded, notes = load_results(files, settings), []
         settings.progress("Drawing figures", 0.0)
         sections = build_sections(loaded)
-        findings = [finding for section in sections for finding in section.findings]
         worries = [worry for section in sections for worry in section.worries] + _recorded_warnings(files, loaded)
+        cautions = [f"Caution: {worry.text}" for worry in worries if worry.code == CONFOUNDED]
+        findings = cautions + [text for section in sections for text in section.findings + section.further_findings]
         texts = [worry.text for worry in worries]
         page.write_text(render_page(loaded, settings.title, sections, findings, texts), "utf-8", "replace")
         drawn = [item for section in sections for item in section.items if isinstance(item, Figure)]
@@ -47,14 +46,17 @@ def run(settings: MethylReport) -> Outcome:
                 settings.progress("Drawing figures", (done + len(drawn)) / (2 * len(drawn)))
                 _write_figure(outputs, Path(settings.figures), figure, settings.figure_format)
         if ranks:
-            ranks.write_bytes(exports.ranked_list(loaded))
+            genes, choice = exports.ranked_genes(loaded)
+            ranks.write_bytes(exports.ranked_list(genes))
+            notes += [f"{settings.gsea} has the first of several rankings: {choice}."] if choice else []
         if session and igv:
             session.write_bytes(_igv_session(files, loaded, Path(igv).parent, settings.genome))
         if table:
-            table.write_bytes(exports.multiqc_table(loaded, findings))
+            main_findings = cautions + [text for section in sections for text in section.findings]
+            table.write_bytes(exports.multiqc_table(loaded, main_findings))
     facts = {
         "tables": [table.header.kind for table in files.all_tables()],
-        "samples": loaded.groups,
+        "samples": {name: sample.role for name, sample in loaded.sheet.items()},
         "figures": [figure.name for figure in drawn],
         "findings": findings,
         "worries": texts,
@@ -62,7 +64,7 @@ def run(settings: MethylReport) -> Outcome:
     }
     to_check = f" It opens with {counted(len(worries), 'point')} to check." if worries else ""
     note = f"Wrote {settings.output}, with {len(drawn)} figures from {len(files.all_tables())} tables.{to_check}"
-    return Outcome(facts, [note], files.warnings + outputs.warnings)
+    return Outcome(facts, [note, *notes], files.warnings + outputs.warnings)
 
 
 def _require_sources(files: ResultFiles, settings: MethylReport) -> None:
@@ -78,18 +80,19 @@ def _require_sources(files: ResultFiles, settings: MethylReport) -> None:
 
 def _recorded_warnings(files: ResultFiles, results: Results) -> list[Alert]:
     """What the tools warned of, each once, with the samples it was about."""
-    about: dict[str, tuple[str, list[str]]] = {text: (code, []) for code, text in files.warnings}
+    about: dict[str, tuple[str, list[str]]] = {
+        text: (code, []) for code, text in files.warnings + results.study.confounded
+    }
     for header in (table.header for table in files.all_tables()):
         for code, text in header.warnings:
             about.setdefault(text, (code, []))[1].extend(header.samples if header.kind in files.by_sample else ())
-    swaps = [each for own in results.contexts().values() for each in own["suspects"] if each["kind"] == "swapped"]
-    for suspect in swaps:
-        about.pop(suspect["message"], None)
-    found = [
+    for own in results.contexts().values():
+        for suspect in own["suspects"]:  # the report has its own word on these, from the whole design
+            about.pop(suspect["message"], None)
+    return [
         Alert(code, f"{some_of(dict.fromkeys(names), 6)}: {text}" if names else text)
         for text, (code, names) in about.items()
     ]
-    return swap_worries(results, list(dict.fromkeys(suspect["sample"] for suspect in swaps))) + found
 
 
 def _write_figure(outputs: Outputs, folder: Path, figure: Figure, figure_format: str) -> None:

@@ -1,44 +1,52 @@
 """Reading what the report needs from result files. Each large table is read once, and only a sample of it is kept."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from infometh.commands.base.shared import PROMOTER_FLANK
+from infometh.commands.methyl_report import MethylReport
 from infometh.core.arguments import PathLike
 from infometh.core.columns import Columns, concatenate, take
 from infometh.core.details import SampleDetails
 from infometh.core.errors import InputError, SettingError, some_of
 from infometh.core.progress import Progress
+from infometh.core.samples import CONTROL, TREATMENT, Sample, Samples
 from infometh.formats.files import open_bytes
 from infometh.formats.genome.annotations import Features, read_feature_classes, read_genes
 from infometh.formats.results import ResultFiles
-from infometh.formats.tables.header import steps_of
+from infometh.formats.tables.header import Header, steps_of
 from infometh.formats.tables.table import Table
 from infometh.report.dimps import MOST_SITES
 from infometh.report.loci import choose_loci, most_telling_unit
 from infometh.report.results import NO_GROUP, Results, Tracks
+from infometh.report.study import Study, study_of
 
 SAMPLED_ROWS = 150_000
 
 _SMALL_KINDS = ("dmrs", "gene-ranks", "dmgs", "enrichment", "dimp-density")
-_GROUP_ORDER = ("control", "treatment", "reference", "external", NO_GROUP)
+_ROLE_ORDER = (CONTROL, TREATMENT, "reference", "external", NO_GROUP)
 _UNIT_COLUMNS = ("n_cpgs", "mml", "nme", "meth", "entr")
 _MOST_MODELS_PER_GROUP = 6
 
 
-def load_results(
-    files: ResultFiles, genes: PathLike | None, loci: Sequence[str], top_loci: int, progress: Progress
-) -> Results:
+def load_results(files: ResultFiles, settings: MethylReport) -> Results:
+    genes, loci, labels = settings.genes, settings.loci, (settings.control_label, settings.treatment_label)
     tables = files.all_tables()
     sample_details: dict[str, SampleDetails] = {}
     for own in files.by_sample.values():
         for name, table in own.items():
             sample_details[name] = sample_details.get(name, {}) | table.header.details_as(SampleDetails)
-    headers = {kind: table.header for kind, table in files.tables.items()}
-    groups = _groups(files, list(sample_details))
+    headers = {table.header.kind: table.header for table in tables if table.header.kind in files.tables}
+    sheet = _sheet(files, list(sample_details))
+    studies = {kind: study_of(header, labels) for kind, header in headers.items()}
+    study = _main_study(studies, sheet, labels)
+    groups = study.groups | {name: own.role for name, own in sheet.items() if name not in study.groups}
     sample_details = {name: sample_details[name] for name in groups if name in sample_details}
-    results = Results(files.contigs, groups, headers, sample_details, steps_of(table.header for table in tables))
+    steps = steps_of(table.header for table in tables)
+    results = Results(files.contigs, sheet, groups, study, studies, headers, sample_details, steps)
+    results.paired = settings.paired or any(header.sheet.is_paired for header in headers.values())
     results.sampled_kinds = {table.header.kind for table in tables} & {"gu-stats", "diff", "dimps"}
     if loci and not results.sampled_kinds:
         raise SettingError("--loci has nothing to draw. Add the tables from jsd-diff, gu-stats or dimp-roc.")
@@ -48,24 +56,34 @@ def load_results(
     for kind in files.tables.keys() & {"site-tests", "confirmed-sites"}:
         results.rows[kind] = _strongest_sites(files, files.tables[kind])
     gene_ids = _add_genes(results, files, genes) if genes is not None else None
-    results.loci = choose_loci(results, loci, top_loci, gene_ids)
-    _scan(results, files, progress)
+    results.loci = choose_loci(results, loci, settings.top_loci, gene_ids)
+    _scan(results, files, settings.progress)
     _add_distributions(results, files)
     return results
 
 
-def _groups(files: ResultFiles, others: Sequence[str]) -> dict[str, str]:
-    """Each sample's role."""
-    groups = dict.fromkeys(others, NO_GROUP)
+def _sheet(files: ResultFiles, others: Sequence[str]) -> dict[str, Sample]:
+    """Each sample with its role, and with all that any table says of it."""
+    sheet = {name: Sample(name, NO_GROUP) for name in others}
     for table in files.all_tables():
-        own = table.header.sheet.roles
-        odd = [name for name in own if groups.get(name) and (groups[name] == "treatment") != (own[name] == "treatment")]
+        known = [(own, sheet.get(own.name, own)) for own in table.header.sheet]
+        odd = [own.name for own, old in known if old.role and (old.role == TREATMENT) != (own.role == TREATMENT)]
         if odd:
             raise InputError(
                 f"{table.path} has {some_of(odd)} in another group than the other results. Give one comparison."
             )
-        groups |= own
-    return dict(sorted(groups.items(), key=lambda item: _GROUP_ORDER.index(item[1])))
+        sheet |= {own.name: replace(own, columns={**old.columns, **own.columns}) for own, old in known}
+    return dict(sorted(sheet.items(), key=lambda item: _ROLE_ORDER.index(item[1].role)))
+
+
+def _main_study(studies: dict[str, Study], sheet: dict[str, Sample], labels: Sequence[str]) -> Study:
+    """The first that a table records. Tables that record no design get its names for their two sides."""
+    main = next((own for own in studies.values() if own.record), None)
+    main = main or study_of(Header("diff", sheet=Samples(sheet.values())), labels)
+    for own in studies.values():
+        if not own.record:
+            own.sides, own.contrasts = main.sides, [main.of_sides]
+    return main
 
 
 def _strongest_sites(files: ResultFiles, table: Table) -> Columns:
@@ -140,7 +158,7 @@ def _add_distributions(results: Results, files: ResultFiles) -> None:
         return
     from infometh.steps.gu_stats import model_windows
 
-    for group in _GROUP_ORDER:
+    for group in dict.fromkeys(results.groups.values()):
         for name in [name for name in results.members(group) if name in models][:_MOST_MODELS_PER_GROUP]:
             own = [(locus, window) for locus, window in wanted if window[0] in models[name].header.contigs]
             found = model_windows(models[name].path, [window for _, window in own])

@@ -1,0 +1,66 @@
+"""Samples that resemble another group more than their own, or stand apart."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from infometh.core.details import ContextSignal
+from infometh.core.outcome import Alert
+from infometh.core.samples import CONTROL, TREATMENT, Samples
+from infometh.methylit.sample_checks import suspects
+from infometh.report.results import Results
+
+# By name, the group that a sample resembles, or None if it just stands apart.
+Suspects = dict[str, str | None]
+
+
+def suspects_among(results: Results, names: Sequence[str], squared: np.ndarray, errors: np.ndarray) -> Suspects:
+    """Along a number there are no groups to swap between, so all compared samples count as one."""
+    samples, has_factor = Samples(results.sheet[name] for name in names), results.study.has_factor
+    groups = [results.groups[own.name] if has_factor or own.role != TREATMENT else CONTROL for own in samples]
+    return {names[sample]: like for sample, like in suspects(squared, errors, samples, groups)}
+
+
+def suspects_in_counts(results: Results) -> Suspects:
+    """hellinger-weibull has looked too, but without the design."""
+    found: Suspects = {}
+    for own in results.contexts().values():
+        found |= {name: found.get(name) or like for name, like in _of_context(results, own).items()}
+    return found
+
+
+def _of_context(results: Results, context: ContextSignal) -> Suspects:
+    distances = context["distances"]
+    if "errors" in distances:
+        squared, errors = np.array(distances["matrix"], float) ** 2, np.array(distances["errors"], float)
+        return suspects_among(results, distances["samples"], squared, errors)
+    # Older tables lack what the check needs, but have its result for their two groups.
+    opposite = {name: CONTROL if own.role == TREATMENT else TREATMENT for name, own in results.sheet.items()}
+    return {own["sample"]: opposite[own["sample"]] if own["kind"] == "swapped" else None for own in context["suspects"]}
+
+
+def _swap(results: Results, name: str, like: str) -> str:
+    group = results.called(results.groups[name])
+    opening = f"{name} is labelled {group} but is more like the {like} samples"
+    mate, *more = (other for other in results.members(results.groups[name]) if other != name)
+    if more:
+        return f"{opening}. It may have been swapped."
+    return f"{opening} than like {mate}. In a group of two, either may be unusual or have been swapped."
+
+
+def suspect_worries(results: Results, found: Suspects) -> list[Alert]:
+    swaps = [_swap(results, name, results.called(like)) for name, like in found.items() if like]
+    # With two pairs, a sample's own partner is half of the other group, and resembling it means nothing.
+    if results.paired and len(results.on_side(CONTROL)) <= 2:
+        swaps = []
+    elif swaps and all(found.get(name) for name in results.on_side(CONTROL, TREATMENT)):
+        swaps = [
+            "Every sample is more like one of another group than like its own. Two may have been swapped, or the "
+            "samples come in pairs or batches that differ more than the groups do. Pairs belong in the sample sheet."
+        ]
+    apart = (
+        f"differs from the others{' in its group' * results.study.has_factor} far more than they differ from each "
+        "other. Check its identity, its depth and its quality."
+    )
+    outliers = [Alert("outlier-sample", f"{name} {apart}") for name, like in found.items() if not like]
+    return [Alert("swapped-sample", text) for text in swaps] + outliers
