@@ -30,7 +30,8 @@ def dmr_figure(results: Results, main: list[Family]) -> list[Figure]:
     style.legend(drawing, {words: style.key(*look) for sort, (*look, words) in SORTS.items() if sort in data["change"]})
     meaning = f"the change from {contrast.control} to {contrast.treatment}" if contrast.kind == SLOPE else ""
     scaled = ", over the whole range of its numbers" * (contrast.span != 1)
-    caption = f"Left: each point is a region that {contrast.verb}s {contrast.where}; ΔMML is {meaning or contrast.meaning + scaled}."
+    caption = f"Left: each point is a region that {contrast.verb}s {contrast.where}; "
+    caption += f"ΔMML is {meaning or contrast.meaning + scaled}."
     if any(len(family.rows) > _MOST_POINTS for family in drawn):
         caption += f" At most {_MOST_POINTS:,} are drawn in a panel, evenly by rank."
     return [Figure("dmrs", "What the DMRs are like", caption, drawing, data)]
