@@ -5,6 +5,7 @@ import numpy as np
 from infometh.core.design import ANY, UNREPLICATED_NOTE
 from infometh.core.details import DmrDetails
 from infometh.core.errors import counted, some_of
+from infometh.core.intervals import Intervals, merge
 from infometh.core.outcome import Alert
 from infometh.report.content import Column, Listing, Section, bases, listed, sentence, signed_finely, whole
 from infometh.report.dmr_figure import dmr_figure
@@ -85,9 +86,9 @@ def _n_regions(results: Results, family: Family) -> str:
 
 
 def _width(results: Results, family: Family) -> int:
-    """Foci lie within blocks, and add nothing."""
-    dmrs, rows = results.rows["dmrs"], family.rows[extents(results, family.rows) != FOCUS]
-    return int((dmrs["end"][rows] - dmrs["start"][rows]).sum())
+    """Each base once: foci lie within blocks, and the published method's comparisons overlap."""
+    covered = merge(Intervals(*(results.rows["dmrs"][name][family.rows] for name in ("chrom", "start", "end"))))
+    return int((covered.end - covered.start).sum())
 
 
 def _count_dmrs(results: Results, family: Family, rate: str) -> str:
@@ -103,6 +104,8 @@ def _count_dmrs(results: Results, family: Family, rate: str) -> str:
     text += f"{contrast.where} {rate}"
     if counts.keys() - {"other", "level"}:
         text += f": {listed([f'{own:,} with {SORTS[sort][2]}' for sort, own in counts.items()])}"
+    if len(results.headers["dmrs"].labels.get("comparison", ())) > 1:
+        text += ". A place counts once for each pair of samples in which it differs"
     if n_foci:
         foci = "1 focus changes" if n_foci == 1 else f"{n_foci:,} foci change"
         text += f". Within the {counted(int(n_blocks), 'wide block')} among them, {foci} still more"
@@ -138,7 +141,7 @@ def _dmr_table(results: Results, own: list[Family], number: int, n_contrasts: in
     names += ["kind"] * bool((results.labels("dmrs", "kind", shown) != "mean").any())
     names += ["direction", "mml_reference", "mml_test"] * contrast.has_direction
     names += [name for name in dmrs if name.startswith("level_") and contrast.kind == ANY]
-    names += ["dmml", "dmml_block", "dnme", "dnme_excess", "jsd", "n_agree", "q_value", "comparison"]
+    names += ["dmml", "dmml_block", "q_value", "dnme", "dnme_excess", "jsd", "n_agree", "comparison"]
     columns = [Column("Rank", ranks, whole, "Within its context"), *columns_of(results, "dmrs", names, shown, contrast)]
     genes = [", ".join(genes_of_dmr(results, row)) for row in shown.tolist()]
     columns.append(Column("Genes", genes, help="Genes or promoters touched, or the nearest"))
