@@ -44,7 +44,7 @@ def test_findings_give_the_numbers_of_the_tables(report):
     assert f"{len(dmrs)} regions" in said(report.summary)
     assert f"strongest is {best.chrom}:{best.start + 1:,}–{best.end:,}" in said(report.summary)
     assert f"{((dmrs.kind == 'mean') & (dmrs.dmml < 0)).sum()} with loss" in said(report.summary)
-    assert f"{dmgs.p_value.count()} genes with enough DIMPs to test, {dmgs.significant.sum()} are" in said(
+    assert f"{dmgs.p_value.count()} genes that Methyl-IT could test, {dmgs.significant.sum()} are" in said(
         report.summary
     )
     assert report.summary["worries"] == []

@@ -1,17 +1,12 @@
-"""What the Methyl-IT branch found: noise fits, the cutpoint, DIMPs and DMGs."""
+"""What the Methyl-IT branch found: noise fits, the cutpoint and DIMPs."""
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from infometh.core.details import ConfirmedDetails, ContextSignal, SiteTestDetails
-from infometh.core.errors import counted
+from infometh.core.details import ContextSignal
 from infometh.report import style
-from infometh.report.content import Figure, Listing, Piece, Section, examples, listed, long_form, sentence
-from infometh.report.listings import columns_of, strongest_first
+from infometh.report.content import Figure, Piece, Section, listed, long_form
 from infometh.report.results import Results
-
-MOST_SITES = 2000
-_MOST_DMGS = 15_000
 
 
 def dimp_section(results: Results) -> Section:
@@ -145,61 +140,3 @@ def _count_figure(results: Results, contexts: dict[str, ContextSignal]) -> Figur
     style.legend(drawing, entries | style.group_key(results, names))
     caption = "Each name has the colour of its group."
     return Figure("dimps", "DIMPs per sample", caption, drawing, long_form(pieces))
-
-
-def dmg_section(results: Results) -> Section:
-    section = Section("dmgs", "Differentially methylated genes")
-    if "dmgs" not in results.rows:
-        return section
-    dmgs, order = results.rows["dmgs"], strongest_first(results, "dmgs")
-    tested = order[~np.isnan(dmgs["p_value"][order])]
-    if not len(tested):
-        reasons = (own["genes"]["reason"] for own in results.contexts().values())
-        why = "; ".join(dict.fromkeys(filter(None, reasons)))
-        section.findings.append("No gene could be tested for an excess of DIMPs" + (f": {why}." if why else "."))
-        tested = order[dmgs["mean_treatment"][order] > 0]
-        caption = "No test could be made, so genes are listed by their excess of DIMPs."
-    else:
-        section.findings.append(_dmg_finding(results, tested))
-        caption = results.study.of_sides.fill(
-            "Genes with more DIMPs in {treatment} than in {control}. Those with too few to test are left out."
-        )
-    if len(tested):
-        names = ["gene", "context", "place", "direction", "mean_control", "mean_treatment", "log2_fold_change"]
-        columns = columns_of(results, "dmgs", [*names, "p_value", "q_value"], tested)
-        section.items.append(Listing("dmg-table", "DMGs", caption, columns, _MOST_DMGS))
-    return section
-
-
-def _dmg_finding(results: Results, tested: np.ndarray) -> str:
-    dmgs = results.rows["dmgs"]
-    rows = tested[dmgs["significant"][tested] > 0]
-    names, contexts = list(dict.fromkeys(dmgs["gene"][rows])), results.labels("dmgs", "context")
-    found = f"of {counted(len(set(dmgs['gene'][tested])), 'gene')} with enough DIMPs to test, {len(names) or 'none'} "
-    found += f"{'is' if len(names) < 2 else 'are'} differentially methylated"
-    found += f" at FDR {100 * results.fdr('dmg-glm'):g}%"
-    if names and len(set(contexts[tested])) > 1:
-        found += f" ({listed([f'{(contexts[rows] == own).sum():,} in {own}' for own in sorted(set(contexts[rows]))])})"
-    return sentence(found + examples(names))
-
-
-def site_section(results: Results) -> Section:
-    section, tables = Section("sites", "Single sites"), []
-    if "site-tests" in results.rows:
-        contexts = results.headers["site-tests"].details_as(SiteTestDetails)["contexts"]
-        parts = [f"{own['n_significant']:,} of {own['n_tested']:,} in {name}" for name, own in contexts.items()]
-        rate = f"{100 * results.fdr('site-test'):g}%"
-        section.findings.append(f"Tested one by one, these sites differ at FDR {rate}: {listed(parts)}.")
-        columns = ["place", "context", "level_control", "level_treatment", "tv", "p_value", "q_value"]
-        tables.append(("site-tests", "Significant sites", "From site-test.", columns))
-    if "confirmed-sites" in results.rows:
-        by_context = results.headers["confirmed-sites"].details_as(ConfirmedDetails)["contexts"]
-        sites = counted(sum(own["n"] for own in by_context.values()), "single site")
-        section.findings.append(f"Against the reference samples, {sites} could be confirmed.")
-        columns = ["place", "context", "direction", "tv", "contrast"]
-        tables.append(("confirmed-sites", "Confirmed sites", "From dimp-roc.", columns))
-    for kind, title, caption, columns in tables:
-        if len(order := strongest_first(results, kind)):
-            caption += f" The page holds the strongest {MOST_SITES:,} at most."
-            section.items.append(Listing(kind, title, caption, columns_of(results, kind, columns, order), MOST_SITES))
-    return section

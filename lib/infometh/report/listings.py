@@ -64,7 +64,7 @@ def columns_of(
             columns.append(Column("Place", places, help="As in a genome browser: from 1, both ends included"))
         elif name == "width":
             columns.append(Column("Width (bp)", (table["end"] - table["start"])[rows], whole))
-        elif name.startswith("level_") and (name not in _WORDING or (contrast and not contrast.has_direction)):
+        elif name.startswith("level_") and kind in ("dmrs", "gene-ranks"):
             columns.append(Column(f"MML {name.removeprefix('level_')}", table[name][rows], hundredths))
         elif name in table:
             title, show, meaning = _WORDING[name]

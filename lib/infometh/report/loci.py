@@ -9,7 +9,7 @@ import numpy as np
 from infometh.core.errors import InputError, SettingError, some_of
 from infometh.formats.genome.annotations import COPY_MARK
 from infometh.formats.genome.contigs import match_contigs
-from infometh.report.content import bases, probability
+from infometh.report.content import bases, probability, signed_finely
 from infometh.report.differences import describe_dmr
 from infometh.report.families import by_contrast, families, sorts_of_dmrs
 from infometh.report.listings import genes_of_dmr
@@ -111,13 +111,15 @@ def _top_dmgs(results: Results) -> Iterator[Locus]:
     if "dmgs" not in results.rows:
         return
     dmgs, (contrast, order) = results.rows["dmgs"], by_contrast(results, "dmgs")[0]
-    contexts = results.labels("dmgs", "context")
+    contexts, pooled = results.labels("dmgs", "context"), results.studies["dmgs"].pooled_in(contrast)
     is_tested = not np.isnan(dmgs["p_value"]).all()
     for row in order[dmgs["significant" if is_tested else "mean_treatment"][order] > 0].tolist():
         text = f"This gene has {dmgs['mean_treatment'][row]:.1f} {contexts[row]} DIMPs"
-        text += f" per {contrast.treatment} sample"
+        text += f" per sample of {pooled.treatment}"
         if is_tested:
-            text += f" and {dmgs['mean_control'][row]:.1f} per {contrast.control} sample"
+            text += f" and {dmgs['mean_control'][row]:.1f} per sample of {pooled.control}"
+            if "level_difference" in dmgs and np.isfinite(change := dmgs["level_difference"][row]):
+                text += f"; in its level, {contrast.meaning} is {signed_finely(change)}"
             text += f" (q = {probability(dmgs['q_value'][row])})"
         chrom, start, end = (int(dmgs[name][row]) for name in ("chrom", "start", "end"))
         name = f"DMG {dmgs['gene'][row]}" if is_tested else dmgs["gene"][row]

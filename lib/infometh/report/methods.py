@@ -3,9 +3,12 @@
 from string import Formatter
 from typing import Any
 
+import numpy as np
+
 from infometh.core.codes import CONTEXTS
 from infometh.report.content import Column, Listing, Section, listed
 from infometh.report.results import Results
+from infometh.report.study import INTERACTION
 
 # How each work is cited in a sentence, and in full.
 _REFERENCES = {
@@ -54,8 +57,11 @@ _SENTENCES = {
         "a noise model; sites with a tail probability below {alpha} were potential signal.",
     ),
     "dimp-roc": ("Those above a cutpoint that separates treatment from control were taken as DIMPs.",),
-    "dmg-glm": ("DIMP counts per gene were compared between the groups at a false discovery rate of {fdr}.",),
-    "site-test": ("Single sites were tested for a difference between the groups' counts (test: {test}).",),
+    "dmg-glm": (
+        "Genes were tested by {gene_measures} at a false discovery rate of {fdr}.",
+        "DIMP counts per gene were compared between the groups at a false discovery rate of {fdr}.",
+    ),
+    "site-test": ("Single sites were tested from their counts (test of pooled reads: {test}).",),
     "net-enrich": ("Gene sets were tested by network enrichment analysis (NEAT; {neat}).",),
 }
 _TWO_SIDED = {"jsd-diff": "The JSD took", "dimp-roc": "The cutpoint took"}
@@ -66,12 +72,13 @@ def methods_section(results: Results) -> Section:
     versions = listed(sorted({step["version"] for step in results.steps}))
     sentences = [f"The data were analysed with infometh {versions}."]
     cited: set[str] = set()
+    measures = {"measures": _measures(results), "gene_measures": _gene_measures(results)}
     for tool, wordings in _SENTENCES.items():
         used = [step["settings"] for step in results.steps if step["tool"] == tool]
         if used:
             wording = wordings[-1 if used[-1].get("method") == "published" else 0]
             fields = [name for _, name, _, _ in Formatter().parse(wording) if name]
-            fillings = {name: _measures(results) if name == "measures" else _filling(name, used) for name in fields}
+            fillings = {name: measures.get(name) or _filling(name, used) for name in fields}
             sentences.append(wording.format_map(fillings))
             cited.update(fields)
             if tool in _TWO_SIDED:
@@ -92,7 +99,16 @@ def _measures(results: Results) -> str:
     contexts: dict[str, list[str]] = {}
     for context, source in results.dmr_sources().items():
         contexts.setdefault(source, []).append(context if context in CONTEXTS else "all contexts together")
-    return " or in ".join(_MEASURES[source].format(listed(own)) for source, own in contexts.items())
+    return " or in ".join(_MEASURES[source].format(listed(own)) for source, own in contexts.items()) or "methylation"
+
+
+def _gene_measures(results: Results) -> str:
+    """Older DIMPs carry no levels, and DIMP counts cannot show an interaction."""
+    dmgs = results.rows.get("dmgs", {})
+    if "level_difference" not in dmgs or np.isnan(dmgs["level_difference"]).all():
+        return "their DIMP counts"
+    is_interaction = results.studies["dmgs"].contrasts[-1].kind == INTERACTION
+    return "their methylation levels" if is_interaction else "their DIMP counts and methylation levels"
 
 
 def _filling(name: str, used: list[dict[str, Any]]) -> str:

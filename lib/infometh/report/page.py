@@ -13,7 +13,8 @@ from infometh.core.errors import counted
 from infometh.report import style
 from infometh.report.content import Figure, Listing, Section, listed
 from infometh.report.differences import dmr_section
-from infometh.report.dimps import dimp_section, dmg_section, site_section
+from infometh.report.dimps import dimp_section
+from infometh.report.dmgs import dmg_section
 from infometh.report.genes import gene_section
 from infometh.report.landscape import landscape_section
 from infometh.report.locus_figure import locus_section
@@ -23,6 +24,7 @@ from infometh.report.profiles import profile_section
 from infometh.report.quality import quality_section, sample_numbers
 from infometh.report.results import Results
 from infometh.report.similarity import similarity_section
+from infometh.report.sites import site_section
 from infometh.version import __version__
 
 _SECTIONS = (

@@ -64,6 +64,10 @@ class Study:
     def of_sides(self) -> Contrast:
         return _difference(self.sides[CONTROL], self.sides[TREATMENT])
 
+    def pooled_in(self, contrast: Contrast) -> Contrast:
+        """Whose DIMPs or reads the control and treatment columns of a contrast's rows hold."""
+        return contrast if contrast.kind == DIFFERENCE else self.of_sides
+
 
 def study_of(header: Header, labels: Sequence[str]) -> Study:
     """`labels` are what the user calls the controls and the treatment samples of a study of two groups."""

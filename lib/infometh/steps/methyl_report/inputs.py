@@ -18,9 +18,9 @@ from infometh.formats.genome.annotations import Features, read_feature_classes, 
 from infometh.formats.results import ResultFiles
 from infometh.formats.tables.header import Header, steps_of
 from infometh.formats.tables.table import Table
-from infometh.report.dimps import MOST_SITES
 from infometh.report.loci import choose_loci, most_telling_unit
 from infometh.report.results import NO_GROUP, Results, Tracks
+from infometh.report.sites import MOST_SITES
 from infometh.report.study import Study, study_of
 
 SAMPLED_ROWS = 150_000
@@ -88,10 +88,12 @@ def _main_study(studies: dict[str, Study], sheet: dict[str, Sample], labels: Seq
 
 def _strongest_sites(files: ResultFiles, table: Table) -> Columns:
     kept: list[Columns] = []
+    n_contrasts = len(table.header.labels.get("contrast", [""]))
     for chunk in files.read(table):
         rows = concatenate([*kept, take(chunk, chunk["significant"] > 0) if "significant" in chunk else chunk])
-        weakness = rows["p_value"] if "p_value" in rows else -rows["contrast"]
-        kept = [take(rows, np.argsort(weakness, kind="stable")[:MOST_SITES])]
+        order = np.argsort(rows["p_value"] if "p_value" in rows else -rows["contrast"], kind="stable")
+        own = [order[rows["contrast"][order] == code] for code in range(n_contrasts)] if n_contrasts > 1 else [order]
+        kept = [take(rows, np.concatenate([each[: MOST_SITES // n_contrasts] for each in own]))]
     return kept[0]
 
 
