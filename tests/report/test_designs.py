@@ -51,7 +51,9 @@ def three_groups(data, tmp_path_factory):
     """wt and same are alike, and <ko> differs from both."""
     folder = tmp_path_factory.mktemp("three")
     sheet = write_sheet(data, folder, NAMES[:9], group=["wt"] * 3 + ["same"] * 3 + ["<ko>"] * 3)
-    return folder / "out", methyl_run(sheet, folder / "out", genes=data / "genes.gtf", threads=1)
+    return folder / "out", methyl_run(
+        sheet, folder / "out", genes=data / "genes.gtf", settings={"site-test": {}}, threads=1
+    )
 
 
 def test_three_groups_are_counted_by_contrast(three_groups):
@@ -79,6 +81,16 @@ def test_three_groups_keep_their_names_and_nobody_is_blamed(three_groups):
         assert set(read_table(out / f"figures/{figure}.tsv").group) == {"wt", "same", "<ko>"}
     assert "swapped-sample" not in summary["warning_codes"]
     assert Table(out / "signal.parquet").header.warnings == []
+
+
+def test_dmgs_and_sites_are_counted_by_contrast(three_groups):
+    out, summary = three_groups
+    dmgs, sites, said = read_table(out / "dmgs.tsv"), read_table(out / "sites.tsv"), " ".join(summary["notes"])
+    for contrast, where in (("any", "among wt, <ko> and same"), ("<ko>-wt", "between <ko> and wt")):
+        n_genes = dmgs[dmgs.contrast == contrast].significant.sum()
+        assert f" {n_genes} are differentially methylated {where}" in said
+        assert f"sites differ {where} at FDR 5%: {(sites.contrast == contrast).sum():,} of" in said
+    assert "none is differentially methylated between same and wt" in said
 
 
 def test_exports_take_the_first_contrast(three_groups):

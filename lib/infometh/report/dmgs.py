@@ -39,7 +39,7 @@ def _finding(results: Results, contrast: Contrast, tested: np.ndarray) -> str:
     names, contexts = list(dict.fromkeys(dmgs["gene"][rows])), results.labels("dmgs", "context")
     found = f"of {counted(len(set(dmgs['gene'][tested])), 'gene')} that Methyl-IT could test, {len(names) or 'none'} "
     found += f"{'is' if len(names) < 2 else 'are'} differentially methylated"
-    found += "" if results.study.is_two_groups else f" {contrast.where}"
+    found += results.where(contrast)
     found += f" at FDR {100 * results.fdr('dmg-glm'):g}%"
     if names and len(set(contexts[tested])) > 1:
         found += f" ({listed([f'{(contexts[rows] == own).sum():,} in {own}' for own in sorted(set(contexts[rows]))])})"

@@ -65,7 +65,7 @@ def _finding(results: Results, family: Family, noun: str) -> str:
         return sentence(opening + text + (f"; first come {listed(first)}" if first else ""))
     names = _significant(results, family)
     verb = family.contrast.verb + "s" * (len(names) < 2)
-    where = "" if results.studies["gene-ranks"].is_two_groups else f" {family.contrast.where}"
+    where = results.where(family.contrast)
     text = f"of {len(rows):,} ranked {noun}s, {len(names) or 'none'} {verb}{where}"
     return sentence(f"{opening}{text} at FDR {100 * results.fdr('dmr-call'):g}%{examples(names)}")
 

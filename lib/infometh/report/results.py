@@ -11,12 +11,13 @@ from infometh.core.columns import Columns, concatenate
 from infometh.core.details import ContextSignal, DmrDetails, SampleDetails, SignalDetails
 from infometh.core.samples import Sample
 from infometh.formats.tables.header import KINDS, Header
-from infometh.report.study import Study
+from infometh.report.study import Contrast, Study
 
 if TYPE_CHECKING:
     from infometh.formats.genome.annotations import Features
 
 NO_GROUP = ""
+_TEST_KINDS = ("dmrs", "gene-ranks", "dmgs", "site-tests")
 
 
 def has_rows(table: Columns | None) -> TypeGuard[Columns]:
@@ -87,13 +88,21 @@ class Results:
         compared = self.on_side("control", "treatment")
         return list(dict.fromkeys(group for name, group in self.groups.items() if name in compared))
 
+    def where(self, contrast: Contrast) -> str:
+        """The contrast's words, with a space before them, unless a study of two groups makes them needless."""
+        return "" if self.study.is_two_groups and contrast == self.study.of_sides else f" {contrast.where}"
+
     def design_sentences(self) -> list[str]:
         """What was tested, adjusted for and left aside. If the tables differ in that, each sentence names its tools."""
         tools: dict[str, list[str]] = {}
         for kind, study in self.studies.items():
             if study.record:
                 tools.setdefault(study.record["description"], []).append(KINDS[kind].made_by)
-        return [f"{', '.join(own)}: {text}" if len(tools) > 1 else text for text, own in tools.items()]
+        is_shared = len(tools) == 1 and all(own.record for kind, own in self.studies.items() if kind in _TEST_KINDS)
+        return [
+            text if is_shared else f"For {', '.join(own)}: {text.removeprefix('Design: ')}"
+            for text, own in tools.items()
+        ]
 
     def two_sides(self, method: str) -> str:
         """A sentence, with a space before it, for a method that knows less of the design than the tests do."""

@@ -20,7 +20,7 @@ def site_section(results: Results) -> Section:
         tallies = details["contrasts"].values() if "contrasts" in details else [details["contexts"]]
         for number, ((contrast, rows), contexts) in enumerate(zip(found, tallies, strict=True)):
             parts = [f"{own['n_significant']:,} of {own['n_tested']:,} in {name}" for name, own in contexts.items()]
-            where = "" if results.study.is_two_groups else f" {contrast.where}"
+            where = results.where(contrast)
             text = f"Tested one by one, these sites {contrast.verb}{where} at FDR {100 * results.fdr('site-test'):g}%"
             (section.further_findings if number else section.findings).append(f"{text}: {listed(parts)}.")
             section.items += [_table(results, contrast, rows, number, len(found))] if len(rows) else []
