@@ -3,7 +3,7 @@ include { commandOf ; stubOf } from '../jobs'
 // Written by `make docs` from lib/infometh/commands/.
 process INFOMETH_SITETEST {
     tag "${meta.id}"
-    label 'process_high'
+    label 'process_single'
 
     conda "${moduleDir}/environment.yml"
     container "${task.ext.registry ?: 'localhost'}/infometh-site-test:${task.ext.image_tag ?: '0.1.0'}"
@@ -15,9 +15,6 @@ process INFOMETH_SITETEST {
     tuple val(meta), path("{${(meta.outputs + meta.summary).join(',')}}"), emit: files
     path "{${meta.outputs.collectMany { name -> [name + '.tbi', name + '.csi'] }.join(',')}}", optional: true
     tuple val("${task.process}"), val('infometh'), eval('site-test --version | cut -d " " -f 2'), topic: versions, emit: versions_infometh
-
-    when:
-    task.ext.when == null || task.ext.when
 
     script:
     def args = task.ext.args ?: ''
