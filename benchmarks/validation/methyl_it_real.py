@@ -11,9 +11,11 @@ import numpy as np
 import pandas as pd
 
 from infometh import read_table
+from methyl_it.cohorts import dmgs, groups_of, random_splits, write_tiles
 from methyl_it.pipeline import analyse
 
 SHUFFLES = 20
+SPLITS = 10
 
 
 def met1(shared, folder):
@@ -76,7 +78,33 @@ def shuffled_rrbs(shared, folder):
         )
 
 
+def tissues(shared, folder):
+    print("| contrast | tiles tested | DMGs | tiles that differ by over 0.3 | of those, DMGs |")
+    for name, *patterns in (("mouse_allc", "*FB*", "*HT*"), ("human_imr90_vs_h1", "h1_*", "imr90_*")):
+        control, treatment = (sorted((shared / "real/counts" / name).glob(each)) for each in patterns)
+        genes = dmgs(control, treatment, write_tiles(control, folder / "tiles.bed", 500), folder)
+        plain = genes.significant[genes.level_difference.abs() > 0.3]
+        print(f"| {name} | {genes.p_value.count()} | {genes.significant.sum()} | {len(plain)} | {plain.sum()} |")
+
+
+def cohort_splits(shared, folder):
+    print("| cohort | design | tiles tested | p < 0.05 | splits with a DMG |")
+    for cohort in sorted((shared / "real/cohorts").glob("*/")):
+        groups = list(groups_of(cohort).values())
+        tiles = write_tiles(groups[0], folder / "tiles.bed")
+        for size in (2, 3, 5):
+            n_splits = SPLITS * 2 // len(groups) if size == 2 else SPLITS // len(groups)
+            splits = [split for paths in groups for split in random_splits(paths, size, n_splits, seed=size)]
+            if tables := [dmgs(*split, tiles, folder) for split in splits]:
+                p_values = np.concatenate([each.p_value.dropna() for each in tables])
+                n_found = sum(each.significant.any() for each in tables)
+                print(
+                    f"| {cohort.name} | {size} v {size} | {len(p_values) / len(tables):.0f} | "
+                    f"{np.mean(p_values < 0.05):.1%} | {n_found} of {len(tables)} |"
+                )
+
+
 if __name__ == "__main__":
-    for check in (met1, imr90, shuffled_rrbs):
+    for check in (met1, imr90, tissues, cohort_splits, shuffled_rrbs):
         with tempfile.TemporaryDirectory() as name:
             check(Path(sys.argv[1]), Path(name))

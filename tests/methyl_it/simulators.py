@@ -24,6 +24,7 @@ class Study:
     methylated: np.ndarray
     unmethylated: np.ndarray
     shift: np.ndarray
+    room: np.ndarray
 
     @property
     def changed_genes(self):
@@ -49,13 +50,14 @@ class Study:
 
 def simulate(
     kind, seed, controls=3, treatments=3, references=3, depth=15.0, treatment_depth=1.0, changed=0.0,
-    change="scattered", n_genes=1000, treatment_noise=1.0,
+    change="scattered", n_genes=1000, treatment_noise=1.0, moves=None,
 ):  # fmt: skip
     """A share `changed` of the genes differs in treatment.
 
     A "scattered" change moves 15% of a gene's sites by 0.4, each towards the farther end of the scale. A "block"
     change moves a run of 30% of its sites by up to 0.4, all one way. "loss" removes the gene's methylation.
-    `treatment_depth` and `treatment_noise` are factors.
+    `treatment_depth` and `treatment_noise` are factors. `moves`, shaped (samples, genes), adds further changes: each
+    takes a gene's sites that share of their room towards full methylation or, in every other gene, towards none.
     """
     rng = np.random.default_rng(seed)
     groups = ["control"] * controls + ["treatment"] * treatments + ["reference"] * references
@@ -65,7 +67,8 @@ def simulate(
     along = (np.arange(len(gene)) - (np.cumsum(sizes) - sizes)[gene]) / sizes[gene]
     base = _base_levels(rng, kind, gene)
     shift = _shifts(rng, base, gene, along, change) * (rng.random(n_genes) < changed)[gene]
-    means = np.clip(base + shift * treated, 0.003, 0.997)
+    room = np.where(gene % 2, -base, 1 - base)
+    means = np.clip(base + shift * treated + (0 if moves is None else moves[:, gene] * room), 0.003, 0.997)
     levels = _individual_levels(rng, kind, means, gene, along, np.where(treated, treatment_noise, 1.0))
     depths = depth * np.where(treated, treatment_depth, 1.0) * rng.lognormal(0, 0.15, treated.shape)
     if kind != "independent":
@@ -74,7 +77,8 @@ def simulate(
         depths = depths * rng.gamma(6, 1 / 6, len(gene))
     coverage = rng.poisson(depths)
     methylated = rng.binomial(coverage, levels)
-    return Study(groups, SPACING * np.arange(len(gene)) + 1000 * gene, gene, methylated, coverage - methylated, shift)
+    position = SPACING * np.arange(len(gene)) + 1000 * gene
+    return Study(groups, position, gene, methylated, coverage - methylated, shift, room)
 
 
 def _smooth(rng, shape, length):

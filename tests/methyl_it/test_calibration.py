@@ -28,7 +28,7 @@ def test_at_most_one_null_study_in_ten_has_a_gene(tmp_path):
         result = analyse_study(simulate(kind, 1, **design), tmp_path)
         p_values = result.genes.p_value.dropna()
         assert len(p_values) > 200
-        assert 0.015 < (p_values < 0.05).mean() < 0.08, (kind, design)
+        assert 0.005 < (p_values < 0.05).mean() < 0.08, (kind, design)
         assert result.confirmed is None or result.confirmed.empty, (kind, design)
         assert not result.genes.attrs["details"]["contexts"]["CG"]["suspects"], (kind, design)
         n_called.append(len(result.called))

@@ -6,13 +6,15 @@ import pytest
 from scipy import optimize, special, stats
 
 from infometh import read_table
+from infometh.core.design import Design
 from infometh.core.intervals import Intervals, site_ranges
+from infometh.core.samples import Sides
 from infometh.inference.multiple_testing import adjust
 from infometh.methylit import negative_binomial as nb
 from infometh.methylit import published_glm
 from infometh.methylit.cutpoints import Roc
 from infometh.methylit.divergence import coverage_weight, fit_prior, hellinger, j_divergence, level
-from infometh.methylit.genes import default_tests
+from infometh.methylit.moderated import moderated_test
 from infometh.methylit.noise import Law, choose, fit_candidates
 from infometh.methylit.reference import pool
 from infometh.methylit.size_factors import size_factors
@@ -203,7 +205,12 @@ def test_default_gene_test_on_the_reference_counts(read):
     for kind in ("null", "signal"):
         table = read(f"gene-tests/{kind}_counts.tsv", index_col=0)
         values = table.iloc[:, :6].to_numpy(float)
-        p_value = default_tests(values, values, TREATED, values.mean(axis=1) >= 2, (0, np.inf), False).p_value
+        tested, p_value = values.mean(axis=1) >= 2, np.full(len(values), np.nan)
+        sizes, design = (
+            size_factors(values[tested], TREATED, (0, np.inf)),
+            Design.of_sides(Sides((3, 4, 5), (0, 1, 2)), 6),
+        )
+        p_value[tested] = moderated_test(values[tested], sizes, design, None)
         assert (p_value[table.true_dmg == 0] < 0.05).mean() < 0.07
         found[kind] = table.true_dmg[adjust(p_value) < 0.05]
     assert len(found["null"]) == 0

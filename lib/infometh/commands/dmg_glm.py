@@ -8,10 +8,10 @@ from infometh.core.arguments import PathLike
 
 
 class DmgGlm(shared.Designed):
-    """Find differentially methylated genes (DMGs) by comparing DIMP counts between treatment and control.
+    """Find differentially methylated genes (DMGs): those whose DIMPs or methylation level differ between the groups.
 
-    log2_fold_change compares numbers of DIMPs. Whether a gene gained or lost methylation is in the column 'direction'.
-    Without replicates, the table has counts and directions but no p-values.
+    log2_fold_change compares numbers of DIMPs. Whether a gene gained or lost methylation is in the columns 'direction'
+    and 'level_difference'. Without replicates, the table has counts, levels and directions but no p-values.
     """
 
     purpose = "find differentially methylated genes"
@@ -20,7 +20,7 @@ class DmgGlm(shared.Designed):
 
     dimps: PathLike = option("DIMPs", "DIMPs from dimp-roc", "DIMPS", reads="dimps", is_positional=True)
     output: PathLike = option(
-        "DMGs", "a row per gene and context, smallest p-value first; name it .tsv or .parquet", writes="dmgs.tsv"
+        "DMGs", "a row per gene, context and contrast, best first; name it .tsv or .parquet", writes="dmgs.tsv"
     )
     _: KW_ONLY
     genes: PathLike = option(
@@ -51,7 +51,7 @@ class DmgGlm(shared.Designed):
     min_count: float = option(
         "Least DIMPs per sample",
         "test genes with this many DIMPs per sample, over all samples or, if published, in one group",
-        default=ByMethod(1.5, published=3.0), limits=NON_NEGATIVE, section=ADVANCED,
+        default=ByMethod(0.0, published=3.0), limits=NON_NEGATIVE, section=ADVANCED,
     )
     min_per_kb: float = option(
         "Least DIMPs per kb", "test genes with this many DIMPs per kb in one group",

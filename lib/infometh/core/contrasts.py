@@ -146,6 +146,7 @@ class _Model:
         name = ANY if len(kept) > 1 else self.name if len(self._variables) > 1 else next(iter(self._tested))
         span = float(np.prod([each.span for each in self._variables]))
         found = Design(name, member_of, blocks, adjusting, tested[:, kept], span, groups=self._groups())
+        found = replace(found, is_interaction=len(self._variables) > 1)
         return replace(found, sides=self._sides(found, 1)) if len(self._tested) == 1 else found
 
     def single_contrasts(self, whole: Design) -> list[Design]:

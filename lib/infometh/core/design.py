@@ -36,6 +36,7 @@ class Design:
     span: float = 1.0
     sides: Sides | None = None  # if two levels are compared
     groups: Mapping[str, tuple[int, ...]] = field(default_factory=dict)  # the samples at each level of a factor
+    is_interaction: bool = False
 
     @classmethod
     def of_sides(cls, sides: Sides, n_samples: int) -> Self:

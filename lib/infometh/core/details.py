@@ -195,6 +195,7 @@ class TestedGenes(Tested):
     n_mixed: int
     size_factors: dict[str, float]
     reason: str | None
+    # Only in tables of version 1.
     dispersion: NotRequired[float]
     prior_df: NotRequired[float]
 
@@ -220,7 +221,8 @@ class ContextSignal(TypedDict, total=False):
     dimps: dict[str, Tally]
     confirmed: Confirmed
     # From dmg-glm.
-    genes: TestedGenes
+    genes: TestedGenes  # of the first contrast
+    genes_by_contrast: dict[str, TestedGenes]  # if there are several
 
 
 class SignalDetails(TypedDict):
@@ -228,6 +230,7 @@ class SignalDetails(TypedDict):
     contexts: dict[str, ContextSignal]
     counts: dict[str, Any]
     fdr: NotRequired[float]
+    design: NotRequired[DesignRecord]
 
 
 class ConfirmedDetails(TypedDict):

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from infometh.methylit import moderated, published_glm
+from infometh.methylit import published_glm
 from infometh.methylit.size_factors import size_factors
 
 DIRECTIONS = ("hyper", "hypo", "mixed", "none")
+HYPER, HYPO, MIXED, NONE = range(4)
 
 # Chosen, to keep the fold change finite when a group has no DIMPs.
 _PRIOR_COUNT = 0.125
-# Tuned with the gene test: the most that a DIMP may weigh, and that the treatments' size factors may be raised.
-_MOST_WEIGHT = 4.0
-_MOST_SKEW = 1.25
+# Tuned with the gene test: the least and the most that a DIMP weighs.
+_LEAST_WEIGHT, _MOST_WEIGHT = 0.5, 3.5
 
 
 @dataclass
@@ -24,39 +24,25 @@ class GeneTests:
     log2_fold_change: np.ndarray
     p_value: np.ndarray
     model: np.ndarray
-    prior: tuple[float, float] | None = None  # the default test's dispersion and degrees of freedom
 
 
 def dimp_weights(hd: np.ndarray, cutpoint: np.ndarray) -> np.ndarray:
     """What each DIMP adds in the default test. Noise crowds just above the cutpoint; real changes reach further."""
-    return np.minimum(hd / cutpoint, _MOST_WEIGHT)
+    return np.minimum(_LEAST_WEIGHT + hd / cutpoint - 1, _MOST_WEIGHT)
 
 
-def untested(counts: np.ndarray, treated: np.ndarray, sizes: np.ndarray) -> GeneTests:
-    """Fold changes without p-values."""
+def group_means(counts: np.ndarray, control: np.ndarray, treatment: np.ndarray) -> np.ndarray:
+    """A row for each of two sets of columns; NaN for an empty one."""
+    absent = np.full(len(counts), np.nan)
+    return np.array([counts[:, side].mean(axis=1) if len(side) else absent for side in (control, treatment)])
+
+
+def untested(counts: np.ndarray, sizes: np.ndarray, control: np.ndarray, treatment: np.ndarray) -> GeneTests:
+    """Fold changes between two sets of columns, without p-values."""
     result = GeneTests(sizes, np.full(len(counts), np.nan), np.full(len(counts), np.nan), np.full(len(counts), -1))
-    if treated.any() and not treated.all():
-        control, treatment = (counts[:, group].sum(axis=1) / sizes[group].sum() for group in (~treated, treated))
-        result.log2_fold_change = np.log2((treatment + _PRIOR_COUNT) / (control + _PRIOR_COUNT))
-    return result
-
-
-def default_tests(
-    counts: np.ndarray,
-    weighted: np.ndarray,
-    treated: np.ndarray,
-    tested: np.ndarray,
-    ratio_limits: tuple[float, float],
-    leave_one_out: bool,
-) -> GeneTests:
-    sizes = size_factors(weighted[tested], treated, ratio_limits)
-    if leave_one_out:
-        # The controls' correlated counts are skewed, which can pull the treatments' factors somewhat too low.
-        sizes[treated] *= np.clip(sizes[~treated].mean() / sizes[treated].mean(), 1, _MOST_SKEW)
-    result = untested(counts, treated, sizes / sizes.mean())
-    test = moderated.moderated_test(weighted[tested], result.sizes, treated, leave_one_out)
-    result.p_value[tested] = test.p_value
-    result.prior = test.dispersion, test.prior_df
+    if len(control) and len(treatment):
+        before, after = (counts[:, side].sum(axis=1) / sizes[side].sum() for side in (control, treatment))
+        result.log2_fold_change = np.log2((after + _PRIOR_COUNT) / (before + _PRIOR_COUNT))
     return result
 
 
@@ -64,7 +50,8 @@ def published_tests(
     counts: np.ndarray, treated: np.ndarray, tested: np.ndarray, ratio_limits: tuple[float, float], test: str
 ) -> GeneTests:
     # Above a pairwise cutpoint, the genes that pass the filter are mostly changed ones, and would skew the factors.
-    result = untested(counts, treated, size_factors(counts[counts.any(axis=1)], treated, ratio_limits))
+    sizes = size_factors(counts[counts.any(axis=1)], treated, ratio_limits)
+    result = untested(counts, sizes, np.flatnonzero(~treated), np.flatnonzero(treated))
     result.model[tested], fit = published_glm.published_test(counts[tested], result.sizes, treated, test)
     result.p_value[tested], result.log2_fold_change[tested] = fit.p_value, fit.log_fold_change / np.log(2)
     return result
@@ -78,4 +65,12 @@ def directions(hyper: np.ndarray, hypo: np.ndarray) -> np.ndarray:
     """
     up, down = (np.nan_to_num(means[1]) - np.nan_to_num(means[0]) for means in (hyper, hypo))
     net, total = up - down, np.abs(up) + np.abs(down)
-    return np.select([total == 0, net >= total / 2, net <= -total / 2], [3, 0, 1], 2).astype(np.int8)
+    return np.select([total == 0, net >= total / 2, net <= -total / 2], [NONE, HYPER, HYPO], MIXED).astype(np.int8)
+
+
+def following_level(by_dimps: np.ndarray, change: np.ndarray, least: float) -> np.ndarray:
+    """The direction of the change in level. A slight one counts only if the DIMPs point the same way."""
+    by_level = np.where(change > 0, HYPER, HYPO)
+    is_plain = (np.abs(change) >= least) | (by_level == by_dimps)
+    kept = np.isnan(change) | (by_dimps == NONE)
+    return np.select([is_plain & (np.abs(change) > 0), kept], [by_level, by_dimps], MIXED).astype(np.int8)

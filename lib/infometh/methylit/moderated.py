@@ -1,8 +1,9 @@
-"""The default gene test: a quasi-Poisson F test whose variances are shrunk across genes.
+"""Whether a gene's number of DIMPs follows the design: an F test of log counts, with variances shrunk across genes.
 
 The shrinking is that of Smyth (2004, Stat Appl Genet Mol Biol 3:3). As in Phipson and others (2016, Ann Appl Stat
 10:946), the prior follows the mean count, and a gene whose replicates disagree far more than it allows keeps its
-own variance. Otherwise an epiallele in one sample would make a significant gene.
+own variance. Otherwise an epiallele in one sample would make a significant gene. The prior of DMRs lets a few such
+genes widen the tail for all, and finds far less at 2 v 2.
 """
 
 from typing import NamedTuple
@@ -10,13 +11,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from infometh.methylit import negative_binomial as nb
+from infometh.core.design import Design
+from infometh.inference.least_squares import least_squares
 
 # These constants were tuned on simulations: see docs/validation-methyl-it.md.
 # With fewer genes, each stands on its own variance, and one that is small by chance is drawn towards a large one.
 MIN_GENES = 10
 _UNPOOLED_VARIANCE = 6.0
 
+_LOG_OFFSET = 2.0
 _MOST_PRIOR_DF = 20.0
 _OUTLIER_DF = 1.0
 _GENES_FOR_TREND = 50
@@ -26,48 +29,73 @@ _FITTED_QUANTILES = np.linspace(0.4, 0.95, 12)
 _LEAST_VARIANCE = 0.05
 
 
-class Moderated(NamedTuple):
-    p_value: np.ndarray
-    # The typical variance over the mean.
-    dispersion: float
-    prior_df: float
+class _Squares(NamedTuple):
+    """Mean squares for each gene, on a scale where Poisson counts give 1."""
+
+    tested: np.ndarray
+    residual: np.ndarray
+    rises: np.ndarray
+    tested_df: int
+    df: int
 
 
-def moderated_test(counts: np.ndarray, sizes: np.ndarray, treated: np.ndarray, leave_one_out: bool) -> Moderated:
-    """Test every gene. Counts may be weighted; each gene must have one that is not 0.
+def moderated_test(counts: np.ndarray, sizes: np.ndarray, design: Design, controls: np.ndarray | None) -> np.ndarray:
+    """p-values from counts, which may be weighted, with a row per gene. A sample of size 0 is left out.
 
-    With `leave_one_out`, controls were measured against each other. A change can then only add DIMPs to the
-    treatments, so the test is one-sided.
+    `controls` marks the samples that were measured against each other, if any were. A change can then only add DIMPs
+    to the others, so the test is one-sided, and takes one tested column.
     """
-    means = nb.fit_group_means(counts, sizes, treated, 0.0)
-    variances, df = nb.pearson(counts, means, 0.0), len(sizes) - 2
-    if leave_one_out:
-        n_control, n_treatment = int((~treated).sum()), int(treated.sum())
-        variances *= design_effect(n_control, n_treatment)
-        # Two controls are each other's reference and have the same DIMPs.
-        df -= n_control == 2
-    if len(counts) >= MIN_GENES:
-        # The size factors used up one gene's worth of the residuals.
-        variances *= len(counts) / (len(counts) - 1)
-        trend = _trend(np.log(counts.mean(axis=1)), variances)
-        prior_df, scale = _fit_prior(variances / trend, df)
-        prior = np.maximum(scale * trend, _LEAST_VARIANCE)
-        gene_df = _trust_in_prior(variances / prior, df, prior_df)
-    else:
-        prior_df, prior, gene_df = _OUTLIER_DF, np.maximum(variances, _UNPOOLED_VARIANCE), np.array(_OUTLIER_DF)
-    shrunk = (gene_df * prior + df * variances) / (gene_df + df)
-    p_value = special.fdtrc(1, gene_df + df, nb.deviance_drop(counts, sizes, means, 0.0) / shrunk)
-    if leave_one_out:
-        rates = means / sizes
-        p_value = np.where(rates[:, treated][:, 0] > rates[:, ~treated][:, 0], p_value / 2, 1 - p_value / 2)
-    return Moderated(p_value, float(np.median(prior)), prior_df)
+    totals, exposure, excess = design.of_members(counts.T).copy(), design.of_members(sizes).copy(), 1.0
+    if controls is not None:
+        own = np.unique(design.member_of[controls & (sizes > 0)])
+        if len(own) == 2:
+            # Each is the other's reference, so they have the same DIMPs and count as one sample.
+            totals[own[0]], exposure[own] = totals[own].mean(axis=0), (exposure[own].mean(), 0)
+        n_others = len(np.unique(design.member_of[~controls & (sizes > 0)]))
+        excess = design_effect(max(len(own), 2), max(n_others, 2))
+    rates = totals / np.where(exposure > 0, exposure, np.inf)[:, None]
+    mean = exposure @ rates / exposure.sum()
+    squares = _squares(rates, exposure, mean, design)
+    if not (squares.df and squares.tested_df):
+        return np.ones(len(mean))
+    prior, prior_df = _prior(squares.residual, squares.df, mean)
+
+    def p_values(found: _Squares) -> np.ndarray:
+        gene_df = _trust_in_prior(found.residual / prior, found.df, prior_df)
+        shrunk = (gene_df * prior + found.df * found.residual) / (gene_df + found.df)
+        tail = special.fdtrc(found.tested_df, gene_df + found.df, found.tested / (excess * shrunk))
+        return tail if controls is None else np.where(found.rises, tail / 2, 1 - tail / 2)
+
+    # Replicates may differ in how far a gene has changed. That is no doubt of the change, if it is still there with
+    # the highest count cut back to the second highest.
+    cut_back = _squares(np.minimum(rates, np.sort(rates, axis=0)[-2]), exposure, mean, design)
+    return np.minimum(p_values(squares), p_values(cut_back._replace(residual=np.maximum(cut_back.residual, prior))))
+
+
+def _squares(rates: np.ndarray, exposure: np.ndarray, mean: np.ndarray, design: Design) -> _Squares:
+    values = np.log(rates + _LOG_OFFSET) * np.sqrt(mean + _LOG_OFFSET)
+    fit = least_squares(values, np.broadcast_to(exposure[:, None], values.shape), design)
+    explained, tested_df = fit.explained()[0], int(fit.tested_df()[0, 0])
+    df = int(np.count_nonzero(exposure) - np.count_nonzero(fit.null_information[:, 0])) - tested_df
+    residual = np.maximum(fit.null_squares - explained, 0) / max(df, 1)
+    return _Squares(explained / max(tested_df, 1), residual, fit.effect[0, 0] > 0, tested_df, df)
+
+
+def _prior(variances: np.ndarray, df: int, mean: np.ndarray) -> tuple[np.ndarray, float]:
+    """Each gene's prior variance, and the degrees of freedom that it has at most."""
+    if len(variances) < MIN_GENES:
+        return np.maximum(variances, _UNPOOLED_VARIANCE), _OUTLIER_DF
+    trend = _trend(np.log(mean), variances)
+    prior_df, scale = _fit_prior(variances / trend, df)
+    # The size factors used up one gene's worth of the residuals.
+    return np.maximum(scale * trend * len(mean) / (len(mean) - 1), _LEAST_VARIANCE), prior_df
 
 
 def design_effect(n_control: int, n_treatment: int) -> float:
     """How much the residuals understate the variance of the group difference under a leave-one-out reference.
 
     Samples that share reads have correlated counts. A divergence is about a squared difference of levels, so the
-    correlation of two is the square of that of the differences.
+    correlation of two is the square of that of the differences. Two controls count as one.
     """
     a, b = n_control, n_treatment
     controls = 1 / (a - 1) ** 2
@@ -76,8 +104,9 @@ def design_effect(n_control: int, n_treatment: int) -> float:
     treatments = same / a + (1 - 1 / a) * ((a - 2) / (a * (a - 1))) ** 2
     across = same / a + (1 - 1 / a) / (a * (a - 1)) ** 2
     true = (1 + (a - 1) * controls) / a + (1 + (b - 1) * treatments) / b - 2 * across
-    residual = ((a - 1) * (1 - controls) + (b - 1) * (1 - treatments)) / (a + b - 2)
-    return true / (residual * (1 / a + 1 / b))
+    counted = 1 if a == 2 else a
+    residual = ((counted - 1) * (1 - controls) + (b - 1) * (1 - treatments)) / (counted + b - 2)
+    return true / (residual * (1 / counted + 1 / b))
 
 
 def _trend(log_means: np.ndarray, variances: np.ndarray) -> np.ndarray:

@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from infometh.core.design import Design
 from infometh.core.details import ReplicateCheck
+from infometh.inference.effects import effects
 from infometh.methylit.moderated import MIN_GENES
 from infometh.methylit.sample_checks import HD_GRID
 
@@ -33,6 +35,29 @@ def size_factors(counts: np.ndarray, treated: np.ndarray, ratio_limits: tuple[fl
     ratios = np.array([average(sizes[treated]) / average(sizes[~treated]) for average in (np.mean, np.median)])
     sizes[treated] *= min(np.clip(ratios, *ratio_limits) / ratios, key=lambda factor: abs(np.log(factor)))
     return sizes / sizes.mean()
+
+
+def factors_under(
+    design: Design, counts: np.ndarray, used: np.ndarray, ratio_limits: tuple[float, float]
+) -> np.ndarray:
+    """The same for any design; 0 for a sample that is not `used`.
+
+    Genes that follow a batch or an individual are as unfit as changed ones, so the half is taken in which all samples
+    differ least. What is limited is each tested effect on the factors, beside the covariates.
+    """
+    own, sizes = counts[:, used], np.zeros(counts.shape[1])
+    sizes[used] = 1.0
+    if len(counts) < MIN_GENES:
+        return sizes
+    for _ in range(2 * _ROUNDS):
+        expected = np.outer(own.sum(axis=1), sizes[used] / sizes.sum())
+        distance = ((own - expected) ** 2 / expected).sum(axis=1)
+        sizes[used] = own[distance <= np.median(distance)].sum(axis=0) + 1.0
+    n_used = design.of_members(sizes > 0)[:, None] * 1.0
+    logs = design.of_members(np.log(np.where(sizes > 0, sizes, 1)))[:, None] / n_used.clip(1)
+    found = np.nan_to_num(effects(logs, n_used, design)[:, 0])
+    sizes *= np.exp(design.tested @ (found.clip(*np.log(ratio_limits)) - found))[design.member_of]
+    return sizes / sizes[used].mean()
 
 
 def ratio_limits(replicates: ReplicateCheck | None, cutpoint: float | None, alike: bool) -> tuple[float, float]:

@@ -86,7 +86,9 @@ def _from_values(fields: list[str]) -> Layout | None:
         strand = next((chrom + i for i in (5, 4, 3) if shape[chrom + i : chrom + i + 1] == "s"), None)
         if strand is None and fields[chrom + 5 : chrom + 6] == ["."]:
             strand = chrom + 5
-        return Layout("BED", chrom, chrom + 1, chrom + 2, strand, name=None if strand == chrom + 3 else chrom + 3)
+        name = None if strand == chrom + 3 else chrom + 3
+        has_exons = re.match(".....snn.n..", shape[chrom:])
+        return Layout("BED12" if has_exons else "BED", chrom, chrom + 1, chrom + 2, strand, name)
     return None
 
 

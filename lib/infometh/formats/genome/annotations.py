@@ -14,6 +14,7 @@ from infometh.core.outcome import Alert
 from infometh.formats.genome.annotation_layouts import GFF, Layout, recognise
 from infometh.formats.genome.annotation_records import Record, classed_places, gff_genes, row_record
 from infometh.formats.genome.contigs import match_contigs
+from infometh.formats.genome.isoforms import joined_isoforms
 
 # Between a repeated name and the place that tells its copies apart: MIR1302-2@chr9:30143.
 COPY_MARK = "@"
@@ -91,6 +92,10 @@ def read_genes(path: PathLike, contigs: Mapping[str, int], feature_type: str | N
     if layout.format == GFF and wants_genes and not has_genes:
         placer.notes.append("The annotation has no genes, so each of its rows counts as one.")
     records = [records[i] for i in kept.tolist()]
+    if wants_genes:
+        records, n_joined = joined_isoforms(records, all_are_transcripts=layout.format.endswith(("BED12", "genePred")))
+        if n_joined:
+            placer.notes.append(f"{n_joined:,} transcripts name no gene, and were joined to an isoform at their locus.")
     genes, gene_ids, gene_of = _group(rows, records, list(contigs), _MAX_GAP_IN_GENE if has_genes else -1)
     is_transcript = rows.name != ""
     bare = np.setdiff1d(np.arange(len(genes)), gene_of[is_transcript])

@@ -1,5 +1,6 @@
 """What each of our tables says about itself: kind, format version, samples, genome and history."""
 
+import base64
 import json
 import math
 import os
@@ -17,6 +18,9 @@ from infometh.core.samples import CONTROL, TREATMENT, Sample, Samples
 from infometh.version import __version__
 
 T = TypeVar("T")
+_ATTACHED = "##attachment="
+# A line then fits into a spreadsheet's cell.
+_ATTACHED_BYTES = 24_000
 
 
 class Kind(NamedTuple):
@@ -66,6 +70,8 @@ class Header:
     details: Mapping[str, object] = field(default_factory=dict)
     sheet: Samples = field(default_factory=Samples)
     warnings: list[Alert] = field(default_factory=list)
+    # Data too bulky for details. A header made from this one by replace() starts without it.
+    attachment: bytes = field(default=b"", init=False, repr=False)
 
     def details_as(self, declaration: type[T]) -> T:
         assert declaration is KINDS[self.kind].details
@@ -79,6 +85,7 @@ class Header:
         """As a file holds it."""
         fields = vars(self) | {"sheet": self.sheet.rows(), "details": {**self.details, **alert_lists(self.warnings)}}
         del fields["warnings"]
+        fields.pop("attachment", None)
         return plain(fields)
 
     def names_of(self, column: str) -> list[str] | None:
@@ -135,7 +142,10 @@ def encode(header: Header, types: Mapping[str, str], n_rows: int) -> str:
     fields = {"infometh": {"kind": header.kind, "version": KINDS[header.kind].version, "rows": n_rows}}
     fields |= {name: value for name, value in header.stored().items() if name != "kind" and value}
     fields["types"] = dict(types)
-    return "".join(f"##{name}={json.dumps(value, separators=(',', ':'))}\n" for name, value in fields.items())
+    lines = [f"##{name}={json.dumps(value, separators=(',', ':'))}\n" for name, value in fields.items()]
+    for first in range(0, len(header.attachment), _ATTACHED_BYTES):
+        lines.append(f'{_ATTACHED}"{base64.b64encode(header.attachment[first : first + _ATTACHED_BYTES]).decode()}"\n')
+    return "".join(lines)
 
 
 def decode(path: PathLike, lines: Sequence[str], kinds: Sequence[str]) -> tuple[Header, dict[str, str], int]:
@@ -147,6 +157,7 @@ def decode(path: PathLike, lines: Sequence[str], kinds: Sequence[str]) -> tuple[
         raise InputError(f"{path} was not made by infometh, or has lost its ## lines. Give {wanted}.")
     try:
         fields = {name: json.loads(value) for name, _, value in (line[2:].partition("=") for line in lines)}
+        fields.pop("attachment", None)
         identity, types = fields.pop("infometh"), fields.pop("types")
         kind = identity["kind"]
         if kind not in KINDS or identity["version"] > KINDS[kind].version:
@@ -158,7 +169,10 @@ def decode(path: PathLike, lines: Sequence[str], kinds: Sequence[str]) -> tuple[
         fields["details"] = {name: value for name, value in details.items() if name not in alert_lists([])}
         rows = _version_1_sheet(details) if identity["version"] == 1 else fields.get("sheet", [])
         fields["sheet"] = Samples(Sample(**row) for row in rows)
-        return Header(kind, **fields), types, identity["rows"]
+        header = Header(kind, **fields)
+        attached = (json.loads(line.removeprefix(_ATTACHED)) for line in lines if line.startswith(_ATTACHED))
+        header.attachment = b"".join(map(base64.b64decode, attached))
+        return header, types, identity["rows"]
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path} has truncated or damaged ## lines. Copy or make it again.") from error
 

@@ -39,6 +39,7 @@ def run(settings: DimpRoc) -> Outcome:
     uses_classifier = settings.classifier or settings.cutpoint == "classifier"
     recorded = settings.recorded() if uses_classifier else {"method": settings.method, "cutpoint": settings.cutpoint}
     header = replace(table.header, kind="dimps", steps=history("dimp-roc", recorded, [table.header]))
+    header.attachment = table.header.attachment
     header.labels = header.labels | {"predicted": ["control", "treatment"]}
     contexts = _contexts(header)
     classifier = ClassifierRun(table, settings)

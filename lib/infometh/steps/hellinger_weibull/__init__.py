@@ -17,6 +17,7 @@ from infometh.formats.counts.reader import JoinedCounts, open_compared
 from infometh.formats.counts.samples import group_samples
 from infometh.formats.outputs import Outputs
 from infometh.formats.sample_sheet import with_columns
+from infometh.formats.tables.binned_counts import Binner
 from infometh.formats.tables.header import Header, history, rounded
 from infometh.formats.tables.table import TableWriter
 from infometh.methylit.comparison import GROUPS, Comparison
@@ -58,6 +59,7 @@ def run(settings: HellingerWeibull) -> Outcome:
         }
         contexts = rounded(contexts)
         header.details = SignalDetails(reference=comparison.reference, contexts=contexts, counts=counts.summary)
+        header.attachment = _binned(counts, len(samples.having(CONTROL, TREATMENT)))
         header.warnings = counts.warnings + details.warnings(comparison, contexts)
     facts = {"groups": samples.roles, **header.details, "rows": writer.n_rows}
     return Outcome(facts, counts.notes + details.notes(comparison, contexts), header.warnings)
@@ -74,6 +76,13 @@ def _spaced_sites(counts: JoinedCounts) -> dict[str, CountBlock]:
             pieces[name].append(sites.take(rows[-seen[name] % step :: step]))
             seen[name] += len(rows)
     return {name: CountBlock.joined(parts) for name, parts in pieces.items()}
+
+
+def _binned(counts: JoinedCounts, n_samples: int) -> bytes:
+    binner = Binner(counts.n_sites, n_samples)
+    for sites in counts.chunks():
+        binner.add(sites)
+    return binner.packed()
 
 
 def _write_signal(

@@ -29,8 +29,7 @@ class CountSource:
         self._counts, self.context, self.n_rows = counts, context, counts.n_sites[context]
         code_of = {name: code for code, name in enumerate(contigs)}
         self._codes = np.array([code_of[name] for name in counts.contigs], np.int32)
-        of_member = np.unique(design.tested, axis=0, return_inverse=True)[1].ravel()
-        self._condition = np.where(design.member_of >= 0, of_member[design.member_of], -1)
+        self._condition = conditions(design)
 
     def blocks(self, with_terms: bool = False) -> Iterator[tuple[int, Callable[[], Measured]]]:
         size = int(np.clip(_BLOCK_CELLS // len(self._condition), *_BLOCK_ROWS))
@@ -54,7 +53,7 @@ class CountSource:
         sites = Intervals(rows["chrom"], rows["start"], rows["end"])
         units = count_units(sites, rows["m"].T, rows["u"].T, self._condition, is_cg=self.context == "CG")
         scores = replace(units.scores, share=n_rows(rows) / self.n_rows)
-        return Measured(scores, partial(_terms, units))
+        return Measured(scores, partial(level_terms, units))
 
     def report(self, sums: Columns, design: Design) -> Columns:
         means = fitted("mml", sums, design)
@@ -64,7 +63,13 @@ class CountSource:
         return as_reported(sums, means)
 
 
-def _terms(units: CountUnits) -> Columns:
+def conditions(design: Design) -> np.ndarray:
+    """A number for each sample's value of what is tested; -1 if it takes no part."""
+    of_member = np.unique(design.tested, axis=0, return_inverse=True)[1].ravel()
+    return np.where(design.member_of >= 0, of_member[design.member_of], -1)
+
+
+def level_terms(units: CountUnits) -> Columns:
     n_sites, calls = units.scores.n_sites, units.calls
     deviation = (units.methylated - units.expected) / calls.clip(1)
     weight = calls / (1 + calls / (_MOST_DEPTH * n_sites[:, None]))
