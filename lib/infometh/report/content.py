@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure as Drawing
 
 MISSING = "–"
-_STORED_DECIMALS = 4
 # Rows of a figure's data, in which a single value stands for a whole column.
 Piece = dict[str, Any]
 
@@ -107,10 +106,7 @@ def signed(value: float) -> str:
 
 def signed_finely(value: float) -> str:
     """Two digits even of a slope, or of a change in CHH."""
-    value = round(float(value), _STORED_DECIMALS)
-    if not value or math.isnan(value):
-        return f"{abs(value):.2f}"
-    return f"{value:+.{min(max(2, 1 - math.floor(math.log10(abs(value)))), _STORED_DECIMALS)}f}"
+    return f"{value:+#.2g}" if 0 < abs(value) < 0.1 else signed(value)
 
 
 def percent(share: float) -> str:

@@ -74,7 +74,8 @@ def dmr_section(results: Results) -> Section:
     for number, own in enumerate(found):
         if any(len(family.rows) for family in own):
             section.items.append(_dmr_table(results, own, number, len(found)))
-    if details.get("variation_measured") is False:
+    is_said = any(alert.code == "no-replicates" for own in results.headers.values() for alert in own.warnings)
+    if details.get("variation_measured") is False and not is_said:
         section.worries.append(Alert("no-replicates", UNREPLICATED_NOTE))
     section.items += [*dmr_figure(results, main), _self_check(results, details, section)]
     return section

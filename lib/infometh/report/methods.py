@@ -61,7 +61,10 @@ _SENTENCES = {
         "Genes were tested by {gene_measures} at a false discovery rate of {fdr}.",
         "DIMP counts per gene were compared between the groups at a false discovery rate of {fdr}.",
     ),
-    "site-test": ("Single sites were tested from their counts (test of pooled reads: {test}).",),
+    "site-test": (
+        "Single sites were tested from their counts, allowing for the variation between any replicates.",
+        "Single sites were tested for a difference between the groups' pooled counts (test: {test}).",
+    ),
     "net-enrich": ("Gene sets were tested by network enrichment analysis (NEAT; {neat}).",),
 }
 _TWO_SIDED = {"jsd-diff": "The JSD took", "dimp-roc": "The cutpoint took"}
