@@ -72,6 +72,7 @@ class Section:
     items: list[str | Figure | Listing] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)
     worries: list[Alert] = field(default_factory=list)
+    further_findings: list[str] = field(default_factory=list)  # on other contrasts than the first
 
 
 def is_missing(value: Any) -> bool:
@@ -101,6 +102,11 @@ def hundredths(value: float) -> str:
 
 def signed(value: float) -> str:
     return f"{value:+.2f}" if abs(value) >= 0.005 else "0.00"
+
+
+def signed_finely(value: float) -> str:
+    """Two digits even of a slope, or of a change in CHH."""
+    return f"{value:+#.2g}" if 0 < abs(value) < 0.1 else signed(value)
 
 
 def percent(share: float) -> str:
