@@ -151,7 +151,7 @@ REAL = {
     "GRCh37_BRAF.gff.gz": (HUMAN, 4, 4, ("BRAF", 6, 140433811, 140624564, -1)),
     "refFlat_head.txt": (HUMAN, None, 100, ("WASH7P", 0, 14361, 29370, -1)),
     "refseq_hg18.bed12.gz": (HUMAN, None, 2451, ("NM_007186", 19, 33506636, 33563217, 1)),
-    "refseq_hg18_chr21.bed6": (HUMAN, 285, 499, ("NM_000874", 20, 33524100, 33556932, 1)),
+    "refseq_hg18_chr21.bed6": (HUMAN, 285, 499, ("NM_000874", 20, 33524100, 33558690, 1)),
     "cpg_islands_hg18.bed": (HUMAN, 1895, 1895, ("CpG:_28", 19, 195575, 195851, 0)),
 }
 

@@ -13,6 +13,7 @@ from infometh.formats.counts import reader
 from infometh.formats.tables import binned_counts
 from infometh.methylit import moderated
 from infometh.methylit.genes import DIRECTIONS, following_level
+from infometh.steps.dmg_glm import levels
 from methyl_it.cohorts import dmgs, groups_of, random_splits, write_tiles
 from methyl_it.designs import PLANS, analyse_plan
 from methyl_it.pipeline import analyse, analyse_study
@@ -111,6 +112,15 @@ def test_dimps_without_their_levels_run_and_damaged_ones_are_refused(tmp_path):
     table = read_table(out)
     assert table.level_difference.isna().all()
     assert (table.direction[table.significant == 1] == "hypo").sum() >= 15
+
+
+def test_a_stretch_that_only_one_group_covers_has_no_level(tmp_path, monkeypatch):
+    monkeypatch.setattr(levels, "_BLOCK_CELLS", 600)
+    study = simulate("correlated", 0, n_genes=20)
+    for reads in (study.methylated, study.unmethylated):
+        reads[3:6, study.gene_of_site >= 10] = 0
+    genes = analyse_study(study, tmp_path).genes
+    assert np.array_equal(genes.level_difference.isna(), genes.gene.str[1:].astype(int) >= 10)
 
 
 def test_direction_follows_the_level():

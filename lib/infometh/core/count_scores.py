@@ -46,7 +46,7 @@ def count_units(
     n_sites = _find_sites(keys, *tables, is_cg, rows)
     first_row, last_row = np.ascontiguousarray(rows[:n_sites].T)
     site_keys = keys[first_row]
-    edges = np.flatnonzero(np.diff(site_keys // (1 if is_cg else _UNIT_BASES), prepend=-1, append=-1))
+    edges = np.flatnonzero(np.diff(site_keys // (1 if is_cg else _UNIT_BASES), prepend=-1, append=-2))
 
     shape = len(edges) - 1, len(condition)
     value, weight, methylated, calls, expected = np.zeros((5, *shape), np.float32)

@@ -44,22 +44,26 @@ class Binner:
                 self._pieces[code].append(_joined_runs(rows))
 
     def packed(self) -> bytes:
-        bins = concatenate([_joined_runs(concatenate(pieces)) for pieces in self._pieces.values() if pieces])
-        columns = {name: bins[name] for name in _PLACE}
-        columns["end"] = bins["end"] - bins["start"]  # lengths pack far smaller than ends
-        counts = {f"{name}{i}": bins[name][:, i] for name in _COUNTS for i in range(self._n_samples)}
-        arrays = [arrow.from_numpy(values) for values in (columns | counts).values()]
-        sink = pa.BufferOutputStream()
-        pq.write_table(
-            pa.Table.from_arrays(arrays, names=[*columns, *counts]),
+        """A row group for each context."""
+        tables = [self._as_table(_joined_runs(concatenate(pieces))) for pieces in self._pieces.values() if pieces]
+        sink, schema = pa.BufferOutputStream(), tables[0].schema
+        with pq.ParquetWriter(
             sink,
+            schema,
             compression="zstd",
-            use_dictionary=["context", "chrom", "end", *counts],
+            use_dictionary=[name for name in schema.names if name != "start"],
             column_encoding={"start": "DELTA_BINARY_PACKED"},
             write_page_checksum=True,
             store_schema=False,
-        )
+        ) as writer:
+            for table in tables:
+                writer.write_table(table, row_group_size=len(table))
         return sink.getvalue().to_pybytes()
+
+    def _as_table(self, bins: Columns) -> pa.Table:
+        columns = {name: bins[name] for name in ("context", "chrom", "start")} | {"length": bins["end"] - bins["start"]}
+        columns |= {f"{name}{i}": bins[name][:, i] for name in _COUNTS for i in range(self._n_samples)}
+        return pa.Table.from_arrays([arrow.from_numpy(values) for values in columns.values()], names=list(columns))
 
 
 def _joined_runs(rows: Columns) -> Columns:
@@ -75,10 +79,10 @@ def read_bins(table: Table, context: str) -> Columns | None:
         return None
     try:
         file = pq.ParquetFile(pa.BufferReader(table.header.attachment), page_checksum_verification=True)
-        stored = file.read(use_threads=False)
-    except (pa.ArrowException, OSError) as error:
+        contexts = [file.read_row_group(i, ["context"])[0][0].as_py() for i in range(file.num_row_groups)]
+        stored = file.read_row_group(contexts.index(CONTEXT_LABELS.index(context)), use_threads=False)
+    except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(f"{table.path} has truncated or damaged ## lines. Copy or make it again.") from error
-    is_own = arrow.to_numpy(stored["context"].combine_chunks()) == CONTEXT_LABELS.index(context)
-    columns = {name: arrow.to_numpy(stored[name].combine_chunks())[is_own] for name in stored.column_names}
-    bins = {"chrom": columns["chrom"], "start": columns["start"], "end": columns["start"] + columns["end"]}
+    columns = {name: arrow.to_numpy(stored[name].combine_chunks()) for name in stored.column_names}
+    bins = {"chrom": columns["chrom"], "start": columns["start"], "end": columns["start"] + columns["length"]}
     return bins | {kind: np.array([columns[name] for name in columns if name.startswith(kind)]).T for kind in _COUNTS}
