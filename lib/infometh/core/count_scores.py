@@ -61,7 +61,7 @@ def count_units(
     precision = 1 / (variance + calls * np.float32(_SITE_VARIANCE))
     weight, moment = calls * precision, (methylated - calls * level) * precision / spread
 
-    edges = np.flatnonzero(np.diff(keys[first] // (1 if is_cg else _UNIT_BASES), prepend=-1, append=-1))
+    edges = np.flatnonzero(np.diff(keys[first] // (1 if is_cg else _UNIT_BASES), prepend=-1, append=-2))
     if not is_cg and len(first):
         sums = (
             np.add.reduceat(each, edges[:-1], -1) for each in (weight, moment, [spread, skew] / variance, 1 / variance)
