@@ -1387,7 +1387,7 @@
                 </sanitizer>
                 <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
             </param>
-            <param argument="--min-count" type="float" value="" min="0" optional="true" label="Least DIMPs per sample" help="Test genes with this many DIMPs per sample, over all samples or, if published, in one group (default: 1.5; with --method published: 3)"/>
+            <param argument="--min-count" type="float" value="" min="0" optional="true" label="Least DIMPs per sample" help="Test genes with this many DIMPs per sample, over all samples or, if published, in one group (default: 0; with --method published: 3)"/>
             <param argument="--min-log2-fold-change" type="float" value="" min="0" optional="true" label="Least log2 fold change" help="A significant gene also needs this change in DIMPs (default: 0; with --method published: 0.5)"/>
         </section>
         <param name="extras" type="select" multiple="true" optional="true" display="checkboxes" label="Further outputs">

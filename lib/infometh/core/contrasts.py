@@ -210,7 +210,8 @@ def _what_is_tested(variables: Sequence[Variable], name: str, n_samples: int) ->
         return f"the interaction {name} in {n_samples} samples"
     if not first.levels:
         return f"the slope of {name}, from {first.values.min():g} to {first.values.max():g}, in {n_samples} samples"
-    baseline, *rest = (f"{np.sum(first.values == code)} {level}" for code, level in enumerate(first.levels))
+    labels = [f"with {name} {level}" if level[0].isdigit() else level for level in first.levels]
+    baseline, *rest = (f"{np.sum(first.values == code)} {label}" for code, label in enumerate(labels))
     return f"{', '.join(rest)} against {baseline}" + (", and any difference among them" if len(rest) > 1 else "")
 
 

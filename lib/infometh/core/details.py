@@ -241,6 +241,7 @@ class ConfirmedDetails(TypedDict):
 class TestedSites(Tested):
     n_sites: int
     correlation: float | None
+    prior_df: NotRequired[float | None]  # in files of 0.1.0
 
 
 class SiteTestDetails(TypedDict):

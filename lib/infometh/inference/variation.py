@@ -77,7 +77,7 @@ def fit_variation(means: Means, design: Design, length: float, allowed: Inflatio
         return _fit_unreplicated(means, design, length, allowed)
     inflation, deviation = (grid.ravel() for grid in np.meshgrid(allowed.values, _DEVIATIONS))
     usual, doubt = usual_deviation(length), 0.02 + 0.98 * _FEW_WINDOWS / (_FEW_WINDOWS + len(means.spread))
-    is_larger = _DEVIATIONS >= usual
+    is_larger = usual <= _DEVIATIONS
     by_deviation = (1 - doubt) * _log_normal(_DEVIATIONS, usual, _ASSUMED_SPREAD) + doubt * is_larger / is_larger.sum()
     chance = assumed = np.outer(by_deviation, allowed.chances).ravel()
     likelihood = _likelihood(means, design, inflation, deviation**2)

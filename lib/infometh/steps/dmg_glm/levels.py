@@ -28,6 +28,7 @@ class GeneLevels(NamedTuple):
 
     def columns(self, design: Design) -> Columns:
         found = fitted("mml", self.terms, design)
+        found["dmml"] /= design.span
         absent, has_sites = np.full(len(self.features), np.nan), self.terms["n_cpgs"] > 0
         return {name: np.where(has_sites, found.get(key, absent), np.nan) for name, key in _COLUMNS.items()}
 

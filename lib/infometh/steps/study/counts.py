@@ -60,7 +60,7 @@ class CountSource:
         for name, side in zip(("test", "reference"), design.sides[:2] if design.sides else (), strict=False):
             with np.errstate(invalid="ignore"):
                 means[f"observed_{name}"] = sums["methylated"][:, side].sum(axis=1) / sums["calls"][:, side].sum(axis=1)
-        return as_reported(sums, means)
+        return as_reported(sums, means, design)
 
 
 def conditions(design: Design) -> np.ndarray:

@@ -60,4 +60,4 @@ class ReadSource:
         if not has_our_sides or design.covariates.size or design.n_members < self._n_samples:
             for name in _BY_SAMPLE:
                 means |= fitted(name, sums, design) if f"{name} pooled" in sums else {}
-        return as_reported(sums, means)
+        return as_reported(sums, means, design)

@@ -58,20 +58,20 @@ def sample_terms(
 
 
 def fitted(name: str, sums: Columns, design: Design) -> Columns:
-    """From the sums of sample_terms: the adjusted difference or slope, and the measure at both its ends."""
+    """From the sums of sample_terms: the adjusted difference, over a slope's whole range, and the measure at both its ends."""
     deviation, weight = (design.of_members(sums[f"{name} {part}"].T) for part in ("deviation", "weight"))
     # Members count about equally, unless they have far less data than most.
     trust = weight / (weight + 0.2 * weight.mean(axis=0) + 1e-12)
     value = sums[f"{name} pooled"] / sums["n_cpgs"].clip(1) + deviation / np.maximum(weight, 1e-12)
     difference = effect(value, trust, design)
-    found = {f"d{name}": difference / design.span}
+    found = {f"d{name}": difference}
     with np.errstate(invalid="ignore"):
         if design.sides:
             controls = np.unique(design.member_of[list(design.sides.control)])
             baseline = (trust * value)[controls].sum(axis=0) / trust[controls].sum(axis=0)
         else:
             baseline = (trust * (value - design.tested @ effects(value, trust, design))).sum(axis=0) / trust.sum(axis=0)
-        if design.n_tested == 1 and ":" not in design.name:
+        if design.n_tested == 1 and not design.is_interaction:
             found |= {f"{name}_test": (baseline + difference).clip(0, 1), f"{name}_reference": baseline.clip(0, 1)}
         for label, samples in design.groups.items() if name == "mml" and len(design.groups) > 2 else ():
             own = np.unique(design.member_of[list(samples)])
@@ -79,8 +79,12 @@ def fitted(name: str, sums: Columns, design: Design) -> Columns:
     return found
 
 
-def as_reported(sums: Columns, means: Columns) -> Columns:
+def as_reported(sums: Columns, means: Columns, design: Design) -> Columns:
+    """A slope becomes one per unit of its variable only now, so that it keeps as many digits as a difference."""
     absent = np.full(len(sums["n_cpgs"]), np.nan)
     in_order = dict.fromkeys(AVERAGED, absent) | means
-    rounded = {name: values.round(4).astype(np.float32) + np.float32(0) for name, values in in_order.items()}
+    spans = {"dmml": design.span, "dnme": design.span}
+    rounded = {
+        name: (values.round(4) / spans.get(name, 1) + 0.0).astype(np.float32) for name, values in in_order.items()
+    }
     return {name: sums[name].round().astype(np.int64) for name in ("n_cpgs", "n_calls")} | rounded
