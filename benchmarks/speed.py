@@ -13,12 +13,18 @@ from itertools import islice
 from pathlib import Path
 
 import chains
+from matrices import merged_tables
 from measure import Cost, at_least, at_most, heading, measure, on_path, row, simulated
 
 import infometh
 from infometh.commands import TOOLS, command_of
 
 HUMAN_BASES = 3_250_000_000  # the simulator needs this many for the 28 million CpGs of a human genome
+# metilene 3.1 has two sets of defaults.
+METILENE_SETTINGS = {
+    "as its launcher runs it": ("-c", 2, "-r", 5, "-w", 0.1, "-q", 0.1, "-e", 0.5, "-X", 1, "-l", 1),
+    "the bare program": ("-c", 2),
+}
 ONE_PAIR = ("--controls", 1, "--treatments", 1)
 
 
@@ -143,6 +149,22 @@ def counts(data: Path, out: Path) -> None:
         row(name, ours, f"{ratio:.1f}× `gzip -t`", f"{at_most(ratio, 6, '×')}; {at_most(ours.gb, 4, ' GB')}")
 
 
+def count_dmrs(data: Path, out: Path) -> None:
+    heading("A human 3 v 3 with 28 million CpGs: gzipped counts to DMRs")
+    study = simulated(data / "human-counts", "--genome-size", HUMAN_BASES, "--write", "counts")
+    merged_sheet, matrix = merged_tables(study)
+    peers = {}
+    if on_path("metilene"):
+        for name, settings in METILENE_SETTINGS.items():
+            peers[name] = measure("metilene", *settings, "-H", matrix.with_suffix(".header"), matrix)
+            row(f"metilene on its ready matrix, {name}", peers[name])
+    for name, sheet in (("a row per CpG", merged_sheet), ("cytosine reports, a row per strand", study / "counts.csv")):
+        ours = measure("dmr-call", "--samples", sheet, "-o", out / "dmrs.tsv")
+        ratios = [peer.cpu / ours.cpu for peer in peers.values()]
+        figure = " and ".join(f"{ratio:.1f}×" for ratio in ratios) + " as fast" * bool(ratios)
+        row(f"dmr-call, {name}", ours, figure, "; ".join([*(at_least(each, 3, "×") for each in ratios), at_most(ours.gb, 2, " GB")]))
+
+
 def scaling(data: Path, out: Path) -> None:
     sizes = ((30_000_000, 3), (300_000_000, 3), (30_000_000, 20))
     small, large, many = (by_tool(chains.everything(cohort(data, *size), out / str(size))) for size in sizes)
@@ -243,7 +265,7 @@ def options(data: Path, out: Path) -> None:
 
 SUITES = {
     suite.__name__.replace("_", "-"): suite
-    for suite in (start_up, reads, pair, long_pair, counts, options, scaling, threads, human)
+    for suite in (start_up, reads, pair, long_pair, counts, count_dmrs, options, scaling, threads, human)
 }
 QUICK = ["start-up", "reads", "pair", "options"]
 

@@ -58,7 +58,7 @@ def sample_terms(
 
 
 def fitted(name: str, sums: Columns, design: Design) -> Columns:
-    """From the sums of sample_terms: the adjusted difference, over a slope's whole range, and the measure at both its ends."""
+    """From the sums of sample_terms: the adjusted difference, for a slope over its range, and both its ends."""
     deviation, weight = (design.of_members(sums[f"{name} {part}"].T) for part in ("deviation", "weight"))
     # Members count about equally, unless they have far less data than most.
     trust = weight / (weight + 0.2 * weight.mean(axis=0) + 1e-12)
