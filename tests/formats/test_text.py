@@ -125,3 +125,18 @@ def test_a_gene_table_under_a_title_line_is_still_a_table(saved):
     assert read_gene_list(saved("My genes\nchange,gene\n1.5,A\n2,B\n")) == ["A", "B"]
     with pytest.raises(InputError, match="p- or q-values"):
         read_gene_list(saved("My genes\ngene,padj\nA,0.01\nB,0.9\n"))
+
+
+@pytest.mark.parametrize("separator", ["\t", " ", ",", ";", "|"])
+def test_splitting_clean_blocks_at_once_changes_no_row(tmp_path, monkeypatch, separator):
+    monkeypatch.setattr("infometh.formats.text._HEAD_CHARACTERS", 60)
+    rng, path = random.Random(1), tmp_path / "table"
+    odd_cells = ["", " a", "a ", '"a b"', '"a\nb"', 'id "a";', "a\u00a0", "#", ">", ",", "\t", "track name=a"]
+    for _ in range(300):
+        rows = [["chr1", "10", "20"] for _ in range(40)]
+        rng.choice(rows[10:])[rng.randrange(3)] = rng.choice(odd_cells)
+        path.write_text("\n".join(map(separator.join, rows)) + rng.choice(["", "\n", "\n\n"]))
+        table, arguments = TextTable(path, ends_at=(">",)), (rng.randrange(3), rng.choice([-1, 1]))
+        at_once = list(table.rows(*arguments))
+        table._needs_only_splitting = lambda text: False
+        assert at_once == list(table.rows(*arguments))

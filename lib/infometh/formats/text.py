@@ -18,6 +18,7 @@ _HEAD_CHARACTERS, _HEAD_ROWS, _MAX_TITLE_ROWS = 1 << 18, 200, 50
 _FILLER = re.compile(r'[\s,;|"]*(#|$|track\W+\w+=|browser\W+(position|hide|dense|pack|squish|full)\b)')
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 _WHOLE_NUMBER = re.compile(r"\d{1,15}(?:\.00?)?|\d(?:\.(\d+))?(?:e\+?\d\d?|E\+?(\d\d?))")
+_MAY_BE_FILLER = re.compile(r"\n(?:[>,;|]|track|browser)")
 _TYPED_REGION = re.compile(r"\s*\S+\s+\d+\s+\d")
 
 Row = tuple[int, list[str]]  # the line number and the cells
@@ -79,7 +80,22 @@ class TextTable:
     def rows(self, n_skipped: int = 0, max_splits: int = -1) -> Iterator[Row]:
         """Cells are stripped, and empty ones at the end of a row are left out."""
         with open_text(self.path) as stream:
-            yield from self._rows(stream, n_skipped, max_splits)
+            n_read = len(list(islice(stream, n_skipped)))
+            while (lines := stream.readlines(_HEAD_CHARACTERS)) and self._needs_only_splitting("".join(lines)):
+                for number, line in enumerate(lines, n_read + 1):
+                    yield number, line[:-1].split(self.separator, max_splits)
+                n_read += len(lines)
+            yield from self._rows(chain(lines, stream), n_read, max_splits)
+
+    def _needs_only_splitting(self, text: str) -> bool:
+        """Whether these are whole lines with no filler among them, and no cell that is empty, padded or quoted."""
+        text, separator = f"\n{text}", self.separator or " "
+        if not text.isascii() or text[-1] != "\n" or (separator != "\t" and '"' in text) or _MAY_BE_FILLER.search(text):
+            return False
+        codes = np.frombuffer(text.encode(), np.uint8)
+        is_edge = (codes == ord(separator)) | (codes == ord("\n"))
+        is_mark = is_edge | (codes <= ord("#"))  # blanks, quotes and # come first in ASCII
+        return not ((is_edge[1:] & is_mark[:-1]) | (is_edge[:-1] & is_mark[1:])).any()
 
     def blocks(self, size: int, n_columns: int) -> Iterator[bytes]:
         """The rows below the titles as clean tab-separated lines, for a parser that takes many at once.
@@ -98,8 +114,8 @@ class TextTable:
                 if block:
                     yield block
 
-    def _rows(self, lines: Iterable[str], n_skipped: int = 0, max_splits: int = -1, n_kept: int = 0) -> Iterator[Row]:
-        separator, numbered = self.separator, islice(enumerate(lines, 1), n_skipped, None)
+    def _rows(self, lines: Iterable[str], n_above: int = 0, max_splits: int = -1, n_kept: int = 0) -> Iterator[Row]:
+        separator, numbered = self.separator, enumerate(lines, n_above + 1)
         for number, line in numbered:
             if line[0] in '#>\n\t ,;|"tb':  # most lines need neither test
                 if line.startswith(self._ends_at):
