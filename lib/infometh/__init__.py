@@ -7,28 +7,47 @@ files as DataFrames, and IsingModel is the model on plain arrays. Only the names
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from infometh.commands import TOOLS, command_of
+from infometh.commands.base.command import public_function
 from infometh.core.errors import InfomethError, InputError, OutputError, SettingError
 from infometh.version import __version__
 
 if TYPE_CHECKING:
-    from infometh.commands.call_methylation import call_methylation
-    from infometh.commands.cpg_scan import cpg_scan
-    from infometh.commands.dimp_profile import dimp_profile
-    from infometh.commands.dimp_roc import dimp_roc
-    from infometh.commands.dmg_glm import dmg_glm
-    from infometh.commands.dmr_call import dmr_call
-    from infometh.commands.gene_rank import gene_rank
-    from infometh.commands.gu_stats import gu_stats
-    from infometh.commands.hellinger_weibull import hellinger_weibull
-    from infometh.commands.ising_fit import ising_fit
-    from infometh.commands.jsd_diff import jsd_diff
-    from infometh.commands.methyl_report import methyl_report
-    from infometh.commands.methyl_run import methyl_run
-    from infometh.commands.methyl_sim import methyl_sim
-    from infometh.commands.net_enrich import net_enrich
-    from infometh.commands.site_test import site_test
+    from infometh.commands.call_methylation import CallMethylation
+    from infometh.commands.cpg_scan import CpgScan
+    from infometh.commands.dimp_profile import DimpProfile
+    from infometh.commands.dimp_roc import DimpRoc
+    from infometh.commands.dmg_glm import DmgGlm
+    from infometh.commands.dmr_call import DmrCall
+    from infometh.commands.gene_rank import GeneRank
+    from infometh.commands.gu_stats import GuStats
+    from infometh.commands.hellinger_weibull import HellingerWeibull
+    from infometh.commands.ising_fit import IsingFit
+    from infometh.commands.jsd_diff import JsdDiff
+    from infometh.commands.methyl_report import MethylReport
+    from infometh.commands.methyl_run import MethylRun
+    from infometh.commands.methyl_sim import MethylSim
+    from infometh.commands.net_enrich import NetEnrich
+    from infometh.commands.site_test import SiteTest
     from infometh.formats.frames import read_counts, read_patterns, read_table, read_track
     from infometh.ising.model import IsingModel
+
+    call_methylation = public_function(CallMethylation)
+    cpg_scan = public_function(CpgScan)
+    dimp_profile = public_function(DimpProfile)
+    dimp_roc = public_function(DimpRoc)
+    dmg_glm = public_function(DmgGlm)
+    dmr_call = public_function(DmrCall)
+    gene_rank = public_function(GeneRank)
+    gu_stats = public_function(GuStats)
+    hellinger_weibull = public_function(HellingerWeibull)
+    ising_fit = public_function(IsingFit)
+    jsd_diff = public_function(JsdDiff)
+    methyl_report = public_function(MethylReport)
+    methyl_run = public_function(MethylRun)
+    methyl_sim = public_function(MethylSim)
+    net_enrich = public_function(NetEnrich)
+    site_test = public_function(SiteTest)
 
 __all__ = [
     "InfomethError",
@@ -37,36 +56,21 @@ __all__ = [
     "OutputError",
     "SettingError",
     "__version__",
-    "call_methylation",
-    "cpg_scan",
-    "dimp_profile",
-    "dimp_roc",
-    "dmg_glm",
-    "dmr_call",
-    "gene_rank",
-    "gu_stats",
-    "hellinger_weibull",
-    "ising_fit",
-    "jsd_diff",
-    "methyl_report",
-    "methyl_run",
-    "methyl_sim",
-    "net_enrich",
     "read_counts",
     "read_patterns",
     "read_table",
     "read_track",
-    "site_test",
 ]
+__all__ += [tool.replace("-", "_") for tool in TOOLS]
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use: the executables import this package, and --help must not wait for numba."""
     if name not in __all__:
         raise AttributeError(f"module 'infometh' has no attribute {name!r}")
-    home = (
-        "ising.model" if name == "IsingModel" else "formats.frames" if name.startswith("read_") else f"commands.{name}"
-    )
+    if (tool := name.replace("_", "-")) in TOOLS:
+        return globals().setdefault(name, public_function(command_of(tool)))
+    home = "ising.model" if name == "IsingModel" else "formats.frames"
     return getattr(importlib.import_module(f"infometh.{home}"), name)
 
 

@@ -16,8 +16,8 @@ TOOLS = sorted(
 
 def command_of(tool: str) -> type[Command]:
     require_choice("The tool", tool, TOOLS)
-    name = tool.replace("-", "_")
-    return getattr(importlib.import_module(f"{__name__}.{name}"), name).command
+    module = importlib.import_module(f"{__name__}.{tool.replace('-', '_')}")
+    return getattr(module, tool.title().replace("-", ""))
 
 
 def all_commands() -> list[type[Command]]:

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY
 from typing import Any
 
 from infometh.commands.base import shared
-from infometh.commands.base.command import Command, public_function
+from infometh.commands.base.command import Command
 from infometh.commands.base.option import FRACTION, option
 from infometh.core.arguments import PathLike, Paths
 from infometh.core.codes import CONTEXTS
@@ -106,6 +106,3 @@ class CallMethylation(Command):
         "P", default=None, limits=(0, LARGEST_CALL_ERROR), section=_LONG_READS,
     )
     threads: int = shared.threads_option()
-
-
-call_methylation = public_function(CallMethylation)

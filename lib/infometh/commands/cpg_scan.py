@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY
 
 from infometh.commands.base import shared
-from infometh.commands.base.command import Command, public_function
+from infometh.commands.base.command import Command
 from infometh.commands.base.option import option
 from infometh.core.arguments import PathLike, Paths
 
@@ -29,6 +29,3 @@ class CpgScan(Command):
     exclude: str | Sequence[str] | None = option(
         "Contigs to leave out", "leave out these contigs, such as chrM chrY", "CONTIG", default=None
     )
-
-
-cpg_scan = public_function(CpgScan)

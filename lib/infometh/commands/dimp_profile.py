@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY
 
 from infometh.commands.base import shared
-from infometh.commands.base.command import Command, public_function
+from infometh.commands.base.command import Command
 from infometh.commands.base.option import POSITIVE, option
 from infometh.commands.base.shared import ADVANCED
 from infometh.core.arguments import PathLike, Paths, as_list
@@ -67,6 +67,3 @@ class DimpProfile(Command):
             )
         if self.genome and self.sites:
             raise SettingError("--genome and --sites both give the number to divide by. Give one of them.")
-
-
-dimp_profile = public_function(DimpProfile)

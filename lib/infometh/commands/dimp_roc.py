@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY
 
 from infometh.commands.base import shared
-from infometh.commands.base.command import Command, public_function
+from infometh.commands.base.command import Command
 from infometh.commands.base.option import NON_NEGATIVE, POSITIVE, ByMethod, option
 from infometh.core.arguments import PathLike
 from infometh.core.errors import SettingError, require_choice
@@ -82,6 +82,3 @@ class DimpRoc(Command):
         for feature in self.features:
             for factor in feature.split(":", 1):
                 require_choice("A classifier feature", factor, FEATURES)
-
-
-dimp_roc = public_function(DimpRoc)

@@ -1,7 +1,7 @@
 from dataclasses import KW_ONLY
 
 from infometh.commands.base import shared
-from infometh.commands.base.command import Command, public_function
+from infometh.commands.base.command import Command
 from infometh.commands.base.option import NON_NEGATIVE, ByMethod, option
 from infometh.commands.base.shared import ADVANCED
 from infometh.core.arguments import PathLike
@@ -66,6 +66,3 @@ class DmgGlm(Command):
         default=ByMethod(0.0, published=0.5), limits=NON_NEGATIVE, section=ADVANCED,
     )
     fdr: float = shared.fdr_option("genes")
-
-
-dmg_glm = public_function(DmgGlm)

@@ -2,7 +2,6 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY
 
 from infometh.commands.base import shared
-from infometh.commands.base.command import public_function
 from infometh.commands.base.option import FRACTION, NON_NEGATIVE, ByMethod, option
 from infometh.commands.base.shared import ADVANCED
 from infometh.core.arguments import PathLike
@@ -55,6 +54,3 @@ class DmrCall(shared.DiffReading):
         if self.bandwidth is not BANDWIDTHS:
             self.bandwidth = sorted(set(self.bandwidth))
             require_range("The number of bandwidths", len(self.bandwidth), 1, 50)
-
-
-dmr_call = public_function(DmrCall)

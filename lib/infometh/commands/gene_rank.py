@@ -1,7 +1,6 @@
 from dataclasses import KW_ONLY
 
 from infometh.commands.base import shared
-from infometh.commands.base.command import public_function
 from infometh.commands.base.option import POSITIVE, option
 from infometh.core.arguments import PathLike, Paths
 
@@ -49,6 +48,3 @@ class GeneRank(shared.DiffReading):
         f"GUs with data that a feature needs ({MIN_UNITS_TO_TEST} for promoter-body, otherwise {MIN_UNITS_TO_SCORE})",
         default=None, limits=POSITIVE, method="published",
     )
-
-
-gene_rank = public_function(GeneRank)

@@ -1,7 +1,7 @@
 from dataclasses import KW_ONLY
 
 from infometh.commands.base import shared
-from infometh.commands.base.command import Command, public_function
+from infometh.commands.base.command import Command
 from infometh.commands.base.option import option
 from infometh.core.arguments import PathLike
 
@@ -30,6 +30,3 @@ class GuStats(Command):
     tracks: PathLike | None = shared.tracks_option()
     track_format: str = shared.track_format_option()
     threads: int = shared.threads_option()
-
-
-gu_stats = public_function(GuStats)

@@ -2,7 +2,6 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY
 
 from infometh.commands.base import shared
-from infometh.commands.base.command import public_function
 from infometh.commands.base.option import FRACTION, POSITIVE, ByMethod, option
 from infometh.commands.base.shared import ADVANCED
 from infometh.core.arguments import PathLike, Paths
@@ -68,6 +67,3 @@ class HellingerWeibull(shared.CountComparison):
         default=False, section=ADVANCED,
     )
     seed: int = shared.seed_option()
-
-
-hellinger_weibull = public_function(HellingerWeibull)

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY
 
 from infometh.commands.base import shared
-from infometh.commands.base.command import Command, public_function
+from infometh.commands.base.command import Command
 from infometh.commands.base.option import NON_NEGATIVE, POSITIVE, ByMethod, option
 from infometh.commands.base.shared import ADVANCED
 from infometh.core.arguments import PathLike, Paths
@@ -79,6 +79,3 @@ def require_bounds(bounds: Sequence[float]) -> None:
         raise SettingError(f"--bounds takes five numbers, for {', '.join(PARAMETERS)}.")
     for name, bound, largest in zip(PARAMETERS, bounds, LARGEST_BOUNDS, strict=True):
         require_range(f"--bounds for {name}", bound, 0, largest)
-
-
-ising_fit = public_function(IsingFit)

@@ -1,7 +1,7 @@
 from dataclasses import KW_ONLY
 
 from infometh.commands.base import shared
-from infometh.commands.base.command import Command, public_function
+from infometh.commands.base.command import Command
 from infometh.commands.base.option import option
 from infometh.core.arguments import PathLike, Paths, as_list
 from infometh.core.errors import SettingError
@@ -53,6 +53,3 @@ class JsdDiff(Command):
                 f"--paired needs as many --test models as --reference models, but there are {n_test} and "
                 f"{n_reference}. List the two samples of each individual in the same order."
             )
-
-
-jsd_diff = public_function(JsdDiff)

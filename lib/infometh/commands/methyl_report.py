@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY
 
 from infometh.commands.base import shared
-from infometh.commands.base.command import Command, public_function
+from infometh.commands.base.command import Command
 from infometh.commands.base.option import option
 from infometh.core.arguments import PathLike, Paths
 from infometh.core.errors import SettingError
@@ -76,6 +76,3 @@ class MethylReport(Command):
             raise SettingError(f"--loci takes at most {_MOST_LOCI} loci. Make several reports.")
         if self.genome and not self.igv:
             raise SettingError("--genome serves only the IGV session. Add --igv, or leave it out.")
-
-
-methyl_report = public_function(MethylReport)

@@ -4,7 +4,7 @@ from typing import Any
 
 from infometh.commands import command_of
 from infometh.commands.base import shared
-from infometh.commands.base.command import Command, public_function
+from infometh.commands.base.command import Command
 from infometh.commands.base.option import option
 from infometh.core.arguments import PathLike
 from infometh.core.codes import CONTEXTS
@@ -70,6 +70,3 @@ class MethylRun(Command):
     def of(self, tool: str) -> dict[str, Any]:
         """What --set gives a tool."""
         return dict(dict(self.settings or {}).get(tool, {}))
-
-
-methyl_run = public_function(MethylRun)

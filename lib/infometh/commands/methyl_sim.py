@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY
 
 from infometh.commands.base import shared
-from infometh.commands.base.command import Command, public_function
+from infometh.commands.base.command import Command
 from infometh.commands.base.option import option
 from infometh.core.arguments import PathLike
 from infometh.core.errors import SettingError
@@ -96,6 +96,3 @@ class MethylSim(Command):
             raise SettingError("There are no samples to simulate. Raise --controls or --treatments.")
         if self.paired and self.controls != self.treatments:
             raise SettingError("--paired needs as many --treatments as --controls.")
-
-
-methyl_sim = public_function(MethylSim)

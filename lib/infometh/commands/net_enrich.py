@@ -1,7 +1,7 @@
 from dataclasses import KW_ONLY
 
 from infometh.commands.base import shared
-from infometh.commands.base.command import Command, public_function
+from infometh.commands.base.command import Command
 from infometh.commands.base.option import POSITIVE, option
 from infometh.core.arguments import PathLike
 
@@ -42,6 +42,3 @@ class NetEnrich(Command):
     )
     fdr: float = shared.fdr_option()
     method: str = shared.method_option("NEAT alone, which finds too many sets in networks made of modules")
-
-
-net_enrich = public_function(NetEnrich)

@@ -1,7 +1,6 @@
 from dataclasses import KW_ONLY
 
 from infometh.commands.base import shared
-from infometh.commands.base.command import public_function
 from infometh.commands.base.option import FRACTION, POSITIVE, option
 from infometh.commands.base.shared import ADVANCED
 from infometh.core.arguments import PathLike
@@ -47,6 +46,3 @@ class SiteTest(shared.CountComparison):
         "Keep only significant sites", "write only the sites that are called, not every tested one", default=False
     )
     seed: int = shared.seed_option()
-
-
-site_test = public_function(SiteTest)

@@ -116,7 +116,7 @@ def public_function(declaration: Callable[Arguments, Command]) -> Callable[Argum
 
     meanings = "\n".join(f"{name}: {each.meaning}" for name, each in command.options.items())
     function.__doc__ = f"{inspect.cleandoc(command.__doc__)}\n\n{meanings}"
-    function.__module__ = command.__module__
+    function.__module__ = "infometh"
     function.__name__ = function.__qualname__ = command.tool.replace("-", "_")
-    function.__dict__.update(command=command, __signature__=inspect.signature(command).replace(return_annotation=dict))
+    function.__dict__.update(__signature__=inspect.signature(command).replace(return_annotation=dict))
     return function
