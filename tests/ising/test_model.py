@@ -129,7 +129,7 @@ def test_the_gradient_is_that_of_the_objective(n):
     weak_prior(density, prior)
 
     def objective(theta):
-        return score(theta, position, density, counts, prior, scratch, system)
+        return score(theta, Sites(np.zeros(len(position), np.int32), position, density, counts), prior, scratch, system)
 
     expected = [(objective(model.theta + step) - objective(model.theta - step)) / 2e-5 for step in np.eye(5) * 1e-5]
     objective(model.theta)

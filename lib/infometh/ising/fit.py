@@ -11,6 +11,7 @@ import numpy as np
 
 from infometh.core.kernel import kernel
 from infometh.ising.chain import ALPHA, ALPHA_FIRST, ALPHA_LAST, BETA, GAMMA, N_PARAMETERS, fill_chain
+from infometh.ising.sites import Sites
 
 # A fit stops when the next step promises less log-likelihood than this.
 EXACT = 1e-7
@@ -41,9 +42,7 @@ def weak_prior(density: np.ndarray, prior: np.ndarray) -> None:
     mean_density = 0.0
     for i in range(n):
         mean_density += density[i] / n
-    for j in range(N_PARAMETERS + 1):
-        for k in range(N_PARAMETERS):
-            prior[j, k] = 0.0
+    prior.fill(0.0)
     terms = (
         (1.0 / LEVEL_SD, mean_density / LEVEL_SD, 0.0, 0.0, 0.0),
         (0.0, 1.0 / BETA_SD, 0.0, 0.0, 0.0),
@@ -70,21 +69,14 @@ def first_guess(counts: np.ndarray, theta: np.ndarray) -> None:
 
 
 @kernel
-def score(
-    theta: np.ndarray,
-    position: np.ndarray,
-    density: np.ndarray,
-    counts: np.ndarray,
-    prior: np.ndarray,
-    scratch: np.ndarray,
-    system: np.ndarray,
-) -> float:
+def score(theta: np.ndarray, sites: Sites, prior: np.ndarray, scratch: np.ndarray, system: np.ndarray) -> float:
     """Log-likelihood plus log prior at θ. Their information and gradient go to `system`.
 
     scratch has shape (2n, 6); its first n rows are left holding the chain. Each site has three coins: a start, a step
     from 0 and a step from 1. The steps' log odds are h ∓ 2c, where h takes in all sites to the right, so its slopes
     come from a backward pass. Those of the marginals come from a forward pass.
     """
+    _, position, density, counts = sites
     n = len(position)
     chain, slopes = scratch[:n], scratch[n:]
     fill_chain(theta, position, density, chain)
@@ -102,9 +94,7 @@ def score(
         by_alpha, by_beta, by_last = memory * by_alpha, memory * by_beta, memory * by_last
         by_gamma = memory * by_gamma + (chain[i, 5] - chain[i, 2]) * bond_slope
 
-    for j in range(N_PARAMETERS + 1):
-        for k in range(N_PARAMETERS):
-            system[j, k] = 0.0
+    system.fill(0.0)
     total = 0.0
     marginal = (0.0, 0.0, 0.0, 0.0, 0.0)
     for i in range(n):
@@ -230,22 +220,14 @@ def _propose(
 
 
 @kernel
-def fit_region(
-    position: np.ndarray,
-    density: np.ndarray,
-    counts: np.ndarray,
-    prior: np.ndarray,
-    bounds: np.ndarray,
-    tolerance: float,
-    theta: np.ndarray,
-) -> float:
+def fit_region(sites: Sites, prior: np.ndarray, bounds: np.ndarray, tolerance: float, theta: np.ndarray) -> float:
     """Move θ from its start to the optimum within ±bounds. Returns log-likelihood plus log prior there."""
-    scratch = np.empty((2 * len(position), SCRATCH_COLUMNS))
+    scratch = np.empty((2 * len(sites.position), SCRATCH_COLUMNS))
     systems = np.empty((19, N_PARAMETERS))
     system, trial_system, work, trial = systems[:6], systems[6:12], systems[12:18], systems[18]
     for j in range(N_PARAMETERS):
         theta[j] = min(max(theta[j], -bounds[j]), bounds[j])
-    best = score(theta, position, density, counts, prior, scratch, system)
+    best = score(theta, sites, prior, scratch, system)
     damping = _FIRST_DAMPING
     has_overshot = False
     for _ in range(_MOST_STEPS):
@@ -255,7 +237,7 @@ def fit_region(
                 break
             damping = _LEAST_DAMPING  # the damping may be all that holds the step back
             continue
-        reached = score(trial, position, density, counts, prior, scratch, trial_system)
+        reached = score(trial, sites, prior, scratch, trial_system)
         gain = reached - best
         has_overshot = not gain > 0.25 * promised
         if gain > 0.0:

@@ -40,15 +40,6 @@ def level_pmf(chain: np.ndarray, pmf: np.ndarray) -> None:
 
 
 @kernel
-def mean_level(chain: np.ndarray) -> float:
-    """MML, the mean of the sites' marginals."""
-    total = 0.0
-    for i in range(len(chain)):
-        total += chain[i, 1]
-    return total / len(chain)
-
-
-@kernel
 def entropy(pmf: np.ndarray) -> float:
     """Shannon entropy in bits."""
     total = 0.0
@@ -75,27 +66,18 @@ def unit_levels(sites: Sites, region_edges: np.ndarray, theta: np.ndarray, edges
     """For all GUs of a block. edges are the GUs' row offsets; θ of NaN gives NaN."""
     n_sites, n_units = len(sites.position), len(edges) - 1
     levels = UnitLevels(np.empty((n_sites, 6)), np.empty(2 * (n_sites + n_units)), *np.empty((2, n_units)))
-    _fill_levels(sites.position, sites.density, region_edges, theta, edges, *levels)
+    _fill_levels(sites, region_edges, theta, edges, levels)
     return levels._replace(pmfs=levels.pmfs[: n_sites + n_units])
 
 
 @kernel
-def _fill_levels(
-    position: np.ndarray,
-    density: np.ndarray,
-    region_edges: np.ndarray,
-    theta: np.ndarray,
-    edges: np.ndarray,
-    chain: np.ndarray,
-    pmfs: np.ndarray,
-    mml: np.ndarray,
-    bits: np.ndarray,
-) -> None:
+def _fill_levels(sites: Sites, region_edges: np.ndarray, theta: np.ndarray, edges: np.ndarray, out: UnitLevels) -> None:
+    chain, pmfs, mml, bits = out
     for region in range(len(theta)):
         rows = slice(region_edges[region], region_edges[region + 1])
-        fill_chain(theta[region], position[rows], density[rows], chain[rows])
+        fill_chain(theta[region], sites.position[rows], sites.density[rows], chain[rows])
     for unit in range(len(mml)):
         first, last = edges[unit], edges[unit + 1]
         level_pmf(chain[first:last], pmfs[first + unit :])
-        mml[unit] = mean_level(chain[first:last])
+        mml[unit] = chain[first:last, 1].mean()
         bits[unit] = math.nan if math.isnan(mml[unit]) else entropy(pmfs[first + unit : last + unit + 1])

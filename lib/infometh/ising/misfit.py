@@ -8,6 +8,7 @@ import numpy as np
 
 from infometh.core.kernel import kernel
 from infometh.ising.chain import fill_chain
+from infometh.ising.sites import Sites
 
 # What is summed: the residuals as they are (level), and signed by the state before them (coupling).
 _LEVEL, _LEVEL_VARIANCE, _COUPLING, _COUPLING_VARIANCE, _CALLS = range(5)
@@ -15,23 +16,16 @@ _LEVEL, _LEVEL_VARIANCE, _COUPLING, _COUPLING_VARIANCE, _CALLS = range(5)
 
 @kernel
 def scan_regions(
-    position: np.ndarray,
-    density: np.ndarray,
-    counts: np.ndarray,
-    theta: np.ndarray,
-    spans: np.ndarray,
-    gu_size: int,
-    min_calls: float,
-    misfit: np.ndarray,
-    evidence: np.ndarray,
-    cuts: np.ndarray,
-) -> None:
+    sites: Sites, spans: np.ndarray, theta: np.ndarray, gu_size: int, min_calls: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Look at each region; spans, shape (m, 2), holds their first and past-the-last rows.
 
-    misfit gets the mean squared standardised residual of the GUs' levels. cuts, shape (m, 2, 2), gets two spans: the
-    leading run of GUs that differs most from the rest, and the inner run that does. evidence, shape (m, 2), gets their
-    χ² statistics, or 0 where there is no such run. Every piece keeps at least min_calls calls.
+    Returns misfit, evidence and cuts. misfit is the mean squared standardised residual of the GUs' levels. cuts, shape
+    (m, 2, 2), has two spans: the leading run of GUs that differs most from the rest, and the inner run that does.
+    evidence has their χ² statistics, or 0 where there is no such run. Every piece keeps at least min_calls calls.
     """
+    _, position, density, counts = sites
+    misfit, evidence, cuts = np.empty(len(spans)), np.zeros((len(spans), 2)), np.zeros((len(spans), 2, 2), np.int64)
     longest = 0
     for region in range(len(spans)):
         longest = max(longest, spans[region, 1] - spans[region, 0])
@@ -67,7 +61,6 @@ def scan_regions(
                 n_covered += 1
         misfit[region] = squares / max(n_covered - 1, 1)
 
-        evidence[region, 0] = evidence[region, 1] = 0.0
         for i in range(n - 1):
             if i > 0 and sums[i, _CALLS] < min_calls:
                 continue
@@ -84,3 +77,4 @@ def scan_regions(
                 if statistic > evidence[region, shape]:
                     evidence[region, shape] = statistic
                     cuts[region, shape, 0], cuts[region, shape, 1] = edges[i], edges[j]
+    return misfit, evidence, cuts

@@ -7,7 +7,7 @@ import numpy as np
 from infometh.core.kernel import kernel
 from infometh.ising.chain import N_PARAMETERS, fill_chain
 from infometh.ising.regions import OK, Regions, spans_of
-from infometh.ising.sites import Sites
+from infometh.ising.sites import Sites, sites_between
 
 _TOLERANCE = 1e-5
 _MOST_STEPS = 500
@@ -18,8 +18,7 @@ def check_models(sites: Sites, regions: Regions) -> dict[str, np.ndarray]:
     """A row for each modelled region. weight is the Akaike weight of the five-parameter model."""
     usable = regions.status == OK
     spans = spans_of(regions.edges)[usable]
-    five, free = np.empty((2, len(spans)))
-    _fit_free_chains(sites.position, sites.density, sites.counts, spans, regions.theta[usable], five, free)
+    five, free = _fit_free_chains(sites, spans, regions.theta[usable])
     n_cpgs = spans[:, 1] - spans[:, 0]
     aic, aic_free = 2 * N_PARAMETERS - 2 * five, 2 * (2 * n_cpgs - 1) - 2 * free
     weight = np.exp(-np.logaddexp(0, (aic - aic_free) / 2))
@@ -27,25 +26,18 @@ def check_models(sites: Sites, regions: Regions) -> dict[str, np.ndarray]:
 
 
 @kernel
-def _fit_free_chains(
-    position: np.ndarray,
-    density: np.ndarray,
-    counts: np.ndarray,
-    spans: np.ndarray,
-    theta: np.ndarray,
-    five: np.ndarray,
-    free: np.ndarray,
-) -> None:
+def _fit_free_chains(sites: Sites, spans: np.ndarray, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The log-likelihood at θ, and the highest that any Markov chain reaches from there."""
+    five, free = np.empty(len(spans)), np.empty(len(spans))
     for region in range(len(spans)):
-        rows = slice(spans[region, 0], spans[region, 1])
-        n = rows.stop - rows.start
+        _, position, density, counts = sites_between(sites, spans[region, 0], spans[region, 1])
+        n = len(position)
         chain, trial, gains = np.empty((n, 6)), np.empty((n, 6)), np.empty((n, 6))
-        fill_chain(theta[region], position[rows], density[rows], chain)
-        five[region] = best = _step(chain, counts[rows], math.inf, gains, trial)
+        fill_chain(theta[region], position, density, chain)
+        five[region] = best = _step(chain, counts, math.inf, gains, trial)
         damping = 1.0
         for _ in range(_MOST_STEPS):
-            reached = _step(chain, counts[rows], damping, gains, trial)
+            reached = _step(chain, counts, damping, gains, trial)
             if abs(reached - best) < _TOLERANCE and damping < 1e-3:
                 break
             if reached >= best:
@@ -55,6 +47,7 @@ def _fit_free_chains(
             else:
                 damping *= 10.0
         free[region] = best
+    return five, free
 
 
 @kernel

@@ -11,7 +11,7 @@ from infometh.ising.chain import N_PARAMETERS
 from infometh.ising.fit import first_guess, fit_region, weak_prior
 from infometh.ising.misfit import scan_regions
 from infometh.ising.settings import FitSettings
-from infometh.ising.sites import Sites, grid_edges, sum_between
+from infometh.ising.sites import Sites, grid_edges, sites_between, sum_between
 
 # Why a region or GU has a value, or has none. The last applies to GUs only.
 STATUSES = ("ok", "no_reads", "few_calls", "few_cpgs", "patchy_coverage", "low_depth", "region_edge")
@@ -46,7 +46,12 @@ def fit_regions(sites: Sites, settings: FitSettings) -> Regions:
     """Choose the regions of a block and fit each. What a cell of the grid gets depends on no other cell."""
     edges = grid_edges(sites, settings.region_size)
     regions = _fit_given(sites, edges, np.full((len(edges) - 1, N_PARAMETERS), np.nan), settings)
-    return _with_misfit(sites, regions, settings) if settings.is_published else _split(sites, regions, settings)
+    if not settings.is_published:
+        return _split(sites, regions, settings)
+    usable = regions.status == OK
+    spans, theta = spans_of(edges)[usable], regions.theta[usable]
+    regions.misfit[usable] = scan_regions(sites, spans, theta, settings.gu_size, settings.min_calls)[0]
+    return regions
 
 
 def refit_regions(sites: Sites, regions: Regions, settings: FitSettings) -> Regions:
@@ -89,48 +94,23 @@ def fit_spans(
     sites: Sites, spans: np.ndarray, theta: np.ndarray, settings: FitSettings
 ) -> tuple[np.ndarray, np.ndarray]:
     """Fit each span of rows, from its row of θ or, where that is NaN, from a guess. Returns θ and log-likelihoods."""
-    reached = np.empty(len(spans))
     tolerance = fit.EXACT if settings.is_published else fit.CLOSE
-    arrays = sites.position, sites.density, sites.counts
-    _fit_each(*arrays, spans, not settings.is_published, np.array(settings.bounds), tolerance, theta, reached)
-    return theta, reached
+    return theta, _fit_each(sites, spans, not settings.is_published, np.array(settings.bounds), tolerance, theta)
 
 
 @kernel
 def _fit_each(
-    position: np.ndarray,
-    density: np.ndarray,
-    counts: np.ndarray,
-    spans: np.ndarray,
-    has_prior: bool,
-    bounds: np.ndarray,
-    tolerance: float,
-    theta: np.ndarray,
-    reached: np.ndarray,
-) -> None:
-    prior = np.zeros((N_PARAMETERS + 1, N_PARAMETERS))
+    sites: Sites, spans: np.ndarray, has_prior: bool, bounds: np.ndarray, tolerance: float, theta: np.ndarray
+) -> np.ndarray:
+    prior, reached = np.zeros((N_PARAMETERS + 1, N_PARAMETERS)), np.empty(len(spans))
     for i in range(len(spans)):
-        rows = slice(spans[i, 0], spans[i, 1])
+        region = sites_between(sites, spans[i, 0], spans[i, 1])
         if has_prior:
-            weak_prior(density[rows], prior)
+            weak_prior(region.density, prior)
         if np.isnan(theta[i, 0]):
-            first_guess(counts[rows], theta[i])
-        reached[i] = fit_region(position[rows], density[rows], counts[rows], prior, bounds, tolerance, theta[i])
-
-
-def _scan(
-    sites: Sites, spans: np.ndarray, theta: np.ndarray, settings: FitSettings
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    misfit, evidence, cuts = np.empty(len(spans)), np.empty((len(spans), 2)), np.zeros((len(spans), 2, 2), np.int64)
-    arrays = sites.position, sites.density, sites.counts
-    scan_regions(*arrays, theta, spans, settings.gu_size, float(settings.min_calls), misfit, evidence, cuts)
-    return misfit, evidence, cuts
-
-
-def _with_misfit(sites: Sites, regions: Regions, settings: FitSettings) -> Regions:
-    usable = regions.status == OK
-    regions.misfit[usable] = _scan(sites, spans_of(regions.edges)[usable], regions.theta[usable], settings)[0]
-    return regions
+            first_guess(region.counts, theta[i])
+        reached[i] = fit_region(region, prior, bounds, tolerance, theta[i])
+    return reached
 
 
 def _split(sites: Sites, grid: Regions, settings: FitSettings) -> Regions:
@@ -139,7 +119,7 @@ def _split(sites: Sites, grid: Regions, settings: FitSettings) -> Regions:
     finished = [(grid.edges[:-1][~usable], *(values[~usable] for values in grid[1:]))]
     spans, theta, reached = spans_of(grid.edges)[usable], grid.theta[usable], grid.log_likelihood[usable]
     while len(spans):
-        misfit, evidence, cuts = _scan(sites, spans, theta, settings)
+        misfit, evidence, cuts = scan_regions(sites, spans, theta, settings.gu_size, settings.min_calls)
         is_whole = np.ones(len(spans), bool)
         pieces = []
         # An inner run costs two cuts, so it goes first only where its evidence is much the stronger.

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from infometh.core.codes import COUNT_COLUMNS
+from infometh.core.kernel import kernel
 
 DENSITY_WINDOW = 1000
 
@@ -36,6 +37,12 @@ class Sites(NamedTuple):
         chrom, start = self.chrom[rows], self.position[rows] // size * size
         length = contig_lengths[chrom]
         return {"chrom": chrom, "start": start, "end": np.where(length, np.minimum(start + size, length), start + size)}
+
+
+@kernel
+def sites_between(sites: Sites, first: int, last: int) -> Sites:
+    rows = slice(first, last)
+    return Sites(sites.chrom[rows], sites.position[rows], sites.density[rows], sites.counts[rows])
 
 
 def grid_edges(sites: Sites, size: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from infometh.ising.chain import N_PARAMETERS
 from infometh.ising.fit import SCRATCH_COLUMNS, back_substitute, factorise, score, weak_prior
 from infometh.ising.levels import UnitLevels, unit_levels
 from infometh.ising.regions import Regions
-from infometh.ising.sites import Sites
+from infometh.ising.sites import Sites, sites_between
 
 # Splitting has already taken up the largest residuals, so those that remain understate the scatter. This factor comes
 # from simulated cell-type mixtures.
@@ -25,7 +25,7 @@ def standard_errors(sites: Sites, regions: Regions, edges: np.ndarray, levels: U
     uncertainty of an entropy at its maximum.
     """
     moves = np.zeros((N_PARAMETERS, *regions.theta.shape))
-    _fill_moves(sites.position, sites.density, sites.counts, regions.edges, regions.theta, moves)
+    _fill_moves(sites, regions.edges, regions.theta, moves)
     variances = np.zeros((2, len(levels.mml)))
     for move in (*moves, *-moves):
         moved = unit_levels(sites, regions.edges, regions.theta + move, edges)
@@ -73,23 +73,16 @@ def _fill_residuals(
 
 
 @kernel
-def _fill_moves(
-    position: np.ndarray,
-    density: np.ndarray,
-    counts: np.ndarray,
-    region_edges: np.ndarray,
-    theta: np.ndarray,
-    moves: np.ndarray,
-) -> None:
+def _fill_moves(sites: Sites, region_edges: np.ndarray, theta: np.ndarray, moves: np.ndarray) -> None:
     """Five moves of each region's θ whose outer products add up to its covariance. moves starts as zeros."""
     prior, system = np.empty((N_PARAMETERS + 1, N_PARAMETERS)), np.empty((N_PARAMETERS + 1, N_PARAMETERS))
     for region in range(len(theta)):
         if math.isnan(theta[region, 0]):
             continue
-        rows = slice(region_edges[region], region_edges[region + 1])
-        scratch = np.empty((2 * (rows.stop - rows.start), SCRATCH_COLUMNS))
-        weak_prior(density[rows], prior)
-        score(theta[region], position[rows], density[rows], counts[rows], prior, scratch, system)
+        own = sites_between(sites, region_edges[region], region_edges[region + 1])
+        scratch = np.empty((2 * len(own.position), SCRATCH_COLUMNS))
+        weak_prior(own.density, prior)
+        score(theta[region], own, prior, scratch, system)
         factorise(system)
         for j in range(N_PARAMETERS):
             moves[j, region, j] = 1.0

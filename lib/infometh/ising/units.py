@@ -74,8 +74,7 @@ def _fill_tails(pmfs: np.ndarray, edges: np.ndarray, tails: np.ndarray) -> None:
 def _sensitivity(sites: Sites, regions: Regions, edges: np.ndarray, levels: UnitLevels) -> dict[str, np.ndarray]:
     """ESI, MSI and the channel measures of Jenkinson 2017."""
     nudged = unit_levels(sites, regions.edges, regions.theta * (1 + _NUDGE), edges)
-    distance = np.empty_like(levels.mml)
-    fill_distances(levels.pmfs, nudged.pmfs, edges, distance)
+    distance = distances(levels.pmfs, nudged.pmfs, edges)
     p0, p1 = np.clip(levels.chain[:, :2].T, _EPSILON, 1 - _EPSILON)
     log_p0, log_p1 = np.log2(p0), np.log2(p1)
     per_site = {
@@ -88,7 +87,11 @@ def _sensitivity(sites: Sites, regions: Regions, edges: np.ndarray, levels: Unit
 
 
 @kernel
-def fill_distances(first: np.ndarray, second: np.ndarray, edges: np.ndarray, distance: np.ndarray) -> None:
-    for unit in range(len(distance)):
+def distances(first: np.ndarray, second: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The JSD of each unit, from two sets of PMFs. NaN where either is."""
+    found = np.empty(len(edges) - 1)
+    for unit in range(len(found)):
         cells = slice(edges[unit] + unit, edges[unit + 1] + unit + 1)
-        distance[unit] = jensen_shannon_distance(first[cells], second[cells])
+        p, q = first[cells], second[cells]
+        found[unit] = np.nan if np.isnan(p[0] + q[0]) else jensen_shannon_distance(p, q)
+    return found

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from infometh.core.columns import Columns
 from infometh.core.design import Design
 from infometh.core.missing import mean_of_known
 from infometh.ising.differential import comparison, read_scores
@@ -15,8 +16,7 @@ from infometh.ising.differential.noise import sampling_distances
 from infometh.ising.regions import fit_regions, refit_regions
 from infometh.ising.settings import FitSettings
 from infometh.ising.sites import Sites, grid_edges, sum_between
-
-Columns = dict[str, np.ndarray]
+from infometh.ising.units import distances
 
 
 class Compared(NamedTuple):
@@ -66,7 +66,7 @@ def compare_block(
     by_pair = [
         comparison.differences(profiles[first], profiles[second], edges)
         if pairs_in_full
-        else {"jsd": comparison.distances(profiles[first].pmfs, profiles[second].pmfs, edges)}
+        else {"jsd": distances(profiles[first].pmfs, profiles[second].pmfs, edges)}
         for first, second in pairs
     ]
 

@@ -11,7 +11,7 @@ from infometh.core.missing import mean_of_known
 from infometh.ising.regions import Regions
 from infometh.ising.settings import FitSettings
 from infometh.ising.sites import Sites
-from infometh.ising.units import fill_distances, unit_pmfs, unit_statistics
+from infometh.ising.units import distances, unit_pmfs, unit_statistics
 
 SENSITIVITY = ("esi", "msi", "cap", "rde")
 DMU_THRESHOLD = 0.55
@@ -37,14 +37,6 @@ def profile(
 def mean_profile(profiles: Sequence[Profile]) -> Profile:
     statistics = {name: mean_of_known([each.statistics[name] for each in profiles]) for name in profiles[0].statistics}
     return Profile(mean_of_known([each.pmfs for each in profiles]), statistics)
-
-
-def distances(first: np.ndarray, second: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """The JSD of each unit, from two sets of PMFs."""
-    found = np.empty(len(edges) - 1)
-    fill_distances(first, second, edges, found)
-    found[np.isnan(first + second)[edges[:-1] + np.arange(len(found))]] = np.nan
-    return found
 
 
 def differences(

@@ -6,12 +6,11 @@ import numpy as np
 
 from infometh.core.design import Design
 from infometh.core.missing import mean_of_known
-from infometh.ising.differential.comparison import distances
 from infometh.ising.levels import unit_levels
 from infometh.ising.regions import Regions, refit_regions
 from infometh.ising.settings import FitSettings
 from infometh.ising.sites import Sites
-from infometh.ising.units import unit_pmfs
+from infometh.ising.units import distances, unit_pmfs
 
 
 def sampling_distances(

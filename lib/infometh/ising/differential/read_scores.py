@@ -99,9 +99,7 @@ def _covariance_along_reads(
     for i in range(n - 1, 0, -1):
         carried = pairs[i] / calls[i - 1] * (covariance[i] + kept[i] * carried)
         total[i - 1] += carried
-    for i in range(n):
-        total[i] = max(total[i], 0.0)
-    return total
+    return np.maximum(total, 0.0)
 
 
 def unit_scales(pooled: Pool, edges: np.ndarray) -> dict[str, np.ndarray]:
