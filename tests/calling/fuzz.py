@@ -16,7 +16,7 @@ from calling.test_long_reads import calibrated, long_reads
 from calling.test_oracle import messy_reads
 from infometh import call_methylation, cpg_scan
 from infometh.core.errors import InfomethError
-from infometh.formats import bgzf_writer
+from infometh.formats import bgzf
 
 TELLING = [
     b"\0",
@@ -63,7 +63,7 @@ def fuzz(folder, rounds, seed):
     )
 
     def as_bam(data):
-        return bgzf_writer.compress(data) + bgzf_writer.END_OF_FILE
+        return bgzf.compress(data) + bgzf.END_OF_FILE
 
     def call():
         call_methylation(path, output, genome=fasta, counts=folder / "c.txt", patterns=folder / "p.pat")

@@ -6,7 +6,7 @@ import pytest
 from calling import made
 from infometh import cpg_scan
 from infometh.core.codes import CONTEXT_LABELS, STRAND_LABELS
-from infometh.formats import bgzf_writer
+from infometh.formats import bgzf
 from infometh.formats.genome.sequence import Genome
 from infometh.formats.tables.table import Table
 
@@ -42,7 +42,7 @@ def test_sites_and_densities_follow_the_definition_across_pieces(tmp_path, monke
     "save",
     [
         gzip.compress,
-        lambda text: bgzf_writer.compress(text) + bgzf_writer.END_OF_FILE,
+        lambda text: bgzf.compress(text) + bgzf.END_OF_FILE,
         lambda text: b"\xef\xbb\xbf\n" + text.replace(b"\n", b"\r\n\r\n"),
         lambda text: text.replace(b"\n", b" \r").lower().rstrip(),
         lambda text: text.replace(b">chr1", b"> chr1\tHomo sapiens -> 1"),

@@ -14,7 +14,7 @@ import pytest
 
 from calling import made
 from infometh import call_methylation
-from infometh.formats import bgzf_writer
+from infometh.formats import bgzf
 from infometh.formats.genome.sequence import Genome
 from infometh.formats.tables.table import Table
 from infometh.steps.call_methylation import survey
@@ -71,7 +71,7 @@ def test_other_kinds_of_file_are_named_and_refused(tmp_path, study, refused, con
 
 
 def test_a_damaged_block_is_caught_by_its_checksum(tmp_path, study, refused):
-    stored = bytearray(bgzf_writer.compress(gzip.decompress(study.bam.read_bytes()), level=0) + bgzf_writer.END_OF_FILE)
+    stored = bytearray(bgzf.compress(gzip.decompress(study.bam.read_bytes()), level=0) + bgzf.END_OF_FILE)
     stored[stored.rindex(b"\xff" * 60)] = 30  # a base quality: nothing else can tell
     (tmp_path / "r.bam").write_bytes(stored)
     for threads in (1, 2):
@@ -81,8 +81,8 @@ def test_a_damaged_block_is_caught_by_its_checksum(tmp_path, study, refused):
 def test_threads_do_not_change_a_byte(tmp_path, study, monkeypatch):
     monkeypatch.setattr("infometh.formats.reads.alignments._BATCH_SIZE", 1)
     text = gzip.decompress(study.bam.read_bytes())
-    blocks = [bgzf_writer.compress(text[at : at + 5000]) for at in range(0, len(text), 5000)]  # these cut records
-    (tmp_path / "s.bam").write_bytes(b"".join(blocks) + bgzf_writer.END_OF_FILE)
+    blocks = [bgzf.compress(text[at : at + 5000]) for at in range(0, len(text), 5000)]  # these cut records
+    (tmp_path / "s.bam").write_bytes(b"".join(blocks) + bgzf.END_OF_FILE)
     results = []
     for threads in (1, 3):
         paths = [tmp_path / f"{threads}.{ending}" for ending in ("parquet", "txt.gz", "pat.gz")]
@@ -170,9 +170,9 @@ def test_the_table_has_every_site_and_the_quality_figures(tmp_path, study, run_t
     assert (table.header.samples, table.header.details["quality"]["conversion"]["rate"]) == (["lung"], 1)
 
 
-def test_a_survey_finds_the_kind_of_reads_and_their_levels(study):
+def test_a_survey_finds_the_levels(study):
     (found,) = survey([study.bam], Genome(study.fasta))
-    assert found == (False, {"CG": study.result.summary["levels"]["CG"]["level"], "CHG": 0, "CHH": 0})
+    assert found == {"CG": study.result.summary["levels"]["CG"]["level"], "CHG": 0, "CHH": 0}
 
 
 @pytest.mark.parametrize("limit", [100, 10_000])
@@ -189,9 +189,7 @@ def test_a_full_disk_leaves_nothing(tmp_path, study, limit):
 def test_a_kill_leaves_nothing_that_looks_whole(tmp_path, study, stop):
     data = gzip.decompress(study.bam.read_bytes())
     records = data[data.index(b"chr1-0-0x") - 36 :]
-    (tmp_path / "r.bam").write_bytes(
-        bgzf_writer.compress(data) + bgzf_writer.compress(records) * 2000 + bgzf_writer.END_OF_FILE
-    )
+    (tmp_path / "r.bam").write_bytes(bgzf.compress(data) + bgzf.compress(records) * 2000 + bgzf.END_OF_FILE)
     folder = tmp_path / "out"
     command = [
         *TOOL,

@@ -7,7 +7,7 @@ import pytest
 
 from counts.tables import DIALECTS, Row, as_text, counts_of, joined, make_genome, make_rows, read, write, write_fasta
 from infometh.core.errors import InputError, SettingError
-from infometh.formats import bgzf_writer
+from infometh.formats import bgzf
 from infometh.formats.counts import join, reader, rows
 from infometh.formats.counts.recognition import recognise
 from infometh.formats.counts.samples import group_samples
@@ -157,9 +157,9 @@ def test_twenty_thousand_scaffolds_are_read(read_text):
 
 @pytest.mark.parametrize("damage", ["cut", "flip", "cut between blocks"])
 def test_a_truncated_or_damaged_file_is_refused(tmp_path, damage):
-    data = bytearray(bgzf_writer.compress(as_text(ROWS, "bismark-cov").encode()))
+    data = bytearray(bgzf.compress(as_text(ROWS, "bismark-cov").encode()))
     data[len(data) // 2] ^= damage == "flip"
-    ending = bgzf_writer.END_OF_FILE * (damage == "flip")
+    ending = bgzf.END_OF_FILE * (damage == "flip")
     (tmp_path / "t.gz").write_bytes(data[:-40] if damage == "cut" else data + ending)
     with pytest.raises(InputError, match="truncated"):
         read(tmp_path / "t.gz")

@@ -4,7 +4,6 @@ import pytest
 
 from pinned import pins
 
-
 # Processors round differently. The published null model is an iterative fit, which then stops at another step.
 TOLERANCE, FITTED_TOLERANCE = 1e-5, 1e-3
 

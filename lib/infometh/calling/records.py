@@ -6,6 +6,7 @@ from infometh.calling import layout
 from infometh.calling.byte_access import PADDING, i32, i64, low_bits, trailing_zeros, u8, u16, u32, wide
 from infometh.calling.layout import USED, Rules
 from infometh.core.codes import BOTTOM, TOP, UNKNOWN_STRAND
+from infometh.core.errors import DamagedDataError
 from infometh.core.kernel import kernel
 
 DAMAGED = -1
@@ -35,13 +36,9 @@ _IS_MATE_SEPARATOR = np.isin(np.arange(256), list(b"/._:"))
 _ONE, _TWO, _NO_NAME = b"12*"
 
 
-class DamagedRecordError(Exception):
-    pass
-
-
 def undamaged(count: int) -> int:
     if count == DAMAGED:
-        raise DamagedRecordError("a record contradicts its own sizes")
+        raise DamagedDataError("a record contradicts its own sizes")
     return count
 
 

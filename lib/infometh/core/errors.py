@@ -19,6 +19,10 @@ class SettingError(InfomethError):
     """A setting, or a combination of settings, makes no sense."""
 
 
+class DamagedDataError(Exception):
+    """What is wrong in a BAM stream. The reader, which knows the file, makes it an InputError."""
+
+
 def some_of(names: Iterable[object], limit: int = 3) -> str:
     """List the first few names for a message: 'a, b, c and 12 more'."""
     listed = [str(name) for name in names]

@@ -11,9 +11,8 @@ from typing import BinaryIO, TextIO, cast
 from isal import igzip, isal_zlib
 
 from infometh.core.arguments import PathLike
-from infometh.core.errors import InputError
-from infometh.formats.bgzf_reader import is_bgzf
-from infometh.formats.bgzf_writer import END_OF_FILE
+from infometh.core.errors import InputError, SettingError
+from infometh.formats.bgzf import END_OF_FILE, is_bgzf
 
 GZIP_MAGIC = b"\x1f\x8b"
 BIGWIG_MAGIC = (b"\x26\xfc\x8f\x88", b"\x88\x8f\xfc\x26")  # in either byte order
@@ -43,6 +42,11 @@ def first_bytes(path: PathLike, size: int = 4) -> bytes:
 def same_file_twice(paths: Iterable[PathLike]) -> tuple[PathLike, PathLike] | None:
     """The first two of these paths that lead to one file, if any do. All must exist."""
     return next((pair for pair in combinations(paths, 2) if os.path.samefile(*pair)), None)
+
+
+def require_distinct(paths: Iterable[PathLike]) -> None:
+    if twice := same_file_twice(paths):
+        raise SettingError(f"{twice[1]} is given twice, so it would count twice. Give each file once.")
 
 
 @contextmanager

@@ -8,15 +8,14 @@ import shutil
 import tempfile
 import zlib
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from types import TracebackType
-from typing import BinaryIO, Self
+from typing import BinaryIO
 
 from infometh.core.arguments import PathLike
 from infometh.core.errors import OutputError
 from infometh.core.outcome import Alert
-from infometh.formats import ledger
+from infometh.formats import bgzf, ledger
 
 MOVED_ASIDE = "moved-aside"
 _PID_NAMESPACE = "/proc/self/ns/pid"
@@ -94,7 +93,7 @@ def scratch_file(folder: PathLike | None = None) -> BinaryIO:
     return _ScratchFile(tempfile.TemporaryFile(dir=folder, buffering=0))
 
 
-class Outputs:
+class Outputs(AbstractContextManager["Outputs"]):
     """The files that one step writes. They all get their names when the step succeeds; otherwise none does."""
 
     def __init__(self, inputs: Iterable[PathLike | None] = ()) -> None:
@@ -135,10 +134,7 @@ class Outputs:
         self._staged[target] = temporary
         return temporary
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         try:
             if error is None:
                 self._publish()
@@ -163,3 +159,20 @@ class Outputs:
             else:
                 with open(temporary, "rb") as source, open(target, "wb", closefd=isinstance(target, Path)) as sink:
                     shutil.copyfileobj(source, sink)
+
+
+class GrowingFile:
+    """A staged file, in BGZF if its name ends so. Threads may pack its pieces, which are appended in order."""
+
+    def __init__(self, outputs: Outputs, path: PathLike, bgzf_ending: str = ".gz") -> None:
+        self.path, self.is_compressed = outputs.stage(path), os.fspath(path).lower().endswith(bgzf_ending)
+
+    def pack(self, text: bytes | memoryview) -> bytes | memoryview:
+        return bgzf.compress(text) if self.is_compressed else text
+
+    def append(self, packed: Iterable[bytes | memoryview]) -> None:
+        with open(self.path, "ab") as stream:
+            stream.writelines(packed)
+
+    def finish(self) -> None:
+        self.append([bgzf.END_OF_FILE] if self.is_compressed else [])

@@ -4,9 +4,9 @@ import re
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -32,7 +32,7 @@ _LONGEST_BIGWIG_CONTIG = 0xFFFF_FFFF
 _SUMMARY_POINTER, _SUMMARY_SIZE = 44, 40
 
 
-class TrackWriter:
+class TrackWriter(AbstractContextManager["TrackWriter"]):
     """Writes one track per name, piece by piece, as FOLDER/NAME-LABEL.bed and .bw.
 
     Rows come in genome order, with the columns chrom, start, end and each name in lower case. NaN gives no line.
@@ -85,9 +85,6 @@ class TrackWriter:
                 self._bedgraphs[name].write(arrow.to_lines(cells))
             if name in self._bigwigs:
                 self._bigwigs[name][1].write(np.rec.fromarrays([chrom, start, end, value], _RECORD).tobytes())
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         with self._files:

@@ -56,7 +56,7 @@ def check_inputs(samples: Samples, settings: MethylRun) -> Inputs:
     if genes and reference:
         read_genes(genes, reference.contigs)
     if reads and reference:
-        levels = [found.levels[name] or 0 for found in survey(reads, reference) for name in ("CHG", "CHH")]
+        levels = [found[name] or 0 for found in survey(reads, reference) for name in ("CHG", "CHH")]
         inputs.contexts = contexts or (list(CONTEXTS) if max(levels) > _NON_CG_LEVEL else ["CG"])
     return inputs
 

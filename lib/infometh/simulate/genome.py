@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from infometh.core.codes import CG, CHG, CHH, UNKNOWN_CONTEXT
-from infometh.core.kernel import kernel
 
 A, C, G, T = b"ACGT"
 
@@ -74,21 +73,12 @@ def cpg_density(cpgs: np.ndarray) -> np.ndarray:
 
 def draw_sequence(rng: np.random.Generator, length: int, cpgs: np.ndarray) -> np.ndarray:
     """ASCII bases with a CpG at each of `cpgs` and nowhere else."""
-    letters = np.frombuffer(b"A" * 72 + b"C" * 59 + b"G" * 59 + b"T" * 66, np.uint8)
-    sequence = np.frombuffer(rng.bytes(length), np.uint8).copy()
-    _spell(sequence, letters.copy())
+    letters = b"A" * 72 + b"C" * 59 + b"G" * 59 + b"T" * 66
+    sequence = np.frombuffer(rng.bytes(length).translate(letters), np.uint8).copy()
+    np.putmask(sequence[1:], (sequence[:-1] == C) & (sequence[1:] == G), A)
     sequence[cpgs], sequence[cpgs + 1] = C, G
     sequence[:2] = sequence[-2:] = A  # so that every cytosine has a whole context
     return sequence
-
-
-@kernel
-def _spell(sequence: np.ndarray, letters: np.ndarray) -> None:
-    previous = A
-    for i in range(len(sequence)):
-        base = letters[sequence[i]]
-        previous = A if previous == C and base == G else base
-        sequence[i] = previous
 
 
 def contexts_of(sequence: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """The true methylation of a sample: the law that its molecules are drawn from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -29,8 +28,7 @@ class Change(NamedTuple):
         return slice(*np.searchsorted(positions, (self.start, self.end)))
 
 
-@dataclass
-class Methylome:
+class Methylome(NamedTuple):
     """A mixture of Markov chains over the CpGs, one for each cell type.
 
     shares has shape (types,). level is P(methylated) and both is P(this site and the one before are methylated),

@@ -62,8 +62,7 @@ def draw_molecules(
     states, doubts = np.zeros((2, offsets[-1]), np.uint8)
     molecules = Molecules(start, end, is_bottom, first, offsets, states, doubts, len(cpgs))
     reach = READ_LENGTH if is_paired(read_kind) else _LONGEST_READ
-    chains = np.cumsum(methylome.shares), methylome.level, methylome.both
-    _draw_states(molecules, cpgs, *chains, reach, *errors, int(rng.integers(1 << 62)))
+    _draw_states(molecules, cpgs, methylome, reach, *errors, int(rng.integers(1 << 62)))
     return molecules
 
 
@@ -105,16 +104,9 @@ def _locate(
 
 @kernel
 def _draw_states(
-    molecules: Molecules,
-    cpgs: np.ndarray,
-    cumulative_shares: np.ndarray,
-    level: np.ndarray,
-    both: np.ndarray,
-    reach: int,
-    unconverted: float,
-    call_error: float,
-    key: int,
+    molecules: Molecules, cpgs: np.ndarray, law: Methylome, reach: int, unconverted: float, call_error: float, key: int
 ) -> None:
+    cumulative_shares, level, both = np.cumsum(law.shares), law.level, law.both
     start, end, is_bottom, first, offsets, states, doubts, _ = molecules
     for m in range(len(start)):
         cell_type, pick, state = 0, uniform(key - 1 - m), False

@@ -1,7 +1,7 @@
 """gu-stats: from a model table to the statistics of its genomic units."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 from itertools import pairwise
@@ -17,8 +17,7 @@ from infometh.core.outcome import Outcome
 from infometh.core.parallel import ordered_map
 from infometh.formats.outputs import Outputs
 from infometh.formats.tables.header import Header, history
-from infometh.formats.tables.models import MODEL_COLUMNS, stored_fits
-from infometh.formats.tables.site_tables import aligned_blocks
+from infometh.formats.tables.site_tables import MODEL_COLUMNS, aligned_blocks, stored_fits
 from infometh.formats.tables.table import Table, TableWriter
 from infometh.formats.tracks import TrackWriter
 from infometh.ising.classes import CLASS_NAMES
@@ -41,6 +40,7 @@ def run(settings: GuStats) -> Outcome:
     work = partial(
         _describe, settings=fit, lengths=source.contig_lengths, sensitivity=sensitivity, errors=not fit.is_published
     )
+    blocks = (_with_regions(rows, table, fit) for (rows,) in aligned_blocks([table], fit.region_size, MODEL_COLUMNS))
     tally = _Tally()
     with Outputs(settings.inputs) as outputs, ExitStack() as files:
         writers: list[TableWriter | TrackWriter] = []
@@ -50,7 +50,7 @@ def run(settings: GuStats) -> Outcome:
             names, label = [name.upper() for name in measures], source.samples[0]
             tracks = TrackWriter(outputs, settings.tracks, label, source.contigs, names, settings.track_format)
             writers.append(files.enter_context(tracks))
-        for units, is_listed in ordered_map(work, _fitted_blocks(table, fit), settings.threads):
+        for units, is_listed in ordered_map(work, blocks, settings.threads):
             listed = units if is_listed.all() else take(units, is_listed)
             for writer in writers:
                 writer.write(listed)
@@ -106,18 +106,13 @@ def model_windows(model: PathLike, windows: Sequence[tuple[str, int, int]]) -> l
     return results
 
 
-def _fitted_blocks(table: Table, settings: FitSettings) -> Iterator[tuple[Sites, Regions]]:
-    for (columns,) in aligned_blocks([table], settings.region_size, MODEL_COLUMNS):
-        yield _with_regions(columns, table, settings)
-
-
 def _with_regions(columns: Columns, table: Table, settings: FitSettings) -> tuple[Sites, Regions]:
     sites = Sites.from_columns(columns)
     edges, status, theta, misfit = stored_fits(columns)
     partitions = grid_edges(sites, settings.region_size), edges, grid_edges(sites, settings.gu_size)
     is_nested = all(np.isin(coarse, fine, kind="table").all() for coarse, fine in pairwise(partitions))
     if not is_nested or np.isnan(theta[status == OK]).any():
-        raise InputError(f"{table.path} has broken regions: it was edited or is damaged. Make it again with ising-fit.")
+        raise table.fault("has broken regions: it was edited or is damaged")
     return sites, Regions(edges, status, theta, np.full(len(status), np.nan), misfit)
 
 

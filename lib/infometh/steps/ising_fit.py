@@ -10,18 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from infometh.commands.ising_fit import BOUNDS, IsingFit
-from infometh.core.arguments import PathLike, as_list
+from infometh.core.arguments import as_list
 from infometh.core.codes import COUNT_COLUMNS
 from infometh.core.columns import Columns, n_rows
 from infometh.core.details import SampleDetails
-from infometh.core.errors import InputError, SettingError
+from infometh.core.errors import InputError
 from infometh.core.outcome import Alert, Outcome
 from infometh.core.parallel import ordered_map
-from infometh.formats.files import same_file_twice
+from infometh.formats.files import require_distinct
 from infometh.formats.outputs import Outputs
 from infometh.formats.tables.header import Header, history
-from infometh.formats.tables.models import fit_columns
-from infometh.formats.tables.site_tables import aligned_blocks
+from infometh.formats.tables.site_tables import aligned_blocks, fit_columns
 from infometh.formats.tables.table import Table, TableWriter
 from infometh.ising.model_check import check_models
 from infometh.ising.regions import (
@@ -44,7 +43,8 @@ _DECISIVE_WEIGHT = 0.99
 def run(settings: IsingFit) -> Outcome:
     chosen_bounds = () if settings.bounds is BOUNDS else tuple(settings.bounds)
     fit = FitSettings(settings.method, settings.region_size, settings.gu_size, chosen_bounds, settings.min_calls)
-    tables = _open_calls(as_list(settings.calls))
+    tables = [Table(path, "calls") for path in as_list(settings.calls)]
+    require_distinct(as_list(settings.calls))
     parents = [table.header for table in tables]
     own_names = list(dict.fromkeys(name for parent in parents for name in parent.samples))
     name = settings.sample or "+".join(own_names) or "sample"
@@ -76,13 +76,6 @@ def run(settings: IsingFit) -> Outcome:
         text = f"{len(tables)} samples were pooled into one, {name}. To keep replicates apart, run ising-fit on each."
         outcome.warnings.append(Alert("files-pooled", text))
     return replace(outcome, facts={"sample": name, "inputs": len(tables), "method": fit.method, **outcome.facts})
-
-
-def _open_calls(paths: Sequence[PathLike]) -> list[Table]:
-    tables = [Table(path, "calls") for path in paths]
-    if twice := same_file_twice(paths):
-        raise SettingError(f"{twice[1]} is given twice, which would count its reads twice. Give it once.")
-    return tables
 
 
 class _Block(NamedTuple):

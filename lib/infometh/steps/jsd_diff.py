@@ -19,7 +19,7 @@ from infometh.core.errors import InputError, SettingError, some_of
 from infometh.core.outcome import Alert, Outcome
 from infometh.core.parallel import ordered_map
 from infometh.core.samples import CONTROL, TREATMENT, Sample, Samples
-from infometh.formats.files import same_file_twice
+from infometh.formats.files import require_distinct
 from infometh.formats.outputs import Outputs
 from infometh.formats.sample_sheet import with_columns
 from infometh.formats.tables.comparisons import VERSUS
@@ -97,8 +97,7 @@ def run(settings: JsdDiff) -> Outcome:
 def _open_models(settings: JsdDiff) -> tuple[list[Table], Samples]:
     test, reference = as_list(settings.test), as_list(settings.reference)
     tables = [Table(path, "model") for path in test + reference]
-    if twice := same_file_twice(test + reference):
-        raise SettingError(f"{twice[1]} is given twice, but a sample is no replicate of itself. Give it once.")
+    require_distinct(test + reference)
     names = _unique([table.header.samples[0] for table in tables])
     roles = [TREATMENT] * len(test) + [CONTROL] * len(reference)
     samples = with_columns(Samples(map(Sample, names, roles)), settings.samples)

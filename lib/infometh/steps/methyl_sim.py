@@ -12,8 +12,7 @@ from infometh.commands.methyl_sim import SHORTEST_CONTIG, MethylSim
 from infometh.core.errors import OutputError, SettingError, counted, some_of
 from infometh.core.outcome import Alert, Outcome
 from infometh.core.parallel import ordered_map
-from infometh.formats import bgzf_writer
-from infometh.formats.outputs import Outputs
+from infometh.formats.outputs import GrowingFile, Outputs
 from infometh.formats.tables.header import Header, history
 from infometh.formats.tables.table import TableWriter, is_table, write_table
 from infometh.simulate import texts
@@ -43,14 +42,14 @@ def run(settings: MethylSim) -> Outcome:
         _spare_real_files(folder, writers)
         for writer in writers:
             writer.open(stack, header("calls", [writer.sample.name]))
-        fasta = outputs.stage(folder / "genome.fa") if set(write) - {"calls"} else None
-        annotation = outputs.stage(folder / ("genes.gff3" if is_plant else "genes.gtf"))
-        annotation.write_text("##gff-version 3\n" if is_plant else "")
+        fasta = GrowingFile(outputs, folder / "genome.fa") if set(write) - {"calls"} else None
+        annotation = GrowingFile(outputs, folder / ("genes.gff3" if is_plant else "genes.gtf"))
+        annotation.append([b"##gff-version 3\n"] if is_plant else [])
         for index in range(len(lengths)):
             contig = Contig(study, index)
-            _append(annotation, [texts.annotation(contig).encode()])
+            annotation.append([texts.annotation(contig).encode()])
             if fasta:
-                _append(fasta, texts.fasta(contig))
+                fasta.append(texts.fasta(contig))
             for writer in writers:
                 writer.add(contig)
                 done += contig.length
@@ -90,8 +89,8 @@ class _SampleWriter:
         parts = [f".lane{i + 1}" for i in range(lanes)] if lanes > 1 else [""]
         endings = {"reads": [f"{p}.bam" for p in parts], "counts": [".CX_report.txt.gz"], "calls": [".calls.parquet"]}
         self.names = {kind: [sample.name + end for end in ends if kind in write] for kind, ends in endings.items()}
-        self._bams = [outputs.stage(folder / name) for name in self.names["reads"]]
-        self._reports = [outputs.stage(folder / name) for name in self.names["counts"]]
+        self._bams = [GrowingFile(outputs, folder / name, ".bam") for name in self.names["reads"]]
+        self._reports = [GrowingFile(outputs, folder / name) for name in self.names["counts"]]
         self._tables: list[TableWriter] = []
 
     def open(self, stack: ExitStack, header: Header) -> None:
@@ -118,15 +117,15 @@ class _SampleWriter:
             table.write(sites | six_counts(molecules))
 
     def finish(self) -> None:
-        for path in self._bams + self._reports:
-            _append(path, [bgzf_writer.END_OF_FILE])
+        for file in self._bams + self._reports:
+            file.finish()
         for name, bam in zip(self.names["reads"], self._bams, strict=True):
             import pysam
 
-            pysam.index("-b", "-o", str(self._outputs.stage(self._folder / f"{name}.bai")), str(bam))
+            pysam.index("-b", "-o", str(self._outputs.stage(self._folder / f"{name}.bai")), str(bam.path))
 
-    def _pack(self, path: Path, pieces: Iterable[bytes | memoryview]) -> None:
-        _append(path, ordered_map(bgzf_writer.compress, pieces, self._threads))
+    def _pack(self, file: GrowingFile, pieces: Iterable[bytes | memoryview]) -> None:
+        file.append(ordered_map(file.pack, pieces, self._threads))
 
 
 def _spare_real_files(folder: Path, writers: Sequence[_SampleWriter]) -> None:
@@ -140,11 +139,6 @@ def _spare_real_files(folder: Path, writers: Sequence[_SampleWriter]) -> None:
     ]
     if taken := [name for name in names if (folder / name).exists()]:
         raise OutputError(f"{folder} holds {some_of(taken)}, which methyl-sim did not make. Choose another folder.")
-
-
-def _append(path: Path, pieces: Iterable[bytes | memoryview]) -> None:
-    with open(path, "ab") as stream:
-        stream.writelines(pieces)
 
 
 def _sheet(writers: Sequence[_SampleWriter], product: str, paired: bool) -> str:

@@ -1,10 +1,11 @@
 """The kernels that turn the text of any count table into integers."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numba
 import numpy as np
 
+from infometh.calling.byte_access import wide
 from infometh.core.kernel import kernel
 
 SKIP, WORD, WHOLE, DECIMAL = range(4)
@@ -17,7 +18,6 @@ _FNV_OFFSET, _FNV_PRIME = -3750763034362895579, 1099511628211  # of the 64-bit F
 # Offsets into the text are unsigned, which spares numba a test for negative indexes.
 Offset = np.uint64
 _ONE = Offset(1)
-_wide: Any = np.int64
 # The parts of _split allocate nothing. Counting references to their arrays would make it six times slower.
 _inlined = numba.njit(forceinline=True, _nrt=False)  # type: ignore[call-overload]
 _ZERO, _POINT, _COMMA, _HASH, _PLUS, _MINUS, _SMALL_E, _CAPITAL_E = b"0.,#+-eE"
@@ -103,7 +103,7 @@ def _next_cell(text: np.ndarray, classes: np.ndarray, at: Offset) -> Offset:
 def _hash_word(text: np.ndarray, classes: np.ndarray, at: Offset) -> tuple[int, Offset]:
     code = _FNV_OFFSET
     while classes[text[at]] == _TEXT:
-        code = (code ^ _wide(text[at])) * _FNV_PRIME
+        code = (code ^ wide(text[at])) * _FNV_PRIME
         at += _ONE
     return code, at
 
@@ -128,7 +128,7 @@ def _word_index(
 def _digits(text: np.ndarray, at: Offset) -> tuple[int, Offset]:
     value = 0
     while _ZERO <= text[at] <= _ZERO + 9:
-        value = (10 * value) + (_wide(text[at]) - _ZERO)
+        value = (10 * value) + (wide(text[at]) - _ZERO)
         at += _ONE
     return value, at
 
@@ -163,7 +163,7 @@ def _with_decimals(text: np.ndarray, at: Offset, whole: int) -> tuple[float, int
     number, place, n_decimals = float(whole), 1.0, 0
     while _ZERO <= text[at] <= _ZERO + 9:
         place *= 0.1
-        number += place * (_wide(text[at]) - _ZERO)
+        number += place * (wide(text[at]) - _ZERO)
         n_decimals += 1
         at += _ONE
     return number if n_decimals else np.nan, n_decimals, at

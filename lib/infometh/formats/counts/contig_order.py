@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,13 +13,8 @@ from infometh.formats.genome.controls import control_kind
 from infometh.formats.genome.sequence import Genome
 
 
-class Placement(NamedTuple):
-    contigs: dict[str, int]
-    notes: list[str]
-
-
-def place_contigs(spills: Sequence[Spill], genome: Genome | None) -> Placement:
-    """The genome's contigs, or else all the tables' in natural order. Spike-ins and the chloroplast are left out."""
+def place_contigs(spills: Sequence[Spill], genome: Genome | None) -> tuple[dict[str, int], list[str]]:
+    """The genome's contigs, or all the tables' in natural order, and notes. Conversion controls are left out."""
     ends = [spill.contig_ends() for spill in spills]
     controls = _controls(ends)
     notes = [f"Left out conversion controls: {some_of(sorted(controls))}."] if controls else []
@@ -48,7 +42,7 @@ def place_contigs(spills: Sequence[Spill], genome: Genome | None) -> Placement:
     rank = np.append(np.argsort(order), -1)
     for spill, own_codes in zip(spills, codes_of_spill, strict=True):
         spill.place(rank[own_codes])
-    return Placement(genome.contigs if genome else {known[code]: 0 for code in order}, list(dict.fromkeys(notes)))
+    return genome.contigs if genome else {known[code]: 0 for code in order}, list(dict.fromkeys(notes))
 
 
 def _controls(ends: Sequence[dict[str, int]]) -> set[str]:

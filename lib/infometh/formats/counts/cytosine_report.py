@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from infometh.calling.byte_access import wide, window
-from infometh.core.codes import CONTEXTS
 from infometh.core.kernel import kernel
 from infometh.formats.genome.sequence import Genome
 
@@ -26,7 +25,7 @@ def _ending(second: int, third: int) -> bytes:
 class CytosineReport:
     """Makes the lines of covered cytosines. The genome must hold all four letters."""
 
-    def __init__(self, genome: Genome, contexts: Sequence[str] = CONTEXTS) -> None:
+    def __init__(self, genome: Genome, contexts: Sequence[str]) -> None:
         self._genome = genome
         names = [name.encode() + b"\t" for name in genome.contigs]
         self._names = np.frombuffer(bytearray().join(names), np.uint8)

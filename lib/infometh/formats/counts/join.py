@@ -12,16 +12,7 @@ from infometh.core.errors import InputError
 from infometh.core.intervals import POSITION_BITS, POSITION_MASK
 from infometh.core.kernel import kernel
 from infometh.formats.counts.spill import FIRST, LAST, N_ROWS, Spill
-from infometh.formats.counts.tags import (
-    BOTTOM_BIT,
-    CG_BIT,
-    CHG_BIT,
-    CHH_BIT,
-    CONTEXT_BITS,
-    CONTEXT_OF_TAG,
-    STRAND_BITS,
-    TOP_BIT,
-)
+from infometh.formats.counts.tags import BOTTOM_BIT, CG_BIT, CONTEXT_BITS, CONTEXT_OF_TAG, STRAND_BITS, tags_of
 from infometh.formats.genome.sequence import Genome
 
 WINDOW_ROWS = 1 << 19
@@ -93,11 +84,7 @@ class Join:
     def _genome_tags(self, keys: np.ndarray) -> np.ndarray:
         if self.genome is None:
             return np.zeros(len(keys), np.uint8)
-        strand, context = self.genome.cytosines(keys >> POSITION_BITS, keys & POSITION_MASK)
-        return (
-            np.array([TOP_BIT, BOTTOM_BIT, 0], np.uint8)[strand]
-            | np.array([CG_BIT, CHG_BIT, CHH_BIT, 0], np.uint8)[context]
-        )
+        return tags_of(*self.genome.cytosines(keys >> POSITION_BITS, keys & POSITION_MASK))
 
 
 def _merge_strands(keys: np.ndarray, tags: np.ndarray, counts: np.ndarray) -> np.ndarray:

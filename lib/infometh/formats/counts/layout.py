@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from infometh.core.arguments import PathLike
-from infometh.formats.counts.tags import BOTTOM_BIT, CG_BIT, CHG_BIT, CHH_BIT, CONTEXT_TAGS, TOP_BIT
 
 
 class Dialect(NamedTuple):
@@ -47,9 +46,6 @@ DIALECTS = {
     "biscuit-extended": Dialect("chrom start end base context skip skip", "{w} {n} {n} [cg] {c} {w} {w}( {x}){{2,3}}"),
 }
 
-WORD_COLUMNS = ("chrom", "strand", "base", "context", "code")
-LEVEL_COLUMNS = ("percent", "fraction")
-
 
 def fits(dialect: str, cells: list[str]) -> bool:
     return re.fullmatch(DIALECTS[dialect].pattern.format(**_PARTS), " ".join(cells).lower()) is not None
@@ -83,39 +79,3 @@ class Layout:
     @property
     def has_context(self) -> bool:
         return "context" in self.columns or self.declared_context is not None
-
-
-# What a word in a row means: a tag, or one of these.
-INVALID, NO_CONTEXT, OTHER_MODIFICATION = 32, 64, 128
-
-_STRAND_WORDS = {
-    "+": TOP_BIT,
-    "F": TOP_BIT,
-    "1": TOP_BIT,
-    "-": BOTTOM_BIT,
-    "R": BOTTOM_BIT,
-    "-1": BOTTOM_BIT,
-    ".": 0,
-    "*": 0,
-}
-_COMPLEMENT = str.maketrans("ACGT", "TGCA")
-
-
-def meaning(column: str, word: str) -> int:
-    """The tag bits that a cell of a strand, base, context or modification column stands for."""
-    word = word.upper()
-    if column == "strand":
-        return _STRAND_WORDS.get(word, INVALID)
-    if column == "base":
-        return {"C": TOP_BIT, "G": BOTTOM_BIT}.get(word, INVALID)
-    if column == "code":
-        code, _, motif = word.partition(",")
-        if code not in ("M", "C", "27551", "5MC", "MODC"):
-            return OTHER_MODIFICATION
-        return CONTEXT_TAGS.get(motif.removesuffix(",0"), 0)
-    if len(word) == 5:  # methratio gives two reference bases either side of the C or G
-        word = word[2:] if word[2] == "C" else word[2::-1].translate(_COMPLEMENT)
-    for pattern, tag in (("CP?G[A-Z]*", CG_BIT), ("C[ACTH]G[A-Z]*", CHG_BIT), ("C[ACTH]{2}[A-Z]*", CHH_BIT)):
-        if re.fullmatch(pattern, word):
-            return tag
-    return NO_CONTEXT if re.fullmatch("[CN][A-Z]*|--", word) else INVALID

@@ -216,10 +216,8 @@ def _assumed_context(spills: Sequence[Spill], asked: Sequence[str], counts: Join
 
 def _join(plan: join.Join, counts: JoinedCounts, threads: int, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
     windows = plan.windows()
-    checks, totals = (
-        np.zeros((len(plan.spills), 5), np.int64),
-        np.zeros((len(counts.samples), len(CONTEXT_LABELS), 4), np.int64),
-    )
+    checks = np.zeros((len(plan.spills), 5), np.int64)
+    totals = np.zeros((len(counts.samples), len(CONTEXT_LABELS), 4), np.int64)
     for index, window in enumerate(ordered_map(plan.window, windows, threads)):
         counts._store(window)
         checks += window.checks

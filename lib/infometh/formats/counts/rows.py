@@ -9,24 +9,43 @@ from typing import NamedTuple
 
 import numpy as np
 
+from infometh.core.columns import take
 from infometh.core.errors import InputError
 from infometh.core.intervals import MAX_POSITION, POSITION_BITS
 from infometh.formats.counts import cells
-from infometh.formats.counts.layout import (
-    INVALID,
-    LEVEL_COLUMNS,
-    NO_CONTEXT,
-    OTHER_MODIFICATION,
-    WORD_COLUMNS,
-    Layout,
-    meaning,
+from infometh.formats.counts.layout import Layout
+from infometh.formats.counts.tags import (
+    BOTTOM_BIT,
+    CG_BIT,
+    CHG_BIT,
+    CHH_BIT,
+    CONTEXT_BITS,
+    CONTEXT_TAGS,
+    MAX_READS,
+    TOP_BIT,
 )
-from infometh.formats.counts.tags import CONTEXT_BITS, CONTEXT_TAGS, MAX_READS, TOP_BIT
 from infometh.formats.files import open_bytes
 
 BLOCK_BYTES = 1 << 21
 # MethylDackel cuts its percentages down to whole numbers.
 _LEVEL_TOLERANCE = 0.0101
+
+WORD_COLUMNS = ("chrom", "strand", "base", "context", "code")
+LEVEL_COLUMNS = ("percent", "fraction")
+# What a word in a row means: a tag, or one of these.
+INVALID, NO_CONTEXT, OTHER_MODIFICATION = 32, 64, 128
+
+_STRAND_WORDS = {
+    "+": TOP_BIT,
+    "F": TOP_BIT,
+    "1": TOP_BIT,
+    "-": BOTTOM_BIT,
+    "R": BOTTOM_BIT,
+    "-1": BOTTOM_BIT,
+    ".": 0,
+    "*": 0,
+}
+_COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
 
 class Block(NamedTuple):
@@ -133,7 +152,7 @@ def _counts(table: "_Table") -> tuple[np.ndarray, np.ndarray]:
     return methylated, total - methylated
 
 
-class _Table:
+class _Table(dict[str, np.ndarray]):
     """The cells of a block by column name, and the means to blame a line."""
 
     def __init__(self, layout: Layout, block: Block) -> None:
@@ -148,14 +167,8 @@ class _Table:
             )
             raise self._fault(-1, cause)
         used = [column for column, kind in zip(layout.columns, kinds, strict=True) if kind != cells.SKIP]
-        self._columns = dict(zip(used, values, strict=True))
+        self.update(zip(used, values, strict=True))
         self.n_rows = values.shape[1]
-
-    def __contains__(self, column: str) -> bool:
-        return column in self._columns
-
-    def __getitem__(self, column: str) -> np.ndarray:
-        return self._columns[column]
 
     def sum_of(self, *columns: str) -> np.ndarray:
         """The sum of those of the columns that the table has."""
@@ -171,7 +184,7 @@ class _Table:
 
     def keep(self, mask: np.ndarray) -> np.ndarray:
         rows = np.flatnonzero(mask)
-        self._columns = {name: values[rows] for name, values in self._columns.items()}
+        self.update(take(self, rows))
         self._line_starts = self._line_starts[rows]
         return rows
 
@@ -188,6 +201,26 @@ class _Table:
         )
 
 
+def meaning(column: str, word: str) -> int:
+    """The tag bits that a cell of a strand, base, context or modification column stands for."""
+    word = word.upper()
+    if column == "strand":
+        return _STRAND_WORDS.get(word, INVALID)
+    if column == "base":
+        return {"C": TOP_BIT, "G": BOTTOM_BIT}.get(word, INVALID)
+    if column == "code":
+        code, _, motif = word.partition(",")
+        if code not in ("M", "C", "27551", "5MC", "MODC"):
+            return OTHER_MODIFICATION
+        return CONTEXT_TAGS.get(motif.removesuffix(",0"), 0)
+    if len(word) == 5:  # methratio gives two reference bases either side of the C or G
+        word = word[2:] if word[2] == "C" else word[2::-1].translate(_COMPLEMENT)
+    for pattern, tag in (("CP?G[A-Z]*", CG_BIT), ("C[ACTH]G[A-Z]*", CHG_BIT), ("C[ACTH]{2}[A-Z]*", CHH_BIT)):
+        if re.fullmatch(pattern, word):
+            return tag
+    return NO_CONTEXT if re.fullmatch("[CN][A-Z]*|--", word) else INVALID
+
+
 def _kind(column: str) -> int:
     if column in ("skip", "rest"):
         return cells.SKIP
@@ -199,9 +232,7 @@ def _line_number(layout: Layout, offset: int) -> int:
     line_feeds = returns = 0
     with open_bytes(layout.path) as stream:
         while offset and (text := stream.read(min(offset, BLOCK_BYTES))):
-            line_feeds, returns, offset = (
-                line_feeds + text.count(b"\n"),
-                returns + text.count(b"\r"),
-                offset - len(text),
-            )
+            line_feeds += text.count(b"\n")
+            returns += text.count(b"\r")
+            offset -= len(text)
     return (line_feeds or returns) + 1

@@ -9,7 +9,7 @@ from pathlib import Path
 from infometh.core.arguments import PathLike, Paths, as_list
 from infometh.core.errors import InputError, SettingError
 from infometh.core.samples import Sample, Samples
-from infometh.formats.files import first_bytes, same_file_twice
+from infometh.formats.files import first_bytes, require_distinct
 
 _EXTENSIONS = re.compile(
     r"(\.(gz|bgz|txt|tsv|csv|dat|bed|bedgraph|bedmethyl|cov|zero|bismark|(cx|cpg)_report|merged_cpg_evidence|methylkit"
@@ -53,8 +53,7 @@ def _refuse_repeats(files: Mapping[str, Sequence[PathLike]]) -> None:
     entries = [(group, path) for group, paths in files.items() for path in paths]
     for _, path in entries:
         first_bytes(path)
-    if twice := same_file_twice(path for _, path in entries):
-        raise SettingError(f"{twice[1]} is given twice. Give each file once.")
+    require_distinct(path for _, path in entries)
     for (group, one), (other_group, other) in combinations(entries, 2):
         if group == other_group and filecmp.cmp(one, other, shallow=False):
             raise InputError(f"{other} is a copy of {one}, not another replicate or lane. Give each file once.")

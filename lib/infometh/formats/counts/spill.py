@@ -128,12 +128,8 @@ def _pack(
     for i in range(len(keys)):
         if page < 0 or pages[page, N_ROWS] == PAGE_ROWS or (keys[i] ^ keys[i - 1]) >> POSITION_BITS:
             page += 1
-            pages[page, FIRST], pages[page, LAST], pages[page, OFFSET], pages[page, N_ROWS] = (
-                keys[i],
-                keys[i],
-                n_bytes,
-                0,
-            )
+            pages[page, FIRST] = pages[page, LAST] = keys[i]
+            pages[page, OFFSET], pages[page, N_ROWS] = n_bytes, 0
         step = keys[i] - pages[page, LAST]
         gaps[min(step, 4)] += 1
         pages[page, LAST] = keys[i]

@@ -13,3 +13,8 @@ STRAND_OF_TAG = np.array([UNKNOWN_STRAND, TOP, BOTTOM, UNKNOWN_STRAND] * 8, np.i
 CONTEXT_OF_TAG = np.repeat(np.array([UNKNOWN_CONTEXT, CG, CHG, CG, CHH, CG, CHG, CG], np.int8), 4)
 
 MAX_READS = 10_000_000
+
+
+def tags_of(strand: np.ndarray, context: np.ndarray) -> np.ndarray:
+    strand_bits = np.array([TOP_BIT, BOTTOM_BIT, 0], np.uint8)[strand]
+    return strand_bits | np.array([CG_BIT, CHG_BIT, CHH_BIT, 0], np.uint8)[context]

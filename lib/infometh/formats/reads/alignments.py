@@ -11,11 +11,11 @@ from typing import BinaryIO, NamedTuple, TypeVar
 import numpy as np
 
 from infometh.calling.byte_access import PADDING
-from infometh.calling.records import SMALLEST_RECORD, DamagedRecordError, find_records, undamaged
+from infometh.calling.records import SMALLEST_RECORD, find_records, undamaged
 from infometh.core.arguments import PathLike
-from infometh.core.errors import InputError
+from infometh.core.errors import DamagedDataError, InputError
 from infometh.core.parallel import ordered_map
-from infometh.formats.bgzf_reader import Block, DamagedBlockError, inflate, is_bgzf, read_blocks
+from infometh.formats.bgzf import Block, inflate, is_bgzf, read_blocks
 from infometh.formats.files import first_bytes, open_bytes
 from infometh.formats.reads.htslib import CramReference, as_bam, damaged
 
@@ -86,7 +86,7 @@ class Alignments:
         while len(self._ahead) < size:
             block = next(self._blocks, None)
             if block is None:
-                raise DamagedBlockError("it ends inside its header")
+                raise DamagedDataError("it ends inside its header")
             self._ahead += inflate(block)
         taken = self._ahead[:size]
         del self._ahead[:size]
@@ -95,7 +95,7 @@ class Alignments:
     def _number(self) -> int:
         (number,) = struct.unpack("<i", self._take(4))
         if number < 0:
-            raise DamagedBlockError("its header holds a negative size")
+            raise DamagedDataError("its header holds a negative size")
         return number
 
     def header_values(self, line: str, field: str) -> list[str]:
@@ -130,7 +130,7 @@ class Alignments:
         last: Future[bytes] = Future()
         yield from ordered_map(work, self._batches(last), threads)
         if last.result():
-            raise DamagedBlockError("it ends inside a record")
+            raise DamagedDataError("it ends inside a record")
 
     def _batches(self, last: Future[bytes]) -> Iterator[_Batch]:
         blocks, size, before = [], 0, Future[bytes]()
@@ -153,5 +153,5 @@ def open_alignments(path: PathLike, cram_reference: CramReference, threads: int)
             reference = cram_reference if kind == CRAM else None
             stream = file if kind == BAM else stack.enter_context(as_bam(path, file, reference, threads))
             yield Alignments(stream, file)
-    except (DamagedBlockError, DamagedRecordError) as error:
+    except DamagedDataError as error:
         raise damaged(path, str(error)) from error

@@ -10,14 +10,13 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import BinaryIO, cast
 
 from infometh.core.arguments import PathLike
-from infometh.core.errors import InputError, some_of
-from infometh.formats.bgzf_reader import DamagedBlockError
+from infometh.core.errors import DamagedDataError, InputError, some_of
 from infometh.formats.genome.contigs import match_contigs
 from infometh.formats.genome.fasta import read_fasta
 from infometh.formats.outputs import partial_suffix
@@ -36,19 +35,19 @@ def damaged(path: PathLike, cause: str) -> InputError:
     return InputError(f"{path} is truncated or damaged: {cause}. Copy or make it again.")
 
 
-class CramReference:
+class CramReference(ExitStack):
     """The copy of a FASTA for decoding CRAM. It is made when the first CRAM needs it, and removed by close()."""
 
-    def __init__(self, fasta: PathLike, scratch: PathLike | None = None) -> None:
+    def __init__(self, fasta: PathLike, scratch: PathLike | None) -> None:
+        super().__init__()
         self.fasta, self.scratch = fasta, scratch
-        self._folder: tempfile.TemporaryDirectory[str] | None = None
         self._extents: dict[str, tuple[int, int]] = {}
 
     def prepare(self, cram: PathLike) -> tuple[Path, list[str]]:
         """The copy, indexed under the contig names of `cram`, and those of its contigs that the FASTA lacks."""
-        if self._folder is None:
-            self._folder = tempfile.TemporaryDirectory(partial_suffix(), ".reference.", self.scratch)
-            self._copy = Path(self._folder.name, "genome.fa").resolve()
+        if not self._extents:
+            folder = self.enter_context(tempfile.TemporaryDirectory(partial_suffix(), ".reference.", self.scratch))
+            self._copy = Path(folder, "genome.fa").resolve()
             self._write_copy()
         contigs, extents = _cram_contigs(cram), list(self._extents.values())
         codes = match_contigs(cram, contigs, self._extents, str(self.fasta)).codes.tolist()
@@ -69,10 +68,6 @@ class CramReference:
                 copy.write(b"\n>\n")
                 self._extents[name] = copy.tell(), sum(copy.write(bases) for _, bases in pieces)
             copy.write(b"\n")
-
-    def close(self) -> None:
-        if self._folder is not None:
-            self._folder.cleanup()
 
 
 def _cram_contigs(path: PathLike) -> dict[str, int]:
@@ -129,7 +124,7 @@ def as_bam(path: PathLike, file: BinaryIO, reference: CramReference | None, thre
         try:
             yield stream
             check()
-        except DamagedBlockError:  # if the converter stopped, it can say why
+        except DamagedDataError:  # if the converter stopped, it can say why
             check()
             raise
         finally:

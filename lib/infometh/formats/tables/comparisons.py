@@ -11,7 +11,7 @@ from infometh.core.arguments import PathLike
 from infometh.core.details import DiffDetails, SamplePair
 from infometh.core.errors import InputError, SettingError
 from infometh.core.intervals import Intervals, from_keys, position_keys
-from infometh.formats.files import same_file_twice
+from infometh.formats.files import require_distinct
 from infometh.formats.genome.contigs import match_contigs
 from infometh.formats.tables.header import Header
 from infometh.formats.tables.site_tables import require_intact
@@ -93,8 +93,7 @@ def _from_tracks(tests: Sequence[PathLike], nulls: Sequence[PathLike], dmml: Seq
     if dmml and len(dmml) != len(tests):
         raise SettingError(f"--dmml has {len(dmml)} tracks for {len(tests)} JSD tracks. Give one each, in order.")
     paths = [*tests, *nulls, *dmml]
-    if twice := same_file_twice(paths):
-        raise SettingError(f"{twice[1]} is given twice. Give each track once.")
+    require_distinct(paths)
     union = _Union()
     for i, path in enumerate(paths):
         union.add(path, read_track(path), "JSD" if i < len(tests) + len(nulls) else "dMML")

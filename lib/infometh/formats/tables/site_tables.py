@@ -1,18 +1,22 @@
-"""Reading calls and model tables side by side. They have a row for every CpG, so their rows line up."""
+"""The tables that have a row for every CpG, so that their rows line up: the CpG index, calls and models."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from infometh.commands.ising_fit import PARAMETERS
 from infometh.core.codes import COUNT_COLUMNS
 from infometh.core.columns import Columns, concatenate, n_rows, take
+from infometh.core.details import CpgIndexDetails
 from infometh.core.errors import InputError
 from infometh.core.intervals import position_keys
-from infometh.formats.tables.header import KINDS, require_same_genome
+from infometh.formats.genome.sequence import Genome
+from infometh.formats.tables.header import Header, require_same_genome
 from infometh.formats.tables.table import Table
 
 SITE_COLUMNS = ("chrom", "start", "density")
 CALL_COLUMNS = (*SITE_COLUMNS, *COUNT_COLUMNS)
+MODEL_COLUMNS = (*CALL_COLUMNS, "status", *PARAMETERS, "misfit")
 BLOCK_SITES = 1 << 16
 
 
@@ -56,10 +60,42 @@ def _blocks(table: Table, region_size: int, columns: Sequence[str]) -> Iterator[
 def require_intact(table: Table, rows: Columns, filled: Sequence[str] = ()) -> None:
     """Refuse rows that are out of genome order, or have an empty cell in a `filled` column."""
     if any(rows[name].dtype.kind == "f" and np.isnan(rows[name].sum()) for name in filled if name in rows):
-        cause = "has empty cells"
-    elif (np.diff(position_keys(rows["chrom"], rows["start"])) <= 0).any():
-        cause = "is not in genome order"
-    else:
-        return
-    made_by = KINDS[table.header.kind].made_by
-    raise InputError(f"{table.path} {cause}: it was edited or is damaged. Make it again with {made_by}.")
+        raise table.fault("has empty cells: it was edited or is damaged")
+    if (np.diff(position_keys(rows["chrom"], rows["start"])) <= 0).any():
+        raise table.fault("is not in genome order: it was edited or is damaged")
+
+
+def use_index(index: Table, genome: Genome) -> None:
+    """Make the index's sites the genome's sites. Refuses an index of another genome."""
+    require_same_genome([genome.path, index.path], [Header("cpg-index", contigs=genome.contigs), index.header])
+    genome.sites.clear()
+    fits = genome.n_cpgs == index.header.details_as(CpgIndexDetails).get("cpgs_in_genome", genome.n_cpgs)
+    for rows in index.chunks(["chrom", "start"]):
+        inside = (rows["start"] >= 0) & (rows["start"] < genome.lengths[rows["chrom"]])
+        places = genome.offsets[rows["chrom"]] + rows["start"] * inside
+        if not (fits and (inside & genome.bases["C"].at(places) & genome.bases["G"].at(places + 1)).all()):
+            raise InputError(
+                f"{index.path} was not made from {genome.path}: the contigs agree but the CpGs do not. "
+                "Run cpg-scan on this FASTA."
+            )
+        genome.sites.mark(places)
+        genome.release()
+
+
+def fit_columns(edges: np.ndarray, status: np.ndarray, theta: np.ndarray, misfit: np.ndarray) -> Columns:
+    """In a model, each region's fit stands on the row of its first CpG; the other rows leave it empty."""
+
+    def spread(values: np.ndarray, empty: float) -> np.ndarray:
+        column = np.full(edges[-1], empty, values.dtype)
+        column[edges[:-1]] = values
+        return column
+
+    parameters = {name: spread(theta[:, i], np.nan) for i, name in enumerate(PARAMETERS)}
+    return {"status": spread(status, -1), **parameters, "misfit": spread(misfit.astype(np.float32).round(3), np.nan)}
+
+
+def stored_fits(columns: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The inverse of fit_columns."""
+    first = np.flatnonzero(columns["status"] >= 0)
+    theta = np.stack([columns[name][first] for name in PARAMETERS], axis=1)
+    return np.append(first, len(columns["status"])), columns["status"][first], theta, columns["misfit"][first]

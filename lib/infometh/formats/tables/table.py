@@ -4,14 +4,11 @@ In the library a table is a dict of numpy columns. `chrom`, and each column in H
 (-1 for missing) and stored as text. Missing numbers are NaN.
 """
 
-import csv
 import os
 import re
-import shutil
 from collections.abc import Container, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from types import TracebackType
-from typing import Any, Self
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -22,9 +19,8 @@ from infometh.core.columns import Columns, concatenate, n_rows, take
 from infometh.core.errors import InputError, OutputError, some_of
 from infometh.core.intervals import position_keys
 from infometh.core.parallel import ordered_map
-from infometh.formats import bgzf_writer
 from infometh.formats.files import first_bytes, open_bytes
-from infometh.formats.outputs import Outputs, scratch_file
+from infometh.formats.outputs import GrowingFile, Outputs, scratch_file
 from infometh.formats.tables import arrow
 from infometh.formats.tables.header import KINDS, Header, decode, encode
 from infometh.formats.text import separator_of
@@ -38,7 +34,7 @@ _LONGEST_TBI_CONTIG = 1 << 29
 _FOREIGN_NAME = re.compile(r"\.(csv|xlsx?|bam|cram|sam|fa|fasta|fna|gtf|gff3?|bw|bigwig|html)(\.gz)?$")
 
 
-class TableWriter:
+class TableWriter(AbstractContextManager["TableWriter"]):
     """Writes a table piece by piece: Parquet if the name ends in .parquet, else TSV, with bgzip and tabix for .gz.
 
     Call write() at least once, if only with no rows. header.details may change until the writer closes. The bytes
@@ -80,10 +76,7 @@ class TableWriter:
         self._file.write(columns, arrays)
         self.n_rows += n_rows(columns)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         try:
             if error is None:
                 if self._n_pending or not self._types:
@@ -129,10 +122,9 @@ class _TextFile:
 
     def __init__(self, outputs: Outputs, path: PathLike, threads: int) -> None:
         self._threads = threads
-        self._outputs, self._final_path, self._path = outputs, os.fspath(path), outputs.stage(path)
-        self._compressed = self._final_path.lower().endswith(".gz")
-        self._body = scratch_file(self._path.parent)
-        self._indexable, self._last_position, self._last_end = self._compressed, -1, 0
+        self._outputs, self._final_path, self._text = outputs, os.fspath(path), GrowingFile(outputs, path)
+        self._body = scratch_file(self._text.path.parent)
+        self._indexable, self._last_position, self._last_end = self._text.is_compressed, -1, 0
 
     def write(self, columns: Columns, arrays: dict[str, pa.Array]) -> None:
         if not n_rows(columns):
@@ -140,7 +132,7 @@ class _TextFile:
 
         def to_text(first: int) -> tuple[bytes | memoryview, int]:
             lines = arrow.to_lines([array.slice(first, _TEXT_ROWS) for array in arrays.values()])
-            return self._pack(lines), bytes(lines).count(b"\n") if self._indexable else 0
+            return self._text.pack(lines), bytes(lines).count(b"\n") if self._indexable else 0
 
         n_lines = 0
         for text, n_ends in ordered_map(to_text, range(0, n_rows(columns), _TEXT_ROWS), self._threads):
@@ -154,11 +146,11 @@ class _TextFile:
             self._last_position, self._last_end = positions[-1], max(self._last_end, columns["end"].max())
 
     def finish(self, header_text: str, names: list[str]) -> None:
-        with open(self._path, "wb") as stream:
-            stream.write(self._pack(header_text.encode() + arrow.to_lines([arrow.text_array([n]) for n in names])))
-            self._body.seek(0)
-            shutil.copyfileobj(self._body, stream, 1 << 20)
-            stream.write(bgzf_writer.END_OF_FILE if self._compressed else b"")
+        titles = arrow.to_lines([arrow.text_array([name]) for name in names])
+        self._text.append([self._text.pack(header_text.encode() + titles)])
+        self._body.seek(0)
+        self._text.append(iter(lambda: self._body.read(1 << 20), b""))
+        self._text.finish()
         if self._indexable and self._last_position >= 0:
             self._write_index(n_header_lines=header_text.count("\n") + 1)
 
@@ -168,12 +160,9 @@ class _TextFile:
         csi = bool(self._last_end >= _LONGEST_TBI_CONTIG)
         index = self._outputs.stage(self._final_path + (".csi" if csi else ".tbi"))
         pysam.tabix_index(
-            str(self._path), force=True, seq_col=0, start_col=1, end_col=2, zerobased=True,
+            str(self._text.path), force=True, seq_col=0, start_col=1, end_col=2, zerobased=True,
             line_skip=n_header_lines, index=str(index), csi=csi,
         )  # fmt: skip
-
-    def _pack(self, text: bytes | memoryview) -> bytes | memoryview:
-        return bgzf_writer.compress(text) if self._compressed else text
 
     def close(self) -> None:
         self._body.close()
@@ -210,7 +199,7 @@ class Table:
         """
         names = self.column_names if columns is None else list(columns)
         if absent := [name for name in names if name not in self._types]:
-            raise InputError(f"{self.path} has no column {some_of(absent)}. Make it again with {self._made_by}.")
+            raise self.fault(f"has no column {some_of(absent)}")
         coded = {name: self.header.names_of(name) for name in names}
         codes = {name: {text: i for i, text in enumerate(texts)} for name, texts in coded.items() if texts is not None}
         seen = 0
@@ -219,10 +208,7 @@ class Table:
                 seen += batch.num_rows
                 yield {name: self._to_numpy(batch[name], codes.get(name)) for name in names}
         if only is None and seen != self.n_rows and KINDS[self.header.kind].must_be_whole:
-            raise InputError(
-                f"{self.path} has {seen:,} of its {self.n_rows:,} rows: it is truncated or was edited. "
-                f"Make it again with {self._made_by}."
-            )
+            raise self.fault(f"has {seen:,} of its {self.n_rows:,} rows: it is truncated or was edited")
         if not seen:
             empty = {name: pa.nulls(0, pa.type_for_alias(self._types[name])) for name in names}
             yield {name: np.empty(0, np.int32) if name in codes else arrow.to_numpy(empty[name]) for name in names}
@@ -230,15 +216,14 @@ class Table:
     def read(self, columns: Iterable[str] | None = None) -> Columns:
         return concatenate(list(self.chunks(columns)))
 
-    @property
-    def _made_by(self) -> str:
-        return KINDS[self.header.kind].made_by
+    def fault(self, cause: str) -> InputError:
+        return InputError(f"{self.path} {cause}. Make it again with {KINDS[self.header.kind].made_by}.")
 
     @contextmanager
     def _explaining_damage(self) -> Iterator[None]:
         try:
             yield
-        except (pa.ArrowException, OSError, UnicodeDecodeError, csv.Error) as error:
+        except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
             cause = str(error).splitlines()[0][:120]
             raise InputError(f"{self.path} is truncated or damaged ({cause}). Copy or make it again.") from error
 
@@ -301,9 +286,6 @@ class Table:
             return arrow.to_numpy(values)
         texts = values.to_pylist()
         if unknown := [text for text in texts if text not in codes and text != arrow.MISSING_TEXT]:
-            raise InputError(
-                f"{self.path} holds {some_of(unknown)}, which its ## lines do not list: it was edited or is damaged. "
-                f"Make it again with {self._made_by}."
-            )
+            raise self.fault(f"holds {some_of(unknown)}, which its ## lines do not list: it was edited or is damaged")
         lookup = np.array([*(codes.get(text, -1) for text in texts), -1], np.int32)
         return lookup[arrow.to_numpy(array.indices, missing=-1)]

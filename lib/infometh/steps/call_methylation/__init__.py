@@ -7,7 +7,6 @@ import re
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from itertools import combinations
-from typing import NamedTuple
 
 from infometh.calling import layout
 from infometh.calling.call_error import estimate
@@ -19,16 +18,16 @@ from infometh.core.details import CpgIndexDetails
 from infometh.core.errors import InputError, SettingError
 from infometh.core.outcome import Alert, Outcome
 from infometh.formats.files import first_bytes
-from infometh.formats.genome.cpg_index import use_index
 from infometh.formats.genome.sequence import Genome
-from infometh.formats.outputs import Outputs, scratch_folder
+from infometh.formats.outputs import GrowingFile, Outputs, scratch_folder
 from infometh.formats.reads.alignments import PAT, require_reads
 from infometh.formats.tables.header import Header, history
+from infometh.formats.tables.site_tables import use_index
 from infometh.formats.tables.table import Table, TableWriter
 from infometh.steps.call_methylation import diagnostics
 from infometh.steps.call_methylation.alignment_lane import read_alignments
 from infometh.steps.call_methylation.lane import Lane, Setup
-from infometh.steps.call_methylation.outputs import TextOutput, write_calls, write_patterns
+from infometh.steps.call_methylation.outputs import write_calls, write_patterns
 from infometh.steps.call_methylation.pat_lane import read_patterns
 
 # Quality figures outside CpGs come from about this much of the input, and from at least one read in 32.
@@ -47,7 +46,7 @@ def run(settings: CallMethylation) -> Outcome:
     header = Header("calls", steps=history("call-methylation", settings.recorded(), [index.header] if index else []))
     with Outputs(settings.inputs) as outputs, ExitStack() as stack:
         writer = stack.enter_context(TableWriter(outputs, settings.output, header, settings.threads))
-        counts, patterns = (None if path is None else TextOutput(outputs, path) for path in texts)
+        counts, patterns = (None if path is None else GrowingFile(outputs, path) for path in texts)
         scratch = scratch_folder(settings.output)
         settings.progress("reading the genome", 0.0)
         genome = Genome(settings.genome, scratch, "ACGT" if counts else "CG")
@@ -100,25 +99,19 @@ def _rules(settings: CallMethylation, all_contexts: bool, sample_one_in: int) ->
     )
 
 
-class Survey(NamedTuple):
-    is_long_read: bool
-    levels: dict[str, float | None]  # by context, without the controls; None where there is no call
-
-
-def survey(paths: Sequence[PathLike], genome: Genome, scratch: PathLike | None = None) -> list[Survey]:
-    """Look at the first reads of each file.
+def survey(paths: Sequence[PathLike], genome: Genome) -> list[dict[str, float | None]]:
+    """The level in each context, without the controls, among the first reads of each file; None without a call.
 
     Raises what call_methylation would for a truncated BAM, a file of another kind, or another genome.
     """
     formats = [require_reads(path) for path in paths]
     settings = CallMethylation(paths, os.devnull, genome=genome.path)
     surveys = []
-    with Setup(settings, _rules(settings, all_contexts=True, sample_one_in=1), genome, scratch, excluded=()) as setup:
+    with Setup(settings, _rules(settings, all_contexts=True, sample_one_in=1), genome, None, excluded=()) as setup:
         for path, kind in zip(paths, formats, strict=True):
             with closing(setup.new_lane() if kind == PAT else read_alignments(path, setup, most_batches=8)) as lane:
                 levels = diagnostics.levels(lane.tally.levels[SAMPLE])
-                found = {name: value["level"] for name, value in levels.items()}
-                surveys.append(Survey(lane.rules is not None and lane.rules.chemistry == layout.LONG_READ, found))
+                surveys.append({name: value["level"] for name, value in levels.items()})
     return surveys
 
 

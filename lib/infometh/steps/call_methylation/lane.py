@@ -67,7 +67,7 @@ class Setup(ExitStack):
         super().__init__()
         self.settings, self.rules, self.genome, self.scratch = settings, rules, genome, scratch
         self.groups = Groups(genome, as_list(settings.controls), excluded)
-        self.cram_reference = self.enter_context(closing(CramReference(genome.path, scratch)))
+        self.cram_reference = self.enter_context(CramReference(genome.path, scratch))
 
     @cached_property
     def cpg_numbers(self) -> CpgNumbers:

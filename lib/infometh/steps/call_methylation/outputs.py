@@ -1,39 +1,27 @@
 """The pass along the genome that adds up the lanes and writes the calls, the counts and the patterns."""
 
-import os
 from collections.abc import Sequence
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 
 from infometh.calling import call_error, layout
 from infometh.calling.events import BIN_SIZE, add_events
-from infometh.core.arguments import PathLike, as_list
+from infometh.core.arguments import as_list
 from infometh.core.codes import COUNT_COLUMNS
 from infometh.core.columns import Columns
 from infometh.core.parallel import ordered_map
-from infometh.formats import bgzf_writer
 from infometh.formats.counts.cytosine_report import CytosineReport
 from infometh.formats.genome.controls import control_kind
-from infometh.formats.outputs import Outputs
+from infometh.formats.outputs import GrowingFile
 from infometh.formats.tables.table import TableWriter
 from infometh.steps.call_methylation.lane import Lane, Setup
 
 _DEEPEST_BAR = 100  # of the histogram, which also counts all deeper sites
 
 
-class TextOutput:
-    def __init__(self, outputs: Outputs, path: PathLike) -> None:
-        self.path, self.is_compressed = outputs.stage(path), os.fspath(path).lower().endswith(".gz")
-        self.ending = bgzf_writer.END_OF_FILE if self.is_compressed else b""
-
-    def pack(self, text: bytes | memoryview) -> bytes | memoryview:
-        return bgzf_writer.compress(text) if self.is_compressed else text
-
-
 def write_calls(
-    setup: Setup, lanes: Sequence[Lane], writer: TableWriter, error: float, counts: TextOutput | None
+    setup: Setup, lanes: Sequence[Lane], writer: TableWriter, error: float, counts: GrowingFile | None
 ) -> dict[str, Any]:
     """Write the calls table, corrected for a share `error` of wrong calls, and any counts.
 
@@ -66,17 +54,16 @@ def write_calls(
         return rows | dict(zip(COUNT_COLUMNS, site_counts, strict=True)), depths, text
 
     histogram, n_calls, n_parts = np.zeros(_DEEPEST_BAR + 1, np.int64), 0, len(genome.stretches(BIN_SIZE))
-    with open(counts.path, "wb") if counts else nullcontext() as stream:
-        for part, (rows, depths, text) in enumerate(ordered_map(add_up, range(n_parts), settings.threads)):
-            writer.write(rows)
-            histogram += np.bincount(np.minimum(depths, _DEEPEST_BAR), minlength=len(histogram))
-            n_calls += int(depths.sum())
-            if stream:
-                stream.write(text)
-            genome.release()
-            settings.progress("writing", (part + 1) / n_parts)
-        if stream and counts:
-            stream.write(counts.ending)
+    for part, (rows, depths, text) in enumerate(ordered_map(add_up, range(n_parts), settings.threads)):
+        writer.write(rows)
+        histogram += np.bincount(np.minimum(depths, _DEEPEST_BAR), minlength=len(histogram))
+        n_calls += int(depths.sum())
+        if counts:
+            counts.append([text])
+        genome.release()
+        settings.progress("writing", (part + 1) / n_parts)
+    if counts:
+        counts.finish()
     n_sites = int(histogram.sum())
     return {
         "sites": n_sites,
@@ -87,14 +74,13 @@ def write_calls(
     }
 
 
-def write_patterns(setup: Setup, lanes: Sequence[Lane], patterns: TextOutput) -> None:
+def write_patterns(setup: Setup, lanes: Sequence[Lane], patterns: GrowingFile) -> None:
     numbers = setup.cpg_numbers
 
     def lines(part: int) -> bytes | memoryview:
         return patterns.pack(numbers.lines(part, (words for lane in lanes for words in lane.patterns.pieces(part))))
 
-    with open(patterns.path, "wb") as stream:
-        for part, text in enumerate(ordered_map(lines, range(numbers.n_parts), setup.settings.threads)):
-            stream.write(text)
-            setup.settings.progress("writing patterns", (part + 1) / numbers.n_parts)
-        stream.write(patterns.ending)
+    for part, text in enumerate(ordered_map(lines, range(numbers.n_parts), setup.settings.threads)):
+        patterns.append([text])
+        setup.settings.progress("writing patterns", (part + 1) / numbers.n_parts)
+    patterns.finish()
