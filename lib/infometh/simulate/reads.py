@@ -1,11 +1,10 @@
 """Molecules as BAM records (SAM specification, section 4.2), in the style of Bismark, bwa-meth or a nanopore caller."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from infometh.calling.byte_access import wide
 from infometh.core.codes import CG
 from infometh.core.kernel import kernel
 from infometh.formats.counts.cytosine_report import write_number
@@ -16,6 +15,9 @@ _STYLES = ("bismark", "single", "bwa-meth", "nanopore")
 _BISMARK, _SINGLE, _BWA_METH, _NANOPORE = range(4)
 _BASES_IN_BATCH = 1 << 21
 _POOL_SIZE = 1 << 21
+
+# Casting a constant keeps numba from compiling a helper again for each value it is called with.
+_int: Any = np.int64
 
 _NIBBLES = np.zeros(256, np.uint8)
 _NIBBLES[[A, C, G, T]] = 1, 2, 4, 8
@@ -99,10 +101,10 @@ def _write_records(
     out: np.ndarray, reads: np.ndarray, template: Template, molecules: Molecules, run: _Run, scratch: np.ndarray
 ) -> int:
     bases, likelihoods = scratch[0], scratch[1]
-    at, one, four = wide(0), wide(1), wide(4)
+    at, one, four = _int(0), _int(1), _int(4)
     for read in reads:
         m, is_right = read >> 1, read & 1
-        left, right, bottom = wide(molecules.start[m]), wide(molecules.end[m]), wide(molecules.is_bottom[m])
+        left, right, bottom = _int(molecules.start[m]), _int(molecules.end[m]), _int(molecules.is_bottom[m])
         size = right - left if run.style == _NANOPORE else READ_LENGTH
         start = right - size if is_right else left
         is_second, flag, mate_contig, mate_start, span = 0, 16 * bottom, -1, -1, 0
@@ -115,7 +117,7 @@ def _write_records(
             level, offset = level + 3, offset >> 3
 
         record, name = at, at + 36
-        at = _put_text(out, name, wide(_RUN))
+        at = _put_text(out, name, _int(_RUN))
         tile = (m + 1) * 2654435761 % (1 << 32)  # one to one, so names are unique but out of order
         for number in (template.contig_index + 1, 1101 + (tile >> 24), 1000 + (tile >> 12) % 4096, 1000 + tile % 4096):
             at = write_number(out, at, number)
@@ -143,7 +145,7 @@ def _write_records(
         if run.style == _NANOPORE:
             at = _put_modifications(out, at, likelihoods, template, start, size, bottom)
         elif run.style == _BWA_METH:
-            at = _put(out, _put_text(out, at, wide(_BWA_TAGS)), pool % 40, one)
+            at = _put(out, _put_text(out, at, _int(_BWA_TAGS)), pool % 40, one)
             at = _put_text(out, _put_text(out, at, _YC + is_second), _YD + bottom)
         else:
             at = _put_bismark_tags(out, at, bases, template, start, size, bottom)
@@ -189,18 +191,18 @@ def _put_bismark_tags(
 ) -> int:
     """NM, MD and XM, without the last one's closing zero."""
     _, sequence, contexts, _ = template
-    distance = _put_text(out, at, wide(_NM))
-    at, matches, out[distance] = _put_text(out, distance + 1, wide(_MD)), wide(0), 0
+    distance = _put_text(out, at, _int(_NM))
+    at, matches, out[distance] = _put_text(out, distance + 1, _int(_MD)), _int(0), 0
     for i in range(size):
         if bases[i] == sequence[start + i]:
             matches += 1
         else:
             at = write_number(out, at, matches) + 1
-            out[at - 1], matches = sequence[start + i], wide(0)
+            out[at - 1], matches = sequence[start + i], _int(0)
             out[distance] += 1
     at = write_number(out, at, matches)
     out[at] = 0
-    at = _put_text(out, at + 1, wide(_XM))
+    at = _put_text(out, at + 1, _int(_XM))
     cytosine, converted = (G, A) if bottom else (C, T)
     for i in range(size):
         is_call = (sequence[start + i] == cytosine) & ((bases[i] == cytosine) | (bases[i] == converted))
@@ -214,7 +216,7 @@ def _put_modifications(
 ) -> int:
     """MM and ML for the CpGs, which count along the read as it was sequenced."""
     _, sequence, contexts, _ = template
-    at, skipped, n_calls = _put_text(out, at, wide(_MM)), wide(0), wide(0)
+    at, skipped, n_calls = _put_text(out, at, _int(_MM)), _int(0), _int(0)
     calls = np.empty(size, np.uint8)
     for step in range(size):
         i = size - 1 - step if bottom else step
@@ -224,10 +226,10 @@ def _put_modifications(
             skipped += 1
             continue
         out[at] = _COMMA
-        at, skipped = write_number(out, at + 1, skipped), wide(0)
+        at, skipped = write_number(out, at + 1, skipped), _int(0)
         calls[n_calls] = likelihoods[i]
         n_calls += 1
-    at = _put(out, _put_text(out, at, wide(_ML)), n_calls, wide(4))
+    at = _put(out, _put_text(out, at, _int(_ML)), n_calls, _int(4))
     for i in range(n_calls):
         out[at + i] = calls[i]
     return at + n_calls
