@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import infometh
 from infometh.commands import TOOLS
 
 PROJECT = Path(__file__).resolve().parents[1]
@@ -19,19 +18,21 @@ def relisted(path: Path, *lists: tuple[str, Iterable[str]]) -> str:
 
 
 def generated_files(tools: Sequence[str] = TOOLS) -> dict[Path, str]:
-    functions = [tool.replace("-", "_") for tool in tools]
+    classes = {tool.replace("-", "_"): tool.title().replace("-", "") for tool in tools}
     scripts = {name: f"infometh_tools.executables:{name.replace('-', '_')}" for name in ["infometh", *tools]}
     script = ".*infometh_tools.executables:.*"
-    names = sorted({*infometh.__all__, *functions})
     lists = {
         "pyproject.toml": [(script, [f'{name} = "{target}"' for name, target in scripts.items()])],
         "containers/recipe/meta.yaml": [(script, [f"    - {name} = {target}" for name, target in scripts.items()])],
         "lib/infometh/__init__.py": [
             (
                 "    from infometh.commands.*",
-                [f"    from infometh.commands.{name} import {name}" for name in functions],
+                [f"    from infometh.commands.{name} import {command}" for name, command in classes.items()],
             ),
-            (r'    "\w+",', [f'    "{name}",' for name in names]),
+            (
+                r"    \w+ = public_function.*",
+                [f"    {name} = public_function({command})" for name, command in classes.items()],
+            ),
         ],
     }
     return {PROJECT / name: relisted(PROJECT / name, *own) for name, own in lists.items()}

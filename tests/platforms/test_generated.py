@@ -107,4 +107,4 @@ def test_a_new_tool_gets_a_module_a_form_and_its_entry_points():
     package, recipe, api = tool_lists([*TOOLS, "gu-smooth"]).values()
     assert set(tomllib.loads(package)["project"]["scripts"]) == {"infometh", "gu-smooth", *TOOLS}
     assert "    - gu-smooth = infometh_tools.executables:gu_smooth\n" in recipe
-    assert '    "gu_smooth",\n' in api and "import gu_smooth\n" in api
+    assert "gu_smooth import GuSmooth\n" in api and "    gu_smooth = public_function(GuSmooth)\n" in api
