@@ -19,7 +19,9 @@ def merged_tables(study: Path) -> tuple[Path, Path]:
         return sheet, matrix
     samples = pd.read_csv(study / "counts.csv")
     names = [f"{name}.dss.gz" for name in samples["sample"]]
-    titles = [f"{int(group == 'treatment')}_{name}" for name, group in zip(samples["sample"], samples.group, strict=True)]
+    titles = [
+        f"{int(group == 'treatment')}_{name}" for name, group in zip(samples["sample"], samples.group, strict=True)
+    ]
     header = "\t".join(["chr", "pos", *titles]) + "\n"
     matrix.with_suffix(".header").write_text(header)
     reading = {"sep": "\t", "header": None, "usecols": [0, 1, 3, 4], "chunksize": _ROWS_AT_ONCE}

@@ -162,7 +162,12 @@ def count_dmrs(data: Path, out: Path) -> None:
         ours = measure("dmr-call", "--samples", sheet, "-o", out / "dmrs.tsv")
         ratios = [peer.cpu / ours.cpu for peer in peers.values()]
         figure = " and ".join(f"{ratio:.1f}×" for ratio in ratios) + " as fast" * bool(ratios)
-        row(f"dmr-call, {name}", ours, figure, "; ".join([*(at_least(each, 3, "×") for each in ratios), at_most(ours.gb, 2, " GB")]))
+        row(
+            f"dmr-call, {name}",
+            ours,
+            figure,
+            "; ".join([*(at_least(each, 3, "×") for each in ratios), at_most(ours.gb, 2, " GB")]),
+        )
 
 
 def scaling(data: Path, out: Path) -> None:

@@ -111,7 +111,8 @@ def test_counts_alone_say_why_the_ising_branch_needs_reads(study, tmp_path):
     summary = run(study, tmp_path, "counts.csv", genome=None)
     assert any("needs reads" in note for note in summary["notes"])
     assert (tmp_path / "dmgs.tsv").exists()
-    assert not (tmp_path / "dmrs.tsv").exists()
+    dmrs = infometh.read_table(tmp_path / "dmrs.tsv")
+    assert len(dmrs) and dmrs.dnme.isna().all()
 
 
 def test_one_against_one_gives_site_tests_and_says_what_it_cannot(study, tmp_path):

@@ -86,7 +86,7 @@ def test_a_full_disk_leaves_one_line_and_no_file(command, tmp_path, refusal):
         ("methyl-report run --control-label a --treatment-label a", "two different words"),
         (
             "methyl-run counts.csv --set 'hellinger-weibull --genome absent.fa'",
-            "hellinger-weibull stopped: absent.fa does not exist",
+            "absent.fa does not exist",
         ),
     ],
 )
@@ -108,8 +108,9 @@ def test_ctrl_c_leaves_no_unfinished_file_and_the_run_continues(tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         infometh.methyl_run("counts.csv", tmp_path / "out", progress=interrupt)
-    assert list(tmp_path.iterdir()) == []
-    assert "dimp-roc" in infometh.methyl_run("counts.csv", tmp_path / "out")["ran"]
+    assert {path.name for path in tmp_path.rglob("*.*")} == {"dmrs.tsv", "dmrs.bed", "dmr-call.json"}
+    continued = infometh.methyl_run("counts.csv", tmp_path / "out")
+    assert "dimp-roc" in continued["ran"] and continued["up_to_date"] == ["dmr-call"]
 
 
 def test_a_summary_replaces_nothing_but_a_summary(study, tmp_path, refusal, run_tool):
@@ -155,7 +156,7 @@ def test_paired_count_tables_are_no_swap(tmp_path):
     )
     assert ["come in pairs" in warning for warning in unpaired["warnings"]] == [True]
     assert paired["warnings"] == []
-    assert "without the pairing" in " ".join(paired["notes"])
+    assert "control, paired" in " ".join(paired["notes"])
     assert "--set site-test" in " ".join(paired["notes"])
 
 

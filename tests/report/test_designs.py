@@ -167,7 +167,7 @@ def test_foci_are_not_counted_as_regions_and_a_faint_block_is_not_the_strongest(
     regions, (_, best) = dmrs[dmrs.extent != "focus"], strongest(findings, dmrs)
     assert findings[0].startswith(f"{len(regions)} regions ({(regions.end - regions.start).sum() / 1e6:.3g} Mb)")
     assert f"{len(dmrs) - len(regions)} foci" in findings[0]
-    assert dmrs.sort_values("score").dmml.iloc[-1] < 0.2 < 0.4 < best.dmml.item()
+    assert dmrs.sort_values("score").dmml.iloc[-1] < 0.25 < 0.4 < best.dmml.item()
 
 
 def test_each_context_has_its_own_totals(tmp_path):

@@ -1,7 +1,6 @@
 from dataclasses import KW_ONLY
 
 from infometh.commands.base import shared
-from infometh.commands.base.command import public_function
 from infometh.commands.base.option import NON_NEGATIVE, ByMethod, option
 from infometh.commands.base.shared import ADVANCED
 from infometh.core.arguments import PathLike
@@ -66,6 +65,3 @@ class DmgGlm(shared.Designed):
         default=ByMethod(0.0, published=0.5), limits=NON_NEGATIVE, section=ADVANCED,
     )
     fdr: float = shared.fdr_option("genes")
-
-
-dmg_glm = public_function(DmgGlm)

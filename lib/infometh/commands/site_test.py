@@ -1,7 +1,6 @@
 from dataclasses import KW_ONLY
 
 from infometh.commands.base import shared
-from infometh.commands.base.command import public_function
 from infometh.commands.base.option import FRACTION, POSITIVE, option
 from infometh.commands.base.shared import ADVANCED
 from infometh.core.arguments import PathLike, Paths
@@ -70,6 +69,3 @@ class SiteTest(shared.CountComparison, shared.Designed):
     def check(self) -> None:
         if bool(self.control) != bool(self.treatment) or not (self.control or self.samples):
             raise SettingError("Give both --control and --treatment, or only --samples with a sheet of the files.")
-
-
-site_test = public_function(SiteTest)

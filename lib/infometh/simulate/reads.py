@@ -7,6 +7,7 @@ import numpy as np
 
 from infometh.core.codes import CG
 from infometh.core.kernel import kernel
+from infometh.formats.counts.cytosine_report import write_number
 from infometh.simulate.genome import A, C, G, T
 from infometh.simulate.molecules import READ_LENGTH, Molecules, is_paired, uniform
 
@@ -28,7 +29,7 @@ _PIECES = (
 )  # fmt: skip
 _TEXT = np.array([list(piece.ljust(32, b"|")) for piece in _PIECES], np.uint8)
 _RUN, _NM, _MD, _XM, _XR, _, _XG, _, _BWA_TAGS, _YC, _, _YD, _, _MM, _ML = range(len(_PIECES))
-_END_OF_PIECE, _COLON, _COMMA, _ZERO = b"|:,0"
+_END_OF_PIECE, _COLON, _COMMA = b"|:,"
 
 
 class Template(NamedTuple):
@@ -96,16 +97,6 @@ def _put_text(out: np.ndarray, at: int, piece: int) -> int:
 
 
 @kernel
-def _put_decimal(out: np.ndarray, at: int, value: int) -> int:
-    end, rest = at + 1, value // 10
-    while rest:
-        end, rest = end + 1, rest // 10
-    for i in range(end - 1, at - 1, -1):
-        out[i], value = _ZERO + value % 10, value // 10
-    return end
-
-
-@kernel
 def _write_records(
     out: np.ndarray, reads: np.ndarray, template: Template, molecules: Molecules, run: _Run, scratch: np.ndarray
 ) -> int:
@@ -129,7 +120,7 @@ def _write_records(
         at = _put_text(out, name, _int(_RUN))
         tile = (m + 1) * 2654435761 % (1 << 32)  # one to one, so names are unique but out of order
         for number in (template.contig_index + 1, 1101 + (tile >> 24), 1000 + (tile >> 12) % 4096, 1000 + tile % 4096):
-            at = _put_decimal(out, at, number)
+            at = write_number(out, at, number)
             out[at] = _COLON
             at += 1
         out[at - 1] = 0
@@ -206,10 +197,10 @@ def _put_bismark_tags(
         if bases[i] == sequence[start + i]:
             matches += 1
         else:
-            at = _put_decimal(out, at, matches) + 1
+            at = write_number(out, at, matches) + 1
             out[at - 1], matches = sequence[start + i], _int(0)
             out[distance] += 1
-    at = _put_decimal(out, at, matches)
+    at = write_number(out, at, matches)
     out[at] = 0
     at = _put_text(out, at + 1, _int(_XM))
     cytosine, converted = (G, A) if bottom else (C, T)
@@ -235,7 +226,7 @@ def _put_modifications(
             skipped += 1
             continue
         out[at] = _COMMA
-        at, skipped = _put_decimal(out, at + 1, skipped), _int(0)
+        at, skipped = write_number(out, at + 1, skipped), _int(0)
         calls[n_calls] = likelihoods[i]
         n_calls += 1
     at = _put(out, _put_text(out, at, _int(_ML)), n_calls, _int(4))
