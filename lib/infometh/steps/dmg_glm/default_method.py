@@ -5,6 +5,7 @@ import numpy as np
 from infometh.core.design import Design
 from infometh.inference.effects import effect
 from infometh.inference.multiple_testing import adjust
+from infometh.inference.windows import FEWEST_SITES
 from infometh.methylit.comparison import LEAVE_ONE_OUT
 from infometh.methylit.moderated import moderated_test
 from infometh.methylit.size_factors import factors_under, size_factors
@@ -61,6 +62,7 @@ def p_values(counts: GeneCounts, sizes: np.ndarray, levels: GeneLevels | None, d
         return by_dimps
     by_level = levels.p_values(design)
     is_slight = np.abs(levels.columns(design)["level_difference"] * design.span) < least_level_change(counts)
+    is_slight |= levels.terms["n_cpgs"] < FEWEST_SITES
     by_level[is_slight & ~np.isnan(by_level)] = 1
     return np.where(np.isnan(by_dimps), by_level, np.fmin(by_dimps, by_level * _LEVEL_PENALTY))
 
