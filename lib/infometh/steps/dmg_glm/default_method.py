@@ -60,9 +60,9 @@ def p_values(counts: GeneCounts, sizes: np.ndarray, levels: GeneLevels | None, d
     by_dimps = _by_dimps(counts, sizes, design)
     if levels is None:
         return by_dimps
-    by_level = levels.p_values(design)
+    # One or two sites may differ because of a genetic variant, so they count for less.
+    by_level = np.minimum(levels.p_values(design) * FEWEST_SITES / levels.terms["n_cpgs"].clip(1, FEWEST_SITES), 1)
     is_slight = np.abs(levels.columns(design)["level_difference"] * design.span) < least_level_change(counts)
-    is_slight |= levels.terms["n_cpgs"] < FEWEST_SITES
     by_level[is_slight & ~np.isnan(by_level)] = 1
     return np.where(np.isnan(by_dimps), by_level, np.fmin(by_dimps, by_level * _LEVEL_PENALTY))
 
