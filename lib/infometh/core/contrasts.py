@@ -19,6 +19,7 @@ _LEAST_RESIDUAL_DF = 2
 # Chosen. Individuals are blocks if that keeps this share of what the samples say of the variable.
 _LEAST_SHARE_WITHIN = 0.5
 _MOST_CONTRASTS = 50
+_NO_TERM = "Add samples, or write + in place of * in --design."
 
 
 @dataclass
@@ -44,6 +45,8 @@ def contrasts_of(samples: Samples, choice: DesignChoice) -> Contrasts:
         for title in _ADJUSTED_BY_DEFAULT:
             model.try_adjusting_for(title)
     whole = model.design(model.covariates)
+    if not whole.n_tested:
+        raise SettingError(f"{model.name} cannot be tested, as a combination of its levels has no sample. {_NO_TERM}")
     designs = [whole, *model.single_contrasts(whole)] if whole.n_tested > 1 else [whole]
     record = DesignRecord(
         variable=model.name,
@@ -105,6 +108,8 @@ class _Model:
         if after.n_tested < before.n_tested and (len(self._variables) == 1 or not after.n_tested):
             raise SettingError(f"{name} cannot be told from {self.name} in these samples. Leave it out of the design.")
         if before.has_replicates and not after.has_replicates:
+            if len(self._variables) > 1 and name in self.name.split(":"):
+                raise SettingError(f"{self.name} leaves no replicates to measure variation by. {_NO_TERM}")
             raise SettingError(f"With {name}, no replicates are left to measure variation by. Use fewer covariates.")
         self.covariates[name] = columns
 
@@ -130,9 +135,7 @@ class _Model:
         """The test of all tested columns that these covariates leave estimable."""
         n = len(self._samples)
         tested, adjusting = _matrix(self._tested, n), np.hstack([np.empty((n, 0)), *covariates.values()])
-        within = tested - _group_means(tested, self._individuals)[self._individuals]
-        is_blocked = np.sum(within**2) >= _LEAST_SHARE_WITHIN * np.sum((tested - tested.mean(axis=0)) ** 2)
-        is_blocked |= len(self._variables) > 1 and np.abs(within).max() > 1e-9
+        is_blocked = self._individuals_are_blocks(tested)
         # Samples of one individual are not replicates of each other.
         distinctions = np.column_stack([self._individuals, tested, *([adjusting] if is_blocked else [])])
         members = _numbered([tuple(row) for row in distinctions])
@@ -149,13 +152,26 @@ class _Model:
         found = replace(found, is_interaction=len(self._variables) > 1)
         return replace(found, sides=self._sides(found, 1)) if len(self._tested) == 1 else found
 
+    def _individuals_are_blocks(self, tested: np.ndarray) -> bool:
+        within = tested - _group_means(tested, self._individuals)[self._individuals]
+        if len(self._variables) > 1:
+            return rank(within) > 0
+        overall = tested - tested.mean(axis=0)
+        # A group that shares no individual with the others could not be compared with them.
+        return rank(within) == rank(overall) and np.sum(within**2) >= _LEAST_SHARE_WITHIN * np.sum(overall**2)
+
     def single_contrasts(self, whole: Design) -> list[Design]:
-        """Each tested column, with the others as covariates."""
+        """Each tested column, with the others as covariates.
+
+        If an interaction lacks a combination of levels, a column may stand in for one that was dropped. It then does
+        not measure what its name says, and gets no contrast.
+        """
         columns = _group_means(_matrix(self._tested, len(self._samples)), whole.member_of[self._rows])
         kept, names = _independent(whole.nuisance, columns), list(self._tested)
         return [
             replace(whole.single(i), name=names[column], sides=self._sides(whole, column + 1))
             for i, column in enumerate(kept)
+            if len(_independent(whole.nuisance, np.delete(columns, column, axis=1))) < len(kept)
         ]
 
     def _groups(self) -> dict[str, tuple[int, ...]]:
@@ -169,13 +185,17 @@ class _Model:
         return Sides(groups[level], groups[0]) if groups else None
 
     def unused(self) -> list[str]:
-        used = {
-            *self.name.split(":"),
-            self.individual,
-            GROUP,
-            *(t for name in self.covariates for t in name.split(":")),
-        }
+        """Without the group, which may only repeat the roles or the variable."""
+        terms = [self.name, *self.covariates]
+        used = {GROUP, self.individual, *terms, *(title for term in terms for title in term.split(":"))}
         return [title for title in self._samples.titles if title not in used]
+
+    def _leaves_out_group(self, whole: Design) -> bool:
+        """Whether the sheet has groups of its own that the model does not account for."""
+        if all(sample.cell(GROUP) == sample.role for sample in self._samples):
+            return False
+        groups = _group_means(self._factor(GROUP), whole.member_of[self._rows])
+        return bool(_independent(np.hstack([whole.nuisance, whole.tested]), groups))
 
     def confounders(self) -> list[Alert]:
         """Unused columns whose levels alone would explain a tested difference."""
@@ -197,10 +217,12 @@ class _Model:
         elif whole.n_members < len(self._samples):
             words.append(f"with the samples of each {self.individual} taken together")
         elif self.individual:
-            words.append(f"unpaired, as too few of each {self.individual} are sampled twice")
+            words.append(f"unpaired, as the groups share too few values of {self.individual}")
         if self.covariates:
             words.append(f"adjusted for {' and '.join(self.covariates)}")
         unused = [f"{title} ({self._left[title]})" if title in self._left else title for title in self.unused()]
+        if self._leaves_out_group(whole):
+            unused.insert(0, GROUP)
         return f"Design: {', '.join(words)}." + (f" Not adjusted for: {some_of(unused, 10)}." if unused else "")
 
 

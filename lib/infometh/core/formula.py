@@ -1,6 +1,6 @@
 """From the words of --variable, --covariates and --design to columns of a model matrix.
 
-Formulas are R's, as far as + : * and C() go. They are never evaluated, so a column's title may hold anything.
+Formulas are R's, as far as + : * and C() go. They are split at those signs, and never evaluated.
 """
 
 import itertools
@@ -17,7 +17,7 @@ from infometh.core.samples import CONTROL, GROUP, DesignChoice, Samples
 
 INDIVIDUALS = ("pair", "patient", "donor", "subject", "individual")
 # Numbers in these columns are labels.
-_LABELLED = (*INDIVIDUALS, "batch", "sex", "lane", "run", "plate", "flowcell", "replicate")
+_LABELLED = (GROUP, *INDIVIDUALS, "batch", "sex", "lane", "run", "plate", "flowcell", "replicate")
 # What controls and their opposites are commonly called, in letters and digits alone.
 _CONTROL_NAMES = (
     "control",
@@ -59,8 +59,9 @@ class Variable(NamedTuple):
 
 
 def terms_of(choice: DesignChoice) -> list[Term]:
-    """The last is tested. Covariates may be typed with commas between them."""
-    typed = [] if choice.refuses_covariates else ",".join(choice.covariates or ()).split(",")
+    """The last is tested. Covariates may be typed with commas between them, except within backticks."""
+    words = "" if choice.refuses_covariates else ",".join(choice.covariates or ())
+    typed = re.findall(r"(?:`[^`]*`|[^,])+", words)
     named = [(name,) for name in typed if name.strip()]
     if choice.formula and (choice.variable or named):
         raise SettingError("--design names every term itself. Leave out --variable and --covariates.")
@@ -75,14 +76,24 @@ def _parse_formula(formula: str) -> list[Term]:
         if not all(name for factor in factors for name in factor) or "~" in part or len(factors) > 4:
             raise SettingError(f"--design cannot be {formula!r}. Write it as in '~ batch + genotype*time'.")
         for size in range(1, len(factors) + 1):
-            terms += [sum(chosen, ()) for chosen in itertools.combinations(factors, size)]
-    return [term for term in terms if term != ("1",)] or [("1",)]
+            terms += [tuple(dict.fromkeys(sum(chosen, ()))) for chosen in itertools.combinations(factors, size)]
+    # R's words for the intercept make no difference to a contrast.
+    if named := [term for term in terms if term not in (("0",), ("1",))]:
+        return named
+    raise SettingError(f"--design {formula!r} names no column to test. Write it as in '~ batch + group'.")
 
 
 def title_of(typed: str) -> str:
     """The sheet's title for a variable as it was typed, perhaps in C() or backticks."""
     inner = re.fullmatch(r"C\((.*)\)", typed.strip())
     return " ".join((inner[1] if inner else typed).strip().strip("`").casefold().split())
+
+
+def may_be_slope(samples: Samples, typed: str) -> bool:
+    """Whether the column has numbers that neither its title nor C() declares to be labels."""
+    title = title_of(typed)
+    is_labelled = title in _LABELLED or typed.strip().startswith("C(")
+    return not is_labelled and any(_number(sample.cell(title)) is not None for sample in samples)
 
 
 def variable(samples: Samples, typed: str, missing_is_level: bool = False) -> Variable:
@@ -96,7 +107,7 @@ def variable(samples: Samples, typed: str, missing_is_level: bool = False) -> Va
         lacking = some_of(name for name, cell in zip(samples.names, cells, strict=True) if not cell)
         raise InputError(f"The sheet gives no {title} for {lacking}. Fill it in, or remove those rows.")
     numbers = [_number(cell) for cell in cells]
-    if title not in _LABELLED and not typed.strip().startswith("C("):
+    if may_be_slope(samples, typed):
         if None not in numbers:
             return Variable(title, [], np.array(numbers))
         if len(set(numbers)) > 3 and numbers.count(None) < len(cells) / 2:

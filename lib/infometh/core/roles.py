@@ -13,8 +13,8 @@ import numpy as np
 
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError, SettingError, some_of
-from infometh.core.formula import terms_of, title_of, variable
-from infometh.core.samples import CONTROL, GROUP, REFERENCE, TREATMENT, DesignChoice, Samples
+from infometh.core.formula import may_be_slope, terms_of, title_of, variable
+from infometh.core.samples import CONTROL, GROUP, MISSING_CELLS, REFERENCE, TREATMENT, DesignChoice, Samples
 
 
 def with_roles(
@@ -25,11 +25,13 @@ def with_roles(
         raise SettingError(f"--control and --treatment are both {control!r}. Name two different groups.")
     named = {option: label for option, label in (("--control", control), ("--treatment", treatment)) if label}
     labels = [label.casefold() for label in named.values()]
+    # Where the old role stands for the group, it must outlast the new one.
+    samples = Samples(replace(s, columns={GROUP: s.role, **s.columns}) if s.role else s for s in samples)
     references = [s.name for s in samples if s.cell(GROUP).casefold() == REFERENCE and REFERENCE not in labels]
     compared = Samples(replace(sample, role="") for sample in samples if sample.name not in references)
-    term = terms_of(choice)[-1]
-    holding = [typed for typed in term if any(each.cell(title_of(typed)).casefold() in labels for each in compared)]
-    typed = (holding or term)[0]
+    if not compared:
+        raise InputError(f"{path} has only reference samples, and so nothing to compare. Add two other groups.")
+    term, typed = terms_of(choice)[-1], _variable_with(compared, choice, labels)
     if absent := [title for title in map(title_of, term) if not any(each.cell(title) for each in compared)]:
         raise InputError(
             f"{path} has no column {absent[0]}, only {some_of(compared.titles, 12) or 'sample and file'}. "
@@ -37,12 +39,17 @@ def with_roles(
         )
     tested = variable(compared, f"C({title_of(typed)})" if named else typed)
     if not np.ptp(tested.values):
+        way_out = "Add the other samples, or name another column with --variable."
+        if references and tested.title == GROUP:
+            way_out = "Reference samples are not compared: if they are the controls, add --control reference."
         raise InputError(
             f"{path} has only one {tested.title}, {compared[0].cell(tested.title)!r}, and so nothing to compare. "
-            "Add the other samples, or name another column with --variable."
+            + way_out
         )
     if tested.levels:
         keys = [tested.levels[code].casefold() for code in tested.values]
+        if treatment is None:
+            _refuse_missing_group(path, compared, keys, labels)
         _refuse_slips(path, compared, keys, labels)
         for option, label in named.items():
             if label.casefold() not in keys:
@@ -63,10 +70,24 @@ def with_roles(
 
 def naming_levels(samples: Samples, choice: DesignChoice, label: str | None) -> DesignChoice:
     """Numbers are labels if --control or --treatment names one. The choice then says so itself, for later tools."""
-    if not label or choice.formula:
+    if not label:
         return choice
-    tested = variable(samples.having(CONTROL, TREATMENT), choice.variable or GROUP)
-    return choice if tested.levels else choice._replace(variable=f"C({tested.title})")
+    compared = samples.having(CONTROL, TREATMENT)
+    typed = _variable_with(compared, choice, [label.casefold()])
+    if not may_be_slope(compared, typed):
+        return choice
+    title = title_of(typed)
+    if not choice.formula:
+        return choice._replace(variable=f"C({title})")
+    terms = ([f"C({title})" if title_of(each) == title else each for each in term] for term in terms_of(choice))
+    return choice._replace(formula="~ " + " + ".join(map(":".join, terms)))
+
+
+def _variable_with(samples: Samples, choice: DesignChoice, labels: list[str]) -> str:
+    """The variable under test, as typed; of an interaction's, the first that has one of these levels."""
+    term = terms_of(choice)[-1]
+    holding = (typed for typed in term if any(each.cell(title_of(typed)).casefold() in labels for each in samples))
+    return next(holding, term[0])
 
 
 def side_labels(samples: Samples, choice: DesignChoice) -> tuple[str, str]:
@@ -78,6 +99,16 @@ def side_labels(samples: Samples, choice: DesignChoice) -> tuple[str, str]:
     if not tested.levels:
         return f"lower {tested.title}", f"higher {tested.title}"
     return tested.levels[0], tested.levels[1] if len(tested.levels) == 2 else f"other than {tested.levels[0]}"
+
+
+def _refuse_missing_group(path: PathLike, samples: Samples, keys: list[str], named: list[str]) -> None:
+    """Beside two other groups, NA more likely means that the group is not known."""
+    lacking = [name for name, key in zip(samples.names, keys, strict=True) if key in MISSING_CELLS and key not in named]
+    if lacking and len(set(keys)) > 2:
+        raise InputError(
+            f"{path} gives NA as the group of {some_of(lacking)}. Fill it in, remove those rows or, if that is a "
+            "group, give it another name."
+        )
 
 
 def _refuse_slips(path: PathLike, samples: Samples, keys: list[str], named: list[str]) -> None:

@@ -9,6 +9,7 @@ from infometh.core.arguments import PathLike
 # Methyl-IT measures both groups against reference samples, and classifies external ones.
 CONTROL, TREATMENT, REFERENCE, EXTERNAL = "control", "treatment", "reference", "external"
 GROUP = "group"
+MISSING_CELLS = ("na", "n/a", "#n/a", "nan")
 
 
 class DesignChoice(NamedTuple):

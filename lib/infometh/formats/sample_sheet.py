@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError, some_of
 from infometh.core.roles import with_roles
-from infometh.core.samples import CONTROL, REFERENCE, TREATMENT, DesignChoice, Sample, Samples
+from infometh.core.samples import CONTROL, MISSING_CELLS, REFERENCE, TREATMENT, DesignChoice, Sample, Samples
 from infometh.formats.files import WORKBOOK_MAGIC, first_bytes
 from infometh.formats.text import Header, TextTable, plain_title
 
@@ -20,7 +20,6 @@ _TITLES = {
     "pair": "pair pairid",
 }
 _REQUIRED = ("sample", "group", "file")
-_MISSING = ("na", "n/a", "#n/a", "nan")
 _BY_GROUP = DesignChoice()
 
 
@@ -78,7 +77,10 @@ def read_sheet(
 
 
 def with_columns(samples: Samples, sheet: PathLike | Samples | None) -> Samples:
-    """The samples with the cells of their rows in a sheet, which needs no column but `sample`."""
+    """The samples with the cells of their rows in a sheet, which needs no column but `sample`.
+
+    They keep the columns that the sheet lacks, such as the pairs of a diff table.
+    """
     if sheet is None:
         return samples
     path = "The sheet" if isinstance(sheet, Samples) else sheet
@@ -86,7 +88,9 @@ def with_columns(samples: Samples, sheet: PathLike | Samples | None) -> Samples:
     columns = {sample.name: sample.columns for sample in listed}
     if absent := [name for name in samples.names if name not in columns]:
         raise InputError(f"{path} has no row for {some_of(absent)}, only {some_of(columns)}. Use the same names.")
-    described = Samples(replace(sample, columns=columns[sample.name]) for sample in samples)
+    given = {title for own in columns.values() for title in own}
+    kept = {each.name: {title: cell for title, cell in each.columns.items() if title not in given} for each in samples}
+    described = Samples(replace(each, columns={**kept[each.name], **columns[each.name]}) for each in samples)
     _pairs(path, described)
     return described
 
@@ -158,7 +162,8 @@ def _merged_cells(path: PathLike, lanes: list[_Row]) -> dict[str, str]:
     for title in lanes[0].columns:
         is_label = title in ("group", "pair")
         cells = {row.columns[title].casefold(): row.columns[title] for row in reversed(lanes)}
-        values = [cell for key, cell in sorted(cells.items()) if cell and (title == "group" or key not in _MISSING)]
+        missing = ("",) if title == "group" else ("", *MISSING_CELLS)  # a group may really be called NA
+        values = [cell for key, cell in sorted(cells.items()) if key not in missing]
         if is_label and len(values) > 1:
             raise InputError(
                 f"{path}, line {lanes[-1].line}, puts {lanes[0].sample} in a second group or pair. A repeated name "

@@ -80,7 +80,6 @@ class Search:
 
     def __init__(self, tests: list[WindowTest], e_values: _EValues, regions: Sequence[Regions], fdr: float) -> None:
         self.design, self.tests, self.n_tests = tests[0].design, tests, e_values.n_tests
-        self.e = e_values
         log_expected = np.concatenate([own.log_expected for own in regions])
         order = np.argsort(log_expected, kind="stable")
         self._ascending = log_expected[order]

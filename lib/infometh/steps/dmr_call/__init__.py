@@ -14,7 +14,7 @@ from infometh.formats.genome.gene_columns import gene_columns
 from infometh.formats.outputs import Outputs
 from infometh.formats.tables.header import Header, history
 from infometh.formats.tables.table import TableWriter
-from infometh.steps.dmr_call.default_method import default_dmrs
+from infometh.steps.dmr_call.default_method import default_dmrs, goes_by_units
 from infometh.steps.dmr_call.description import DIRECTIONS, EXTENTS, KINDS
 from infometh.steps.dmr_call.published_method import published_dmrs
 from infometh.steps.study import Study, open_study
@@ -28,7 +28,10 @@ def run(settings: DmrCall) -> Outcome:
         data = stack.enter_context(open_study(settings, outputs, settings.output, settings.method))
         settings, source = settings.under("default" if isinstance(data, Study) else "published"), data.header
         annotation = read_genes(settings.genes, source.contigs) if settings.genes else None
+        recorded = settings.recorded()
         if isinstance(data, Study):
+            if all(goes_by_units(each, settings) for each in data.sources):
+                recorded["bandwidth"] = None
             columns, found = default_dmrs(data, settings, outputs)
             header.labels |= data.labels() | {"extent": list(EXTENTS)}
         else:
@@ -40,7 +43,7 @@ def run(settings: DmrCall) -> Outcome:
             found.warnings += annotation.warnings
         counts = {kind: int((columns["kind"] == code).sum()) for code, kind in enumerate(KINDS)}
         header.samples, header.sheet, header.contigs = source.samples, source.sheet, source.contigs
-        header.steps, header.warnings = history("dmr-call", settings.recorded(), [source]), found.warnings
+        header.steps, header.warnings = history("dmr-call", recorded, [source]), found.warnings
         header.details = {**DmrDetails(method=settings.method, fdr=settings.fdr, counts=counts), **found.facts}
         writer.write(columns)
         if bed:

@@ -9,13 +9,14 @@ from infometh.commands.dmr_call import BANDWIDTHS, MIN_DIFFERENCES, DmrCall
 from infometh.core.columns import Columns, concatenate, n_rows, take
 from infometh.core.design import Design
 from infometh.core.details import DmrDetails, Family, SelfCheck
-from infometh.core.errors import counted
+from infometh.core.errors import counted, some_of
 from infometh.core.outcome import Alert, Outcome
 from infometh.formats.outputs import Outputs
+from infometh.formats.sample_sheet import unique_id
 from infometh.formats.tables.diff import COLUMN_OF
 from infometh.formats.tracks import TrackWriter
 from infometh.inference.search import Search, SearchSettings
-from infometh.inference.windows import Width
+from infometh.inference.windows import FEWEST_SITES, Width
 from infometh.steps.dmr_call.description import BLOCK, FOCUS
 from infometh.steps.dmr_call.one_context import Found, find_dmrs
 from infometh.steps.study import Study
@@ -27,8 +28,13 @@ _COUNT_WIDTHS = (4, 8, 12, 16, 24, 32, 64, 128, 512, 2048)
 _LEARNING_ROWS = 6_000_000
 
 
+def goes_by_units(source: Source, settings: DmrCall) -> bool:
+    """Whether windows hold a number of units, so that the bandwidths are not used."""
+    return source.measured_from == "counts" and tuple(settings.bandwidth) == BANDWIDTHS.default
+
+
 def search_settings(source: Source, settings: DmrCall) -> SearchSettings:
-    by_units = source.measured_from == "counts" and tuple(settings.bandwidth) == BANDWIDTHS.default
+    by_units = goes_by_units(source, settings)
     widths = [Width(size, by_units) for size in (_COUNT_WIDTHS if by_units else settings.bandwidth)]
     least = settings.min_difference
     if least is None:
@@ -41,6 +47,8 @@ def default_dmrs(study: Study, settings: DmrCall, outputs: Outputs) -> tuple[Col
     designs, contigs = study.contrasts.designs, study.header.contigs
     halves = designs[0].self_check() if study.sources[0].measured_from == "reads" else None
     tables, families, variation, check = [], [], [], None
+    untested: list[str] = []
+    track_labels: set[str] = set()
     for context, source in enumerate(study.sources):
         checked = [halves] if halves and not context else []
         found = find_dmrs(source, designs + checked, search_settings(source, settings), settings.progress)
@@ -51,12 +59,11 @@ def default_dmrs(study: Study, settings: DmrCall, outputs: Outputs) -> tuple[Col
             codes = {"context": np.full(n_rows(rows), context), "contrast": np.full(n_rows(rows), contrast)}
             tables.append(_in_order(rows | codes))
             families.append(_family(source.context, search.design, rows))
+            if not search.n_tests.any():
+                untested.append(f"{search.design.name} in {source.context}")
             if settings.tracks:
-                label = (
-                    "score"
-                    if len(study.sources) == len(designs) == 1
-                    else f"score-{source.context}-{search.design.name}"
-                )
+                is_alone = len(study.sources) == len(designs) == 1
+                label = unique_id("score" if is_alone else f"score-{source.context}-{search.design.name}", track_labels)
                 _write_track(outputs, settings, label, contigs, take(rows, rows["extent"] != FOCUS))
     dmrs = concatenate(tables)
     dmrs = take(dmrs, np.lexsort((-dmrs["end"], dmrs["start"], dmrs["chrom"])))
@@ -72,6 +79,12 @@ def default_dmrs(study: Study, settings: DmrCall, outputs: Outputs) -> tuple[Col
     }
     notes = [*_family_notes(families), *study.contrasts.notes, *study.notes]
     outcome = Outcome(facts, notes, [*study.contrasts.warnings, *study.warnings])
+    if untested:
+        text = (
+            f"Nothing could be tested for {some_of(untested)}: no window has {FEWEST_SITES} sites at which the groups "
+            "can be compared. Check that the samples cover the same positions, and that --bandwidth is not too small."
+        )
+        outcome.warnings.append(Alert("nothing-tested", text))
     if check and halves:
         outcome.notes.append(f"Self-check: {check['n_dmrs']:,} DMRs within one group ({check['comparison']}).")
         # One sample against one also shows what is private to an individual.

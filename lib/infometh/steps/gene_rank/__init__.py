@@ -43,7 +43,8 @@ def run(settings: GeneRank) -> Outcome:
         n_ranked = int((~np.isnan(columns["rank"][: len(annotation.genes)])).sum())
         if not n_ranked:
             raise InputError(
-                f"No feature of {ranked_file} has enough data to be ranked. Check that it is of this genome."
+                f"No feature of {ranked_file} has enough data to be ranked. Check that it is of this genome, and "
+                "that the groups cover the same positions."
             )
         header.warnings = found.warnings + annotation.warnings
         if regions and genes:

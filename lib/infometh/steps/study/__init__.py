@@ -51,7 +51,11 @@ def open_study(
     """The published method, which alone takes tracks, gets comparisons of pairs of samples."""
     with ExitStack() as stack:
         diff, listed = as_list(settings.diff), Samples()
+        if settings.names and not settings.files:
+            raise SettingError("--names gives the samples of --files. Add those, or leave it out.")
         if not diff:
+            if settings.null or dmml:
+                raise SettingError("--null and --dmml go with JSD tracks, not with a sheet's samples. Leave them out.")
             listed = _listed(settings)
             outputs.spare(listed.files)
             contrasts = _contrasts(listed, settings)
@@ -61,6 +65,8 @@ def open_study(
                 study = Study(Header("diff", listed.names, sheet=listed), contrasts)
                 yield _with_counts(study, listed, settings, stack)
                 return
+            if method == "published" and len(contrasts.designs) > 1:
+                raise SettingError("--method published compares two groups. Name them with --control and --treatment.")
             folder = stack.enter_context(
                 tempfile.TemporaryDirectory(partial_suffix(), ".diff.", scratch_folder(output))
             )
@@ -155,5 +161,7 @@ def _with_counts(study: Study, samples: Samples, settings: StudyReading, stack: 
     known = [source.context for source in study.sources]
     design = study.contrasts.designs[0]
     study.sources += [CountSource(counts, name, design, contigs) for name in counts.contexts if name not in known]
-    study.notes, study.warnings, study.counts = counts.notes, study.warnings + counts.warnings, counts.summary
+    study.notes, study.warnings, study.counts = [*counts.notes], study.warnings + counts.warnings, counts.summary
+    if len(study.sources) == len(known):
+        study.notes.append("The tables of --files have no CHG or CHH, and so added nothing.")
     return study
