@@ -46,6 +46,7 @@ def sheet(tmp_path):
 
 def test_numbered_groups_are_labels():
     assert contrasts(group="1 1 2 2 3 3").names == ["any", "2-1", "3-1"]
+    assert contrasts(group="21 35 35 48 60 72").names == ["group"]
     assert contrasts(group="0 0 10 10").designs[0].span == 1
     assert contrasts(group="ctrl ctrl 1 2 3 3").names == ["any", "1-ctrl", "2-ctrl", "3-ctrl"]
 
