@@ -1,12 +1,14 @@
 """Write the wrappers' forms, commands and outputs from the tools' declarations. `make docs` runs this.
 
-A wrapper can list options in two tokens:
+A wrapper can list options in three tokens:
     @NOT_GENERATED@  it lays them out and passes them itself, or does without them
+    @REQUIRED@       the form demands them, as it does not offer what the tool takes in their place
     @CONDITIONALS@   they hide the options that depend on them. This renames fields, so never add one to a released form
 """
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
@@ -25,6 +27,7 @@ DATATYPES = {
     "parquet": "parquet",
     "tsv": "tabular",
     "rnk": "tabular",
+    "bed": "bed",
     "gz": "tabular.gz",
     "html": "html",
     "json": "json",
@@ -32,7 +35,7 @@ DATATYPES = {
 _INDENT = "    "
 
 # What a text field takes besides letters and digits. No quote may reach the shell, and no word of a list start with -.
-_IN_TEXT, _IN_WORDS = "_.,:;()/+% -", "_.:|+,-"
+_IN_TEXT, _IN_WORDS = "_.,:;()/+%~* -", "_.:|+,-"
 _WORD = {int: "[0-9]+", float: r"-?[0-9]+(\.[0-9]+)?", str: f"[A-Za-z0-9][A-Za-z0-9{_IN_WORDS}]*"}
 
 
@@ -43,7 +46,8 @@ class Form:
         self.name = command.tool.replace("-", "_")
         self.inputs = Element("xml", name=f"{self.name}_inputs")
         self.outputs = Element("xml", name=f"{self.name}_outputs")
-        self._options = command.options
+        required = {name: replace(command.options[name], is_needed=True) for name in self._listed("@REQUIRED@")}
+        self._options = command.options | required
         self._conditionals = self._listed("@CONDITIONALS@")
         self._links: list[str] = []
         self._variables: dict[str, str] = {}
@@ -89,7 +93,7 @@ class Form:
             return _arguments(option, variable)
         self._links.append(f"$link('{option.name}', {variable})")
         if f"{option.name}_names" in self._options:
-            return [f"$linked_samples('{option.name}')"]
+            return [f"$linked_samples('{option.name}', '{option.flag}-names')"]
         return [f"$linked('{_flag(option)}', '{option.name}')"]
 
     def _place(self, option: Option) -> tuple[Element, str]:

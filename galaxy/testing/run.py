@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,10 @@ SECONDS_PER_COMMAND = 1200
 SIDE_BY_SIDE = 4
 # For each workflow, methyl-run's branch and the files that its outputs must equal.
 COMPARED = {
-    "reads-to-dmrs": ("ising", {"dmrs": "dmrs.tsv", "ranked_genes": "genes.tsv", "differences": "diff.parquet"}),
+    "reads-to-dmrs": (
+        "ising",
+        {"dmrs": "dmrs.tsv", "dmrs_bed": "dmrs.bed", "ranked_genes": "genes.tsv", "differences": "diff.parquet"},
+    ),
     "counts-to-dmgs": ("methyl-it", {"dimps": "dimps.tsv.gz", "dmgs": "dmgs.tsv", "dimp_density": "dimp_density.tsv"}),
 }
 
@@ -63,7 +66,10 @@ class Checks:
         return f"{len(tests)} tests on Galaxy"
 
     def test_workflow(self, server: Server, name: str) -> str:
-        tests = self._test(server, [self.copy / f"workflows/{name}.gxwf.yml"])
+        workflow = self.copy / f"workflows/{name}.gxwf.yml"
+        # The test data is a plant's. A job cannot choose several contexts, as planemo takes any list for a collection.
+        workflow.write_text(workflow.read_text().replace("default: CG\n", "default: [CG, CHG, CHH]\n"))
+        tests = self._test(server, [workflow])
         cases = yaml.safe_load((self.copy / f"workflows/{name}.gxwf-tests.yml").read_text())
         assert len(tests) == len(cases), "tests were skipped"
         branch, files = COMPARED[name]
@@ -128,10 +134,10 @@ def main(scratch: Path) -> int:
     wrappers = [file for file in sorted(checks.wrappers.glob("*.xml")) if "<tool " in file.read_text()]
     pool = ThreadPoolExecutor(SIDE_BY_SIDE)
     # These two pass the time while Galaxy starts.
-    pool.submit(checks.report, "lint", checks.lint)
+    lint = pool.submit(checks.report, "lint", checks.lint)
     test_data = pool.submit(checks.report, "test data", checks.refresh_test_data)
     with serve(scratch / "galaxy", wrappers, checks.installation.executables, scratch / "server") as server:
-        test_data.result()
+        wait([lint, test_data])
         for name in COMPARED:
             pool.submit(checks.report, name, partial(checks.test_workflow, server, name))
         for share in (wrappers[first::3] for first in range(3)):

@@ -81,6 +81,7 @@
       path: ../tools/infometh/test-data/genes.gff3
       filetype: gff3
     paired: true
+    contexts: CG
   outputs:
     dmrs:
       asserts:

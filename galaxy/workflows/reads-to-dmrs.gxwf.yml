@@ -32,9 +32,16 @@ inputs:
     type: boolean
     default: false
     doc: Whether the first elements of both collections come from one individual, and so on.
+  contexts:
+    type: [string]
+    default: CG
+    restrictOnConnections: true
+    doc: The contexts in which to look for DMRs. CG is enough for mammals; for a plant choose all three.
 outputs:
   dmrs:
     outputSource: find_dmrs/dmrs
+  dmrs_bed:
+    outputSource: find_dmrs/bed
   ranked_genes:
     outputSource: rank_genes/ranks
   report:
@@ -43,6 +50,10 @@ outputs:
     outputSource: describe_control/units
   treatment_levels:
     outputSource: describe_treatment/units
+  control_counts:
+    outputSource: call_control/counts
+  treatment_counts:
+    outputSource: call_treatment/counts
   differences:
     outputSource: compare/diff
 steps:
@@ -62,7 +73,9 @@ steps:
     state:
       genome_source: {source: history}
       group: control
+      extras: [counts]
     in:
+      context: contexts
       reads: control
       genome_source|genome: genome
       cpg_index: list_cpgs/index
@@ -85,7 +98,9 @@ steps:
     state:
       genome_source: {source: history}
       group: treatment
+      extras: [counts]
     in:
+      context: contexts
       reads: treatment
       genome_source|genome: genome
       cpg_index: list_cpgs/index
@@ -114,8 +129,14 @@ steps:
     tool_id: infometh_dmr_call
     tool_version: 0.1.0+galaxy0
     state:
-      comparisons: {source: table}
+      comparisons:
+        source: table
+        counts:
+          - {group: control, files: {$link: call_control/counts}}
+          - {group: treatment, files: {$link: call_treatment/counts}}
+      extras: [bed]
     in:
+      context: contexts
       comparisons|diff: compare/diff
       genes: genes
   rank_genes:

@@ -1,28 +1,29 @@
 """What a module takes and makes, as the templates need it. All of it follows from the tool's declaration."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from infometh.commands.base.command import Command
 from infometh.commands.base.option import Option
 
 # Nextflow passes inputs by position, so those of a released module cannot change. A bracket is a channel, and
-# NAME=OPTION renames an option. A module that is not listed has a channel for each input file.
+# NAME=OPTION renames an option. NAME! is required, as the module has no channel for what the tool takes in its place.
+# A module that is not listed has a channel for each input file.
 RELEASED = {
     "cpg-scan": "(fasta=genome) (masks=mask)",
     "call-methylation": "(sample reads) (fasta=genome) (index=cpg_index) contexts=context counts patterns",
     "ising-fit": "(sample calls) method",
     "gu-stats": "(model) tracks",
     "jsd-diff": "(treatment=test control=reference) paired method tracks",
-    "dmr-call": "(diff) (genes) method fdr tracks",
-    "gene-rank": "(diff) (genes) method",
+    "dmr-call": "(diff!) (genes) method fdr tracks",
+    "gene-rank": "(diff!) (genes) method",
     "hellinger-weibull": "(control control_names treatment treatment_names reference reference_names) (fasta=genome) "
     "contexts=context method",
     "dimp-roc": "(signal) method fdr confirmed",
     "dmg-glm": "(dimps) (genes) method fdr",
-    "site-test": "(control control_names treatment treatment_names) (fasta=genome) significant_only contexts=context "
-    "method fdr",
+    "site-test": "(control! control_names treatment! treatment_names) (fasta=genome) significant_only "
+    "contexts=context method fdr",
     "dimp-profile": "(dimps) (genes=features) (fasta=genome)",
     "net-enrich": "(genes) (network) (sets) method fdr",
     "methyl-sim": "()",
@@ -30,7 +31,7 @@ RELEASED = {
 }
 ALWAYS_WRITTEN = {"multiqc"}
 
-# Resources go by what a tool reads first. Whatever is not listed holds all samples at once.
+# Resources go by a module's first input file. Whatever is not listed holds all samples at once.
 LABELS = {"": "single", "fasta": "single", "gene-list": "single", "dimps": "low", "reads": "medium", "calls": "medium"}
 # Terms of the EDAM ontology, by what an option reads or by the ending of what it writes.
 EDAM = {
@@ -173,7 +174,7 @@ class Module:
 
     @property
     def label(self) -> str:
-        first = next(iter(self._options.values()))
+        first = next((item.option for item in self.inputs if item.is_file), Option("", ""))
         is_one_model = first.reads == "model" and not first.takes_many
         return f"process_{'low' if is_one_model else LABELS.get(first.reads, 'high')}"
 
@@ -186,7 +187,10 @@ class Module:
     def _inputs(self, names: str) -> list[Input]:
         inputs = []
         for text in names.split():
-            name, option = text.partition("=")[0], self._options[text.rpartition("=")[2]]
+            words = text.removesuffix("!").split("=")
+            name, option = words[0], self._options[words[-1]]
+            if text.endswith("!"):
+                option = replace(option, is_needed=True)
             name = f"write_{name}" if option.writes else f"{name}_" if name in GROOVY_WORDS else name
             inputs.append(Input(name, option))
         return inputs

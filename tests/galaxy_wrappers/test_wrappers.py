@@ -35,7 +35,7 @@ each_tool = pytest.mark.parametrize("tool", TOOLS)
 @each_tool
 def test_a_full_form_passes_every_option(tool):
     wrapper, passed = load(tool), set()
-    for case in (0, 1):
+    for case in range(3):
         program, *words = arguments(wrapper, fullest(case))
         assert program == tool
         passed |= set(parse(tool, words))
@@ -69,13 +69,15 @@ def test_no_text_field_lets_a_quote_or_an_option_through(tool):
             assert not any(re.match(pattern, text) for text in ("--summary", "a --summary", "1 --summary"))
 
 
-def run_with_bash(tool, folder, **values):
+def run_with_bash(tool, folder, start_from="table", **values):
     """The settings that the tool gets once bash has run the wrapper's command."""
     stand_in = folder / tool
     folder.mkdir()
     stand_in.write_text('#!/bin/sh\nprintf "%s\\0" "$@"\n')
     stand_in.chmod(0o755)
-    line = command(load(tool), lambda param: values.get(name_of(param), least(param)))
+    wrapper = load(tool)
+    source = wrapper.find("inputs/conditional[@name='comparisons']/param")
+    line = command(wrapper, lambda param: start_from if param is source else values.get(name_of(param), least(param)))
     environment = {"PATH": f"{folder}{os.pathsep}{os.defpath}"}
     words = subprocess.run(["bash", "-c", line], cwd=folder, env=environment, capture_output=True, check=True).stdout
     assert not (folder / "x").exists()
@@ -91,6 +93,36 @@ def test_awkward_names_of_count_tables_become_safe_and_distinct(tool, tmp_path):
     assert len(set(names)) == 2 * len(AWKWARD)
     assert all(re.fullmatch(r"\w[\w. -]*", name, re.ASCII) for name in names)
     assert all((tmp_path / "job" / path).is_symlink() for path in settings.control + settings.treatment)
+
+
+@pytest.mark.parametrize("tool", ["dmr-call", "gene-rank"])
+def test_datasets_name_the_samples_of_a_sheet(tool, tmp_path):
+    datasets = [Dataset(name) for name in ("leaf 1.cov.gz", "differences", "it's")]
+    settings = run_with_bash(tool, tmp_path / "job", files=datasets, start_from="counts")
+    assert settings.names[:2] == ["leaf 1", "differences"]
+    assert settings.files == [f"files/{name}" for name in settings.names]
+    assert all((tmp_path / "job" / path).is_symlink() for path in settings.files)
+    assert settings.samples and not getattr(settings, "diff", None)
+
+
+@pytest.mark.parametrize("group", ["", "leaf", "control"])
+def test_count_tables_beside_the_differences_are_named_as_call_methylation_names_their_samples(group, tmp_path):
+    called = run_with_bash("call-methylation", tmp_path / "call", reads=Dataset("leaf;1"), group=group)
+    assert run_with_bash("dmr-call", tmp_path / "test", files=[Dataset("leaf;1")], group=group).names == [called.sample]
+
+
+@pytest.mark.parametrize("tool", ["dmr-call", "gene-rank", "site-test", "dmg-glm"])
+def test_a_formula_reaches_the_tool_as_typed(tool, tmp_path):
+    formula = "~ C(batch) + cell type * time + age:sex"
+    field = load(tool).find("inputs//param[@argument='--design']")
+    assert re.match(field.findtext("validator"), formula)
+    assert set(re.findall(r"\W", formula)) <= {item.get("value") for item in field.findall("sanitizer/valid/add")}
+    assert run_with_bash(tool, tmp_path / "job", design=formula).design == formula
+
+
+def test_site_test_cannot_be_left_to_open_the_paths_in_a_sheet(tmp_path):
+    settings = run_with_bash("site-test", tmp_path / "job", samples=Dataset("sheet"))
+    assert settings.samples and settings.control and settings.treatment
 
 
 def test_awkward_names_stay_distinct_in_jobs_that_know_nothing_of_each_other(tmp_path):

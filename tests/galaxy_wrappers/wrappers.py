@@ -91,14 +91,14 @@ def least(param):
 
 
 def fullest(case):
-    """Every field is filled in, and each switch is at its first or second `case`."""
+    """Every field is filled in, and each switch is at its choice number `case`, or else its last."""
 
     def value_of(param):
         kind, choices = param.get("type"), [option.get("value") for option in param.findall("option")]
         if kind == "data" or param.find("options") is not None:
             return [Dataset(name_of(param))] if param.get("multiple") == "true" else Dataset(name_of(param))
         if kind == "select":
-            return ",".join(choices) if param.get("multiple") == "true" else choices[case]
+            return ",".join(choices) if param.get("multiple") == "true" else choices[: case + 1][-1]
         return {"boolean": param.get("truevalue"), "text": "7"}.get(kind, param.get("max", "7"))
 
     return value_of

@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from infometh import read_table
 from platforms.support import PIPELINE, PROJECT, SMALL_STUDY, assert_same_tables, run, tables_in
 
 pytestmark = pytest.mark.skipif(
@@ -53,7 +54,7 @@ def compare(tmp_path, nextflow, run_tool):
         with contextlib.chdir(tmp_path / "expected"):
             run_tool("methyl-run", sheet, *options, *(f"--set={text}" for text in settings), "-o", ".")
         assert_same_tables(tmp_path / "out", tmp_path / "expected")
-        for name in tables_in(tmp_path / "out"):
+        for name in tables_in(tmp_path / "out") | {path.name for path in tmp_path.glob("expected/*.bed")}:
             assert (tmp_path / "out" / name).read_bytes() == (tmp_path / "expected" / name).read_bytes(), name
         return printed
 
@@ -123,6 +124,41 @@ def test_set_reaches_every_tool_that_needs_it_and_the_sheets_columns_reach_the_t
     assert '"age":"43"' in (tmp_path / "out/sites.tsv").read_text()
 
 
+def describe(study, ending, **columns):
+    """A sheet of the controls and then the treatment samples, with the words of each column as its cells."""
+    files = sorted(path.name for path in study.glob(f"*.{ending}"))
+    cells = [[file.partition(".")[0] for file in files], files, *map(str.split, columns.values())]
+    rows = [["sample", "file", *columns], *zip(*cells, strict=True)]
+    (study / "own.csv").write_text("".join(",".join(row) + "\n" for row in rows))
+    return study / "own.csv"
+
+
+def test_counts_of_three_groups_with_covariates(simulate, compare, tmp_path):
+    study = simulate("--write", "counts", "--controls", 3, "--treatments", 6)
+    columns = {"group": "sham " * 3 + "low high " * 3, "age": "31 58 44 52 35 29 61 47 40", "site": "a b c " * 3}
+    sheet = describe(study, "CX_report.txt.gz", **columns)
+    options = "--control", "sham", "--covariates", "age,site", "--context", "CG"
+    compare(sheet, *annotated(study), *options, settings=["site-test"])
+    assert set(read_table(tmp_path / "out/dmrs.tsv")["contrast"]) == {"any", "low-sham", "high-sham"}
+    for name in ("dmrs.tsv", "genes.tsv", "sites.tsv"):
+        assert "adjusted for age and site" in (tmp_path / "out" / name).read_text()
+
+
+def test_a_formula_on_a_sheet_without_groups(simulate, compare, tmp_path):
+    study = simulate("--write", "calls", "--controls", 6, "--treatments", 2)
+    sheet = describe(study, "calls.parquet", genotype="wt " * 4 + "ko " * 4, time="early early late late " * 2)
+    compare(sheet, "--design", "~ genotype*time")
+    assert set(read_table(tmp_path / "out/dmrs.tsv")["contrast"]) == {"genotype:time"}
+
+
+def test_a_slope_in_every_context_of_a_plant_from_reads(simulate, compare, tmp_path):
+    study = simulate("--organism", "plant", "--write", "reads")
+    compare(describe(study, "bam", dose="0 1 9 10"), *annotated(study, "genes.gff3"), "--variable", "dose")
+    dmrs = read_table(tmp_path / "out/dmrs.tsv")
+    assert set(dmrs["contrast"]) == {"dose"}
+    assert set(dmrs["context"]) == {"CG", "CHG", "CHH"}
+
+
 def test_one_against_one_without_genes(simulate, compare, tmp_path):
     study = simulate("--controls", 1, "--treatments", 1, "--organism", "plant", "--write", "reads")
     compare(study / "samples.csv", "--genome", study / "genome.fa", "--context", "CHG")
@@ -153,7 +189,7 @@ def test_names_and_paths_stay_text(simulate, compare, tmp_path):
 
 def test_stub(nextflow, tmp_path):
     nextflow("-profile", "test", "-stub")
-    for name in ("report.html", "dmrs.tsv", "genes.tsv", "dmgs.tsv", "samples/control1.model.parquet"):
+    for name in ("report.html", "dmrs.tsv", "dmrs.bed", "genes.tsv", "dmgs.tsv", "samples/control1.model.parquet"):
         assert (tmp_path / "out" / name).stat().st_size == 0
 
 

@@ -9,7 +9,7 @@ import yaml
 from write_modules import MODULES
 
 from infometh.version import __version__
-from platforms.support import PIPELINE
+from platforms.support import PIPELINE, PROJECT
 
 RELEASED = json.loads(Path(__file__).with_name("modules_0.1.0.json").read_text())
 SCRIPTS = sorted(PIPELINE.rglob("*.nf"))
@@ -52,6 +52,13 @@ def test_pipelines_written_for_0_1_0_can_call_a_module(folder):
     inputs, outputs = RELEASED[folder]
     assert [" ".join(re.findall(r"(?:val|path)[( ](\w+)", line)) for line in section(text, "input")] == inputs
     assert re.findall(r"(?:path\('(.*?)'\), )?emit: (\w+)", text)[: len(outputs)] == list(map(tuple, outputs))
+
+
+def test_the_manual_has_the_resources_of_each_process():
+    rows = re.findall(r"^\| (.*) \| 4 \| (\d) GB \|", (PROJECT / "docs/nextflow.md").read_text(), re.M)
+    promised = {tool: gigabytes for tools, gigabytes in rows for tool in tools.split(", ")}
+    with_four_cpus = {"process_medium": "2", "process_high": "4"}
+    assert promised == {each.tool: with_four_cpus[each.label] for each in MODULES if each.label in with_four_cpus}
 
 
 @each_module

@@ -10,10 +10,7 @@
     <command detect_errors="exit_code"><![CDATA[
         @NAMES@
         $link('reads', [$reads] + list($lanes))
-        #set $name = str($sample) if $sample else $link_names['reads'][0]
-        #if $group and not $name.lower().startswith(str($group).lower())
-            #set $name = '%s_%s' % ($group, $name)
-        #end if
+        #set $name = $in_group(str($sample) if $sample else $link_names['reads'][0], $group or '')
         @CALL_METHYLATION_COMMAND@
         --sample='$name'
         $linked('', 'reads')

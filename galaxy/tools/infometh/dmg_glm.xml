@@ -34,8 +34,12 @@
     <help><![CDATA[
 **What it does**
 
-Counts the DIMPs of each gene in each sample, and tests whether treatment and control differ. The genes that do are
+Counts the DIMPs of each gene in each sample, and tests whether the groups differ. The genes that do are
 differentially methylated genes (DMGs). The test needs replicates; without them you get counts and directions only.
+
+@DESIGN_HELP@
+
+The sheet is the one that **hellinger-weibull** was given, under *Advanced options*.
 
 **Output**
 

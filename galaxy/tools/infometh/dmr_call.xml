@@ -1,8 +1,8 @@
 <tool id="infometh_dmr_call" name="infometh dmr-call" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
-    <description>finds differentially methylated regions</description>
+    <description>finds differentially methylated regions, from counts or reads</description>
     <macros>
         <import>macros.xml</import>
-        <token name="@NOT_GENERATED@">diff null</token>
+        <token name="@NOT_GENERATED@">diff samples files names null</token>
         <token name="@CONDITIONALS@">method</token>
     </macros>
     <expand macro="topics"/>
@@ -12,8 +12,7 @@
         @NAMES@
         @LINK_COMPARISONS@
         @DMR_CALL_COMMAND@
-        $linked('', 'differences')
-        $linked('--null', 'null')
+        @PASS_COMPARISONS@
     ]]></command>
     <inputs>
         <expand macro="comparisons"/>
@@ -40,6 +39,39 @@
                 </assert_contents>
             </output>
         </test>
+        <test expect_num_outputs="2">
+            <expand macro="test_sheet_of_counts"/>
+            <section name="design">
+                <param name="variable" value="genotype"/>
+                <param name="control" value="+/+"/>
+            </section>
+            <param name="extras" value="bed"/>
+            <output name="dmrs" ftype="tabular">
+                <assert_contents>
+                    <has_text text="2 -/- against 2 +/+"/>
+                    <has_text_matching expression="chr1.*CHG"/>
+                </assert_contents>
+            </output>
+            <output name="bed" ftype="bed">
+                <assert_contents>
+                    <has_n_columns n="9"/>
+                    <has_text text="CHG_"/>
+                </assert_contents>
+            </output>
+        </test>
+        <test expect_num_outputs="1">
+            <expand macro="test_sheet_of_counts"/>
+            <param name="context" value="CG"/>
+            <section name="design">
+                <param name="design" value="~ genotype*time"/>
+            </section>
+            <output name="dmrs" ftype="tabular">
+                <assert_contents>
+                    <has_text text="~ genotype*time"/>
+                    <has_text text="the interaction genotype:time"/>
+                </assert_contents>
+            </output>
+        </test>
     </tests>
     <help><![CDATA[
 **What it does**
@@ -48,15 +80,21 @@ Finds differentially methylated regions (DMRs), from single promoters to large b
 entropy, or of both. The default method allows for sequencing depth and for the variation between replicates. With one
 sample per group that variation cannot be measured, so a DMR may be a difference between two individuals.
 
+@STUDY_HELP@
+
+@DESIGN_HELP@
+
 **Output**
 
-A row for each DMR.
+A row for each DMR. *Further outputs* has the same regions as BED, for genome browsers.
 
 =========== ======================================================================
 Column      Meaning
 =========== ======================================================================
+context     CG, CHG or CHH
+contrast    What was tested, such as treatment-control, any or age
 q_value     The false discovery rate at which the region is reported
-dmml, dnme  Change in mean level and in entropy, treatment minus control
+dmml, dnme  Change in mean level and in entropy: the adjusted difference, or slope
 kind        What changed: mean, entropy, both, or the shape of the distribution
 direction   hyper for a gain, hypo for a loss
 genes       Genes that overlap the region, if an annotation was given

@@ -2,7 +2,7 @@
     <description>ranks genes by their change in methylation</description>
     <macros>
         <import>macros.xml</import>
-        <token name="@NOT_GENERATED@">diff null dmml</token>
+        <token name="@NOT_GENERATED@">diff samples files names null dmml</token>
         <token name="@CONDITIONALS@">method</token>
     </macros>
     <expand macro="topics"/>
@@ -13,8 +13,7 @@
         @LINK_COMPARISONS@
         $link('dmml', $comparisons.dmml if $has_tracks else [])
         @GENE_RANK_COMMAND@
-        $linked('', 'differences')
-        $linked('--null', 'null')
+        @PASS_COMPARISONS@
         $linked('--dmml', 'dmml')
     ]]></command>
     <inputs>
@@ -57,19 +56,36 @@
                 </assert_contents>
             </output>
         </test>
+        <test expect_num_outputs="1">
+            <expand macro="test_sheet_of_counts"/>
+            <param name="genes" value="genes.gff3" ftype="gff3"/>
+            <section name="design">
+                <param name="covariates" value="time"/>
+            </section>
+            <output name="ranks" ftype="tabular">
+                <assert_contents>
+                    <has_text text="adjusted for time"/>
+                    <has_text_matching expression="SIM1G[0-9]+.1.*CHH"/>
+                </assert_contents>
+            </output>
+        </test>
     </tests>
     <help><![CDATA[
 **What it does**
 
-Ranks genes by how much the methylation of their promoter differs between treatment and control, in level or in
+Ranks genes by how much the methylation of their promoter differs between groups or along a variable, in level or in
 entropy. The default method allows for depth, for the number of CpGs and for the variation between replicates, so that
 none of these decides a gene's rank.
 
+@STUDY_HELP@
+
+@DESIGN_HELP@
+
 **Output**
 
-A row for each gene, most changed first. ``q_value`` is the false discovery rate at which the gene is reported, and
-``dmml`` and ``dnme`` are the changes in mean level and in entropy. The table can go to **net-enrich**, and
-**methyl-report** turns it into a ranked list for GSEA.
+For each context and contrast, a row for each gene, most changed first. ``q_value`` is the false discovery rate at which
+the gene is reported, and ``dmml`` and ``dnme`` are the changes in mean level and in entropy. The table can go to
+**net-enrich**, and **methyl-report** turns it into a ranked list for GSEA.
 
 @TABLE_HELP@
 

@@ -36,19 +36,23 @@
             #set $safe = re.sub(r'\A[^A-Za-z0-9]|[^A-Za-z0-9_. -]| \Z', '_', $name)[:100]
             #return $safe if $safe == $name else '%s-%04x' % ($safe, zlib.crc32($name.encode()) % 65536)
         #end def
+        #def in_group($name, $label)
+            #return $name if $name.lower().startswith(str($label).lower()) else '%s_%s' % ($label, $name)
+        #end def
         ## The tools would add up tables that share a name, so a repeated name is numbered.
         #set global $taken_names = []
         #set global $link_names = {}
-        #def link($group, $datasets)
-            #silent $link_names.update({$group: []})
-            mkdir '$group' &&
+        #def link($group, $datasets, $label='')
+            #silent $link_names.setdefault($group, [])
+            mkdir -p '$group' &&
             #for $dataset in $datasets
                 #if $dataset
-                    #set $name = $safe_name($dataset)
+                    #set $stem = $in_group($safe_name($dataset), $label)
+                    #set $name = $stem
                     #set $repeat = 1
                     #while $name in $taken_names
                         #set $repeat += 1
-                        #set $name = '%s_%d' % ($safe_name($dataset), $repeat)
+                        #set $name = '%s_%d' % ($stem, $repeat)
                     #end while
                     #silent $taken_names.append($name)
                     #silent $link_names[$group].append($name)
@@ -64,10 +68,10 @@
                 #end for
             #end if
         #end def
-        #def linked_samples($group)
+        #def linked_samples($group, $names_flag)
             #if $link_names[$group]
                 $linked('--' + $group, $group)
-                --${group}-names
+                $names_flag
                 #for $name in $link_names[$group]
                     '$name'
                 #end for
@@ -111,26 +115,63 @@
         <param name="treatment" value="treatment1.CX_report.txt.gz,treatment2.CX_report.txt.gz" ftype="tabular.gz"/>
     </xml>
 
+    <xml name="test_sheet_of_counts">
+        <conditional name="comparisons">
+            <param name="source" value="counts"/>
+            <param name="files" value="control1.CX_report.txt.gz,control2.CX_report.txt.gz,treatment1.CX_report.txt.gz,treatment2.CX_report.txt.gz" ftype="tabular.gz"/>
+            <param name="samples" value="samples.csv" ftype="csv"/>
+        </conditional>
+    </xml>
+
+    <!-- A sheet never goes to a tool without datasets: the tool would open the paths in its file column. -->
+    <xml name="further_columns">
+        <param argument="--samples" type="data" format="@SHEET_FORMATS@" optional="true" label="Sample sheet" help="A row for each sample, with its name in the column sample. The other columns, such as group, batch or age, can be tested or adjusted for under Design"/>
+    </xml>
     <xml name="comparisons">
         <conditional name="comparisons">
-            <param name="source" type="select" label="Differences to start from">
+            <param name="source" type="select" label="Data to start from">
                 <option value="table" selected="true">The table from jsd-diff</option>
                 <option value="tracks">JSD tracks from informME (choose the published method)</option>
+                <option value="counts">Count tables with a sample sheet</option>
             </param>
             <when value="table">
                 <param name="diff" type="data" format="@TABLE_FORMATS@" label="Differences from jsd-diff"/>
+                <expand macro="further_columns"/>
+                <repeat name="counts" title="Count tables that add CHG and CHH" help="Every sample needs one, as call-methylation writes it">
+                    <param argument="--files" type="data" format="@COUNTS_FORMATS@" multiple="true" label="Count tables" help="Each dataset or collection element is named as its sample is"/>
+                    <param name="group" type="text" value="" optional="true" label="Group" help="If call-methylation was given a group for these samples, the same one">
+                        <expand macro="name_rules"/>
+                    </param>
+                </repeat>
             </when>
             <when value="tracks">
                 <param name="jsd" type="data" format="@TRACK_FORMATS@" multiple="true" label="JSD tracks of test against reference"/>
                 <param argument="--null" type="data" format="@TRACK_FORMATS@" multiple="true" optional="true" label="JSD tracks of reference against reference"/>
                 <yield/>
             </when>
+            <when value="counts">
+                <param argument="--files" type="data" format="@COUNTS_FORMATS@" multiple="true" label="Count tables" help="One for each sample, from Bismark, MethylDackel, methylKit, modkit or others. Datasets or collection elements name the samples"/>
+                <param argument="--samples" type="data" format="@SHEET_FORMATS@" label="Sample sheet" help="A row for each sample, with the columns sample and group, and any others such as pair, batch, sex or age. In place of group, name the column to test under Design"/>
+            </when>
         </conditional>
     </xml>
     <token name="@LINK_COMPARISONS@"><![CDATA[
         #set $has_tracks = str($comparisons.source) == 'tracks'
-        $link('differences', $comparisons.jsd if $has_tracks else [$comparisons.diff])
+        #set $has_table = str($comparisons.source) == 'table'
+        $link('files', $comparisons.files if str($comparisons.source) == 'counts' else [])
+        #for $tables in $comparisons.counts if $has_table else []
+            $link('files', $tables.files, $tables.group or '')
+        #end for
+        $link('differences', $comparisons.jsd if $has_tracks else [$comparisons.diff] if $has_table else [])
         $link('null', $comparisons.null if $has_tracks else [])
+    ]]></token>
+    <token name="@PASS_COMPARISONS@"><![CDATA[
+        $linked('', 'differences')
+        $linked('--null', 'null')
+        $linked_samples('files', '--names')
+        #if not $has_tracks and $comparisons.samples
+            --samples '$comparisons.samples'
+        #end if
     ]]></token>
 
     <!-- An output folder with a macro NAME_outputs is split into collections by it. -->
@@ -156,6 +197,22 @@
     </xml>
 
     <token name="@TABLE_HELP@"><![CDATA[Lines that start with ``##`` record the samples and settings, and later tools need them. Positions are 0-based, as in BED.]]></token>
+    <token name="@STUDY_HELP@"><![CDATA[
+**Input**
+
+- *The table from jsd-diff* gives changes of level and of entropy in CG. The samples' count tables add CHG and CHH.
+- *Count tables with a sample sheet* give changes of level in every context that they have. A sample is named after its
+  dataset or collection element, without extensions such as ``.cov.gz``. Use that name in the sheet's column ``sample``,
+  and keep to letters, digits, spaces and ``_ . -``. A column ``file`` is ignored.
+]]></token>
+    <token name="@DESIGN_HELP@"><![CDATA[
+**Design**
+
+The sample sheet's column ``group`` is tested, unless *Design* names another. Numbers are tested as a slope. Three or
+more groups get a test of any difference, and one of each against the controls. Columns named ``batch`` or ``sex`` are
+adjusted for if there are enough samples, and a repeated ``pair``, ``patient`` or ``donor`` pairs the samples. For an
+interaction, give a formula such as ``~ batch + genotype*time``, without quotes. Its last term is tested.
+]]></token>
     <token name="@ISING_CREDIT@"><![CDATA[The method is informME, by Jenkinson, Abante, Feinberg and Goutsias. infometh is an independent implementation.]]></token>
     <token name="@METHYL_IT_CREDIT@"><![CDATA[The method is Methyl-IT, by Sanchez, Mackenzie and colleagues. infometh is an independent implementation.]]></token>
     <xml name="ising_citations">

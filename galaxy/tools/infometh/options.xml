@@ -125,11 +125,13 @@
                         <add value="/"/>
                         <add value="+"/>
                         <add value="%"/>
+                        <add value="~"/>
+                        <add value="*"/>
                         <add value=" "/>
                         <add value="-"/>
                     </valid>
                 </sanitizer>
-                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)$</validator>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)$</validator>
             </param>
             <param argument="--trim-3prime" type="text" value="0" optional="false" label="Bases to ignore at the end" help="Bases to ignore at the end of a read as sequenced: one number, or one for each mate as in 5,10">
                 <sanitizer invalid_char="">
@@ -144,11 +146,13 @@
                         <add value="/"/>
                         <add value="+"/>
                         <add value="%"/>
+                        <add value="~"/>
+                        <add value="*"/>
                         <add value=" "/>
                         <add value="-"/>
                     </valid>
                 </sanitizer>
-                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)$</validator>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)$</validator>
             </param>
             <param argument="--controls" type="text" value="" optional="true" label="Unmethylated spike-ins" help="Contigs that give the conversion rate and are kept out of the results; lambda, pUC19 and the chloroplast are known by name, and 'none' treats them as sample">
                 <sanitizer invalid_char="">
@@ -235,11 +239,13 @@
                     <add value="/"/>
                     <add value="+"/>
                     <add value="%"/>
+                    <add value="~"/>
+                    <add value="*"/>
                     <add value=" "/>
                     <add value="-"/>
                 </valid>
             </sanitizer>
-            <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+            <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
         </param>
         <conditional name="method_options">
             <param argument="--method" type="select" optional="false" label="Method" help="The published method is the paper's: fixed regions with at least 10 CpGs and 2.5 calls per CpG, and no prior">
@@ -407,17 +413,12 @@
         </data>
     </xml>
     <token name="@DMR_CALL_COMMAND@"><![CDATA[
-        $link('files', $reading_the_tables.files)
         dmr-call
         #if str($genome_source.source) == 'cached'
             --genome '$genome_source.genome.fields.path'
         #elif $genome_source.genome
             --genome '$genome_source.genome'
         #end if
-        #if $samples
-            --samples '$samples'
-        #end if
-        $linked('--files', 'files')
         #if $genes
             --genes '$genes'
         #end if
@@ -451,12 +452,6 @@
         #end if
         #if $design.treatment
             --treatment='$design.treatment'
-        #end if
-        #if $reading_the_tables.names
-            --names
-            #for $word in str($reading_the_tables.names).split()
-                '$word'
-            #end for
         #end if
         --method='$method_options.method'
         #if $advanced_options.bandwidth
@@ -498,7 +493,6 @@
     ]]></token>
     <xml name="dmr_call_inputs">
         <expand macro="genome" optional="true" help="The genome; checks the positions, and gives strand and context where a table has none"/>
-        <param argument="--samples" type="data" format="@SHEET_FORMATS@" optional="true" label="Sample sheet" help="In place of DIFF, a sheet with the columns sample, group and file that lists count tables, calls or models. Beside DIFF, it only adds its columns"/>
         <param argument="--genes" type="data" format="@ANNOTATION_FORMATS@" optional="true" label="Gene annotation" help="Name the genes in and near each DMR (GTF, GFF3, BED or refFlat)"/>
         <param argument="--context" type="select" multiple="true" optional="true" label="Contexts" help="The contexts to analyse, each on its own; without it, all that every sample has">
             <option value="CG">CG</option>
@@ -523,7 +517,6 @@
         </conditional>
         <param argument="--fdr" type="float" value="" min="0" max="1" optional="true" label="False discovery rate" help="False discovery rate of the DMRs (default: 0.05; with --method published: 0.01)"/>
         <section name="reading_the_tables" title="Reading the tables" expanded="false">
-            <param argument="--files" type="data" format="@COUNTS_FORMATS@" multiple="true" optional="true" label="Files of the samples" help="The samples' files, in place of the sheet's file column. Beside DIFF, count tables that add CHG and CHH"/>
             <param argument="--merge-strands" type="boolean" truevalue="--merge-strands" falsevalue="" checked="false" label="Merge the strands" help="Add up the two strands of each CpG; needs a strand column or --genome"/>
             <param argument="--format" type="select" optional="true" label="Kind of count table" help="The kind of count table; needed only where content cannot tell">
                 <option value="bismark-cov">bismark-cov</option>
@@ -555,26 +548,13 @@
                         <add value="/"/>
                         <add value="+"/>
                         <add value="%"/>
+                        <add value="~"/>
+                        <add value="*"/>
                         <add value=" "/>
                         <add value="-"/>
                     </valid>
                 </sanitizer>
-                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
-            </param>
-            <param argument="--names" type="text" value="" optional="true" label="Sample of each file" help="The sample that each of --files belongs to (default: the file's own name)">
-                <sanitizer invalid_char="">
-                    <valid initial="string.ascii_letters,string.digits">
-                        <add value="_"/>
-                        <add value="."/>
-                        <add value=":"/>
-                        <add value="|"/>
-                        <add value="+"/>
-                        <add value=","/>
-                        <add value="-"/>
-                        <add value=" "/>
-                    </valid>
-                </sanitizer>
-                <validator type="regex" message="Give words of letters, digits and _ . : | + , - with spaces between them">^([A-Za-z0-9][A-Za-z0-9_.:|+,-]*( +[A-Za-z0-9][A-Za-z0-9_.:|+,-]*)* *)?$</validator>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
             </param>
         </section>
         <section name="design" title="Design" expanded="false">
@@ -591,11 +571,13 @@
                         <add value="/"/>
                         <add value="+"/>
                         <add value="%"/>
+                        <add value="~"/>
+                        <add value="*"/>
                         <add value=" "/>
                         <add value="-"/>
                     </valid>
                 </sanitizer>
-                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
             </param>
             <param argument="--covariates" type="text" value="" optional="true" label="Columns to adjust for" help="Columns to adjust for, or none (default: batch and sex, if there are enough samples)">
                 <sanitizer invalid_char="">
@@ -625,11 +607,13 @@
                         <add value="/"/>
                         <add value="+"/>
                         <add value="%"/>
+                        <add value="~"/>
+                        <add value="*"/>
                         <add value=" "/>
                         <add value="-"/>
                     </valid>
                 </sanitizer>
-                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
             </param>
             <param argument="--control" type="text" value="" optional="true" label="Control group" help="The sheet's label for the controls (default: one such as control or wt, or else the first by name)">
                 <sanitizer invalid_char="">
@@ -644,11 +628,13 @@
                         <add value="/"/>
                         <add value="+"/>
                         <add value="%"/>
+                        <add value="~"/>
+                        <add value="*"/>
                         <add value=" "/>
                         <add value="-"/>
                     </valid>
                 </sanitizer>
-                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
             </param>
             <param argument="--treatment" type="text" value="" optional="true" label="Treatment group" help="Compare just this group with the controls, and leave any others out">
                 <sanitizer invalid_char="">
@@ -663,11 +649,13 @@
                         <add value="/"/>
                         <add value="+"/>
                         <add value="%"/>
+                        <add value="~"/>
+                        <add value="*"/>
                         <add value=" "/>
                         <add value="-"/>
                     </valid>
                 </sanitizer>
-                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
             </param>
         </section>
         <section name="advanced_options" title="Advanced options" expanded="false">
@@ -708,7 +696,7 @@
     </xml>
     <xml name="dmr_call_outputs">
         <data name="dmrs" format="tabular" from_work_dir="dmrs.tsv" label="${tool.name} on ${on_string}: DMRs"/>
-        <data name="bed" format="txt" from_work_dir="dmrs.bed" label="${tool.name} on ${on_string}: DMRs as BED">
+        <data name="bed" format="bed" from_work_dir="dmrs.bed" label="${tool.name} on ${on_string}: DMRs as BED">
             <filter>extras and 'bed' in extras</filter>
         </data>
         <expand macro="tracks_outputs"/>
@@ -717,17 +705,12 @@
         </data>
     </xml>
     <token name="@GENE_RANK_COMMAND@"><![CDATA[
-        $link('files', $reading_the_tables.files)
         gene-rank
         #if str($genome_source.source) == 'cached'
             --genome '$genome_source.genome.fields.path'
         #elif $genome_source.genome
             --genome '$genome_source.genome'
         #end if
-        #if $samples
-            --samples '$samples'
-        #end if
-        $linked('--files', 'files')
         #if $genes
             --genes '$genes'
         #end if
@@ -765,12 +748,6 @@
         #if $design.treatment
             --treatment='$design.treatment'
         #end if
-        #if $reading_the_tables.names
-            --names
-            #for $word in str($reading_the_tables.names).split()
-                '$word'
-            #end for
-        #end if
         --method='$method_options.method'
         #if str($method_options.method) == 'published'
             #if $method_options.ranking
@@ -791,7 +768,6 @@
     ]]></token>
     <xml name="gene_rank_inputs">
         <expand macro="genome" optional="true" help="The genome; checks the positions, and gives strand and context where a table has none"/>
-        <param argument="--samples" type="data" format="@SHEET_FORMATS@" optional="true" label="Sample sheet" help="In place of DIFF, a sheet with the columns sample, group and file that lists count tables, calls or models. Beside DIFF, it only adds its columns"/>
         <param argument="--genes" type="data" format="@ANNOTATION_FORMATS@" optional="true" label="Gene annotation" help="The genes to rank (GTF, GFF3, BED or refFlat)"/>
         <param argument="--regions" type="data" format="@ANNOTATION_FORMATS@" optional="true" label="Regions to rank" help="Rank these regions instead; --genes then names the nearest gene"/>
         <param argument="--context" type="select" multiple="true" optional="true" label="Contexts" help="The contexts to analyse, each on its own; without it, all that every sample has">
@@ -817,7 +793,6 @@
         </conditional>
         <param argument="--promoter-flank" type="integer" value="2000" min="1" max="1000000" optional="false" label="Promoter flank, in bases" help="Bases on each side of the transcription start that make the promoter"/>
         <section name="reading_the_tables" title="Reading the tables" expanded="false">
-            <param argument="--files" type="data" format="@COUNTS_FORMATS@" multiple="true" optional="true" label="Files of the samples" help="The samples' files, in place of the sheet's file column. Beside DIFF, count tables that add CHG and CHH"/>
             <param argument="--merge-strands" type="boolean" truevalue="--merge-strands" falsevalue="" checked="false" label="Merge the strands" help="Add up the two strands of each CpG; needs a strand column or --genome"/>
             <param argument="--format" type="select" optional="true" label="Kind of count table" help="The kind of count table; needed only where content cannot tell">
                 <option value="bismark-cov">bismark-cov</option>
@@ -849,26 +824,13 @@
                         <add value="/"/>
                         <add value="+"/>
                         <add value="%"/>
+                        <add value="~"/>
+                        <add value="*"/>
                         <add value=" "/>
                         <add value="-"/>
                     </valid>
                 </sanitizer>
-                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
-            </param>
-            <param argument="--names" type="text" value="" optional="true" label="Sample of each file" help="The sample that each of --files belongs to (default: the file's own name)">
-                <sanitizer invalid_char="">
-                    <valid initial="string.ascii_letters,string.digits">
-                        <add value="_"/>
-                        <add value="."/>
-                        <add value=":"/>
-                        <add value="|"/>
-                        <add value="+"/>
-                        <add value=","/>
-                        <add value="-"/>
-                        <add value=" "/>
-                    </valid>
-                </sanitizer>
-                <validator type="regex" message="Give words of letters, digits and _ . : | + , - with spaces between them">^([A-Za-z0-9][A-Za-z0-9_.:|+,-]*( +[A-Za-z0-9][A-Za-z0-9_.:|+,-]*)* *)?$</validator>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
             </param>
         </section>
         <section name="design" title="Design" expanded="false">
@@ -885,11 +847,13 @@
                         <add value="/"/>
                         <add value="+"/>
                         <add value="%"/>
+                        <add value="~"/>
+                        <add value="*"/>
                         <add value=" "/>
                         <add value="-"/>
                     </valid>
                 </sanitizer>
-                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
             </param>
             <param argument="--covariates" type="text" value="" optional="true" label="Columns to adjust for" help="Columns to adjust for, or none (default: batch and sex, if there are enough samples)">
                 <sanitizer invalid_char="">
@@ -919,11 +883,13 @@
                         <add value="/"/>
                         <add value="+"/>
                         <add value="%"/>
+                        <add value="~"/>
+                        <add value="*"/>
                         <add value=" "/>
                         <add value="-"/>
                     </valid>
                 </sanitizer>
-                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
             </param>
             <param argument="--control" type="text" value="" optional="true" label="Control group" help="The sheet's label for the controls (default: one such as control or wt, or else the first by name)">
                 <sanitizer invalid_char="">
@@ -938,11 +904,13 @@
                         <add value="/"/>
                         <add value="+"/>
                         <add value="%"/>
+                        <add value="~"/>
+                        <add value="*"/>
                         <add value=" "/>
                         <add value="-"/>
                     </valid>
                 </sanitizer>
-                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
             </param>
             <param argument="--treatment" type="text" value="" optional="true" label="Treatment group" help="Compare just this group with the controls, and leave any others out">
                 <sanitizer invalid_char="">
@@ -957,11 +925,13 @@
                         <add value="/"/>
                         <add value="+"/>
                         <add value="%"/>
+                        <add value="~"/>
+                        <add value="*"/>
                         <add value=" "/>
                         <add value="-"/>
                     </valid>
                 </sanitizer>
-                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
             </param>
         </section>
         <param name="extras" type="select" multiple="true" optional="true" display="checkboxes" label="Further outputs">
@@ -980,8 +950,8 @@
         $link('reference', $reference)
         $link('external', $external)
         hellinger-weibull
-        $linked_samples('control')
-        $linked_samples('treatment')
+        $linked_samples('control', '--control-names')
+        $linked_samples('treatment', '--treatment-names')
         #if str($genome_source.source) == 'cached'
             --genome '$genome_source.genome.fields.path'
         #elif $genome_source.genome
@@ -990,8 +960,8 @@
         #if $advanced_options.samples
             --samples '$advanced_options.samples'
         #end if
-        $linked_samples('reference')
-        $linked_samples('external')
+        $linked_samples('reference', '--reference-names')
+        $linked_samples('external', '--external-names')
         #if $context
             --context
             #for $word in str($context).split(',')
@@ -1099,11 +1069,13 @@
                         <add value="/"/>
                         <add value="+"/>
                         <add value="%"/>
+                        <add value="~"/>
+                        <add value="*"/>
                         <add value=" "/>
                         <add value="-"/>
                     </valid>
                 </sanitizer>
-                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
             </param>
         </section>
         <param name="extras" type="select" multiple="true" optional="true" display="checkboxes" label="Further outputs">
@@ -1326,11 +1298,13 @@
                         <add value="/"/>
                         <add value="+"/>
                         <add value="%"/>
+                        <add value="~"/>
+                        <add value="*"/>
                         <add value=" "/>
                         <add value="-"/>
                     </valid>
                 </sanitizer>
-                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
             </param>
             <param argument="--covariates" type="text" value="" optional="true" label="Columns to adjust for" help="Columns to adjust for, or none (default: batch and sex, if there are enough samples)">
                 <sanitizer invalid_char="">
@@ -1360,11 +1334,13 @@
                         <add value="/"/>
                         <add value="+"/>
                         <add value="%"/>
+                        <add value="~"/>
+                        <add value="*"/>
                         <add value=" "/>
                         <add value="-"/>
                     </valid>
                 </sanitizer>
-                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
             </param>
         </section>
         <section name="advanced_options" title="Advanced options" expanded="false">
@@ -1381,11 +1357,13 @@
                         <add value="/"/>
                         <add value="+"/>
                         <add value="%"/>
+                        <add value="~"/>
+                        <add value="*"/>
                         <add value=" "/>
                         <add value="-"/>
                     </valid>
                 </sanitizer>
-                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
             </param>
             <param argument="--min-count" type="float" value="" min="0" optional="true" label="Least DIMPs per sample" help="Test genes with this many DIMPs per sample, over all samples or, if published, in one group (default: 1.5; with --method published: 3)"/>
             <param argument="--min-log2-fold-change" type="float" value="" min="0" optional="true" label="Least log2 fold change" help="A significant gene also needs this change in DIMPs (default: 0; with --method published: 0.5)"/>
@@ -1409,11 +1387,8 @@
         #elif $genome_source.genome
             --genome '$genome_source.genome'
         #end if
-        $linked_samples('control')
-        $linked_samples('treatment')
-        #if $advanced_options.samples
-            --samples '$advanced_options.samples'
-        #end if
+        $linked_samples('control', '--control-names')
+        $linked_samples('treatment', '--treatment-names')
         #if $design.variable
             --variable='$design.variable'
         #end if
@@ -1456,8 +1431,8 @@
     ]]></token>
     <xml name="site_test_inputs">
         <expand macro="genome" optional="true" help="The genome; checks the positions, and gives strand and context where a table has none"/>
-        <param argument="--control" type="data" format="@COUNTS_FORMATS@" multiple="true" optional="true" label="Count tables of the control samples" help="Count tables of the control samples: Bismark, MethylDackel, methylKit, modkit and others"/>
-        <param argument="--treatment" type="data" format="@COUNTS_FORMATS@" multiple="true" optional="true" label="Count tables of the treatment samples" help="Count tables of the treatment samples"/>
+        <param argument="--control" type="data" format="@COUNTS_FORMATS@" multiple="true" optional="false" label="Count tables of the control samples" help="Count tables of the control samples: Bismark, MethylDackel, methylKit, modkit and others"/>
+        <param argument="--treatment" type="data" format="@COUNTS_FORMATS@" multiple="true" optional="false" label="Count tables of the treatment samples" help="Count tables of the treatment samples"/>
         <param argument="--context" type="select" multiple="true" optional="true" label="Contexts" help="The contexts to analyse, each on its own; without it, all that every sample has">
             <option value="CG">CG</option>
             <option value="CHG">CHG</option>
@@ -1474,14 +1449,6 @@
         </param>
         <param argument="--fdr" type="float" value="0.05" min="0" max="1" optional="false" label="False discovery rate" help="False discovery rate of the sites"/>
         <param argument="--significant-only" type="boolean" truevalue="--significant-only" falsevalue="" checked="false" label="Keep only significant sites" help="Write only the sites that are called, not every tested one"/>
-        <section name="advanced_options" title="Advanced options" expanded="false">
-            <param argument="--samples" type="data" format="@SHEET_FORMATS@" optional="true" label="Sample sheet" help="In place of --control and --treatment, a sheet with the columns sample, group and file. Beside them, it only adds its columns, such as batch or age"/>
-            <param argument="--min-coverage" type="integer" value="4" min="1" optional="false" label="Least coverage" help="Test sites with at least this many reads in each group"/>
-            <param argument="--min-samples" type="integer" value="1" min="1" optional="false" label="Least samples" help="Test sites that at least this many samples of each group cover"/>
-            <param argument="--min-tv" type="float" value="0" min="0" max="1" optional="false" label="Least difference in level" help="Call a site only if the groups' levels differ by at least this much"/>
-            <param argument="--draws" type="integer" value="3000" min="1" max="10000000" optional="false" label="Bootstrap draws" help="Most tables to draw per site in a bootstrap test"/>
-            <param argument="--seed" type="integer" value="0" min="0" optional="false" label="Seed of the random draws" help="Seed of the random draws; the same seed gives the same result"/>
-        </section>
         <section name="design" title="Design" expanded="false">
             <param argument="--variable" type="text" value="" optional="true" label="Column to test" help="The sheet's column to test (default: group). Numbers are tested as a slope. Three or more levels get a test of any difference, and one of each against the controls">
                 <sanitizer invalid_char="">
@@ -1496,11 +1463,13 @@
                         <add value="/"/>
                         <add value="+"/>
                         <add value="%"/>
+                        <add value="~"/>
+                        <add value="*"/>
                         <add value=" "/>
                         <add value="-"/>
                     </valid>
                 </sanitizer>
-                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
             </param>
             <param argument="--covariates" type="text" value="" optional="true" label="Columns to adjust for" help="Columns to adjust for, or none (default: batch and sex, if there are enough samples)">
                 <sanitizer invalid_char="">
@@ -1530,11 +1499,13 @@
                         <add value="/"/>
                         <add value="+"/>
                         <add value="%"/>
+                        <add value="~"/>
+                        <add value="*"/>
                         <add value=" "/>
                         <add value="-"/>
                     </valid>
                 </sanitizer>
-                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
             </param>
         </section>
         <section name="reading_the_tables" title="Reading the tables" expanded="false">
@@ -1569,12 +1540,21 @@
                         <add value="/"/>
                         <add value="+"/>
                         <add value="%"/>
+                        <add value="~"/>
+                        <add value="*"/>
                         <add value=" "/>
                         <add value="-"/>
                     </valid>
                 </sanitizer>
-                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)?$</validator>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
             </param>
+        </section>
+        <section name="advanced_options" title="Advanced options" expanded="false">
+            <param argument="--min-coverage" type="integer" value="4" min="1" optional="false" label="Least coverage" help="Test sites with at least this many reads in each group"/>
+            <param argument="--min-samples" type="integer" value="1" min="1" optional="false" label="Least samples" help="Test sites that at least this many samples of each group cover"/>
+            <param argument="--min-tv" type="float" value="0" min="0" max="1" optional="false" label="Least difference in level" help="Call a site only if the groups' levels differ by at least this much"/>
+            <param argument="--draws" type="integer" value="3000" min="1" max="10000000" optional="false" label="Bootstrap draws" help="Most tables to draw per site in a bootstrap test"/>
+            <param argument="--seed" type="integer" value="0" min="0" optional="false" label="Seed of the random draws" help="Seed of the random draws; the same seed gives the same result"/>
         </section>
         <param name="extras" type="select" multiple="true" optional="true" display="checkboxes" label="Further outputs">
             <option value="summary">Summary: what was read, kept, dropped and fitted, as JSON</option>
@@ -1735,11 +1715,13 @@
                     <add value="/"/>
                     <add value="+"/>
                     <add value="%"/>
+                    <add value="~"/>
+                    <add value="*"/>
                     <add value=" "/>
                     <add value="-"/>
                 </valid>
             </sanitizer>
-            <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)$</validator>
+            <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)$</validator>
         </param>
         <param argument="--control-label" type="text" value="control" optional="false" label="Name of the control group" help="What to call the control group">
             <sanitizer invalid_char="">
@@ -1754,11 +1736,13 @@
                     <add value="/"/>
                     <add value="+"/>
                     <add value="%"/>
+                    <add value="~"/>
+                    <add value="*"/>
                     <add value=" "/>
                     <add value="-"/>
                 </valid>
             </sanitizer>
-            <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)$</validator>
+            <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)$</validator>
         </param>
         <param argument="--treatment-label" type="text" value="treatment" optional="false" label="Name of the treatment group" help="What to call the treatment group">
             <sanitizer invalid_char="">
@@ -1773,11 +1757,13 @@
                     <add value="/"/>
                     <add value="+"/>
                     <add value="%"/>
+                    <add value="~"/>
+                    <add value="*"/>
                     <add value=" "/>
                     <add value="-"/>
                 </valid>
             </sanitizer>
-            <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % -">^([A-Za-z0-9_.,:;()/+% -]+)$</validator>
+            <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)$</validator>
         </param>
         <param argument="--paired" type="boolean" truevalue="--paired" falsevalue="" checked="false" label="The samples are paired" help="Each individual gave a control and a treatment sample, so their likeness is no sign of a swap"/>
         <param argument="--loci" type="text" value="" optional="true" label="Further loci to draw" help="Also draw these genes or regions, written as in a genome browser: chr11:2,018,000-2,025,000">

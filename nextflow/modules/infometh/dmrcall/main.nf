@@ -1,7 +1,7 @@
 // Written by `make docs` from lib/infometh/commands/.
 process INFOMETH_DMRCALL {
     tag "${meta.id}"
-    label 'process_single'
+    label 'process_high'
 
     conda "${moduleDir}/environment.yml"
     container "${task.ext.registry ?: 'localhost'}/infometh-dmr-call:${task.ext.image_tag ?: '0.1.0'}"
@@ -28,7 +28,7 @@ process INFOMETH_DMRCALL {
     def prefix = task.ext.prefix ?: "${meta.id}"
     """
     dmr-call \\
-        ${diff ? "${diff}" : ''} \\
+        ${diff} \\
         ${genes ? "--genes ${genes}" : ''} \\
         ${method ? "--method=${quoted(method)}" : ''} \\
         ${fdr ? "--fdr=${quoted(fdr)}" : ''} \\

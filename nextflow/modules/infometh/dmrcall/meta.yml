@@ -12,7 +12,7 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - diff:
         type: file
-        description: "The table from jsd-diff, or informME\u0027s JSD tracks of test against reference (bedGraph or bigWig). Optional"
+        description: "The table from jsd-diff, or informME\u0027s JSD tracks of test against reference (bedGraph or bigWig)"
         pattern: "*"
         ontologies: []
   - - meta2:

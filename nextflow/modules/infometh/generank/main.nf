@@ -1,7 +1,7 @@
 // Written by `make docs` from lib/infometh/commands/.
 process INFOMETH_GENERANK {
     tag "${meta.id}"
-    label 'process_single'
+    label 'process_high'
 
     conda "${moduleDir}/environment.yml"
     container "${task.ext.registry ?: 'localhost'}/infometh-gene-rank:${task.ext.image_tag ?: '0.1.0'}"
@@ -24,7 +24,7 @@ process INFOMETH_GENERANK {
     def prefix = task.ext.prefix ?: "${meta.id}"
     """
     gene-rank \\
-        ${diff ? "${diff}" : ''} \\
+        ${diff} \\
         ${genes ? "--genes ${genes}" : ''} \\
         ${method ? "--method=${quoted(method)}" : ''} \\
         --output ${prefix}.genes.tsv \\

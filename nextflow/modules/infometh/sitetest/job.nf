@@ -3,7 +3,7 @@ include { commandOf ; stubOf } from '../jobs'
 // Written by `make docs` from lib/infometh/commands/.
 process INFOMETH_SITETEST {
     tag "${meta.id}"
-    label 'process_single'
+    label 'process_high'
 
     conda "${moduleDir}/environment.yml"
     container "${task.ext.registry ?: 'localhost'}/infometh-site-test:${task.ext.image_tag ?: '0.1.0'}"

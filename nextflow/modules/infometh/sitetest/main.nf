@@ -1,7 +1,7 @@
 // Written by `make docs` from lib/infometh/commands/.
 process INFOMETH_SITETEST {
     tag "${meta.id}"
-    label 'process_single'
+    label 'process_high'
 
     conda "${moduleDir}/environment.yml"
     container "${task.ext.registry ?: 'localhost'}/infometh-site-test:${task.ext.image_tag ?: '0.1.0'}"
@@ -27,9 +27,9 @@ process INFOMETH_SITETEST {
     def prefix = task.ext.prefix ?: "${meta.id}"
     """
     site-test \\
-        ${control ? "--control ${control}" : ''} \\
+        --control ${control} \\
         ${control_names ? "--control-names ${quoted(control_names)}" : ''} \\
-        ${treatment ? "--treatment ${treatment}" : ''} \\
+        --treatment ${treatment} \\
         ${treatment_names ? "--treatment-names ${quoted(treatment_names)}" : ''} \\
         ${fasta ? "--genome ${fasta}" : ''} \\
         ${significant_only ? '--significant-only' : ''} \\

@@ -12,7 +12,7 @@ input:
         description: Groovy map with an `id` that is safe in file names, such as `[ id:'sample1' ]`
     - control:
         type: file
-        description: "Count tables of the control samples: Bismark, MethylDackel, methylKit, modkit and others. Optional"
+        description: "Count tables of the control samples: Bismark, MethylDackel, methylKit, modkit and others"
         pattern: "*"
         ontologies: [{edam: "http://edamontology.org/format_3475"}]
     - control_names:
@@ -20,7 +20,7 @@ input:
         description: "A name for each control file, in place of the file\u0027s own; files with one name are added up as lanes. Optional"
     - treatment:
         type: file
-        description: "Count tables of the treatment samples. Optional"
+        description: "Count tables of the treatment samples"
         pattern: "*"
         ontologies: [{edam: "http://edamontology.org/format_3475"}]
     - treatment_names:
