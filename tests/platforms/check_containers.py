@@ -29,7 +29,10 @@ COUNTS = " ".join(
 )
 MODELS = [f"out/samples/{sample}.model.parquet" for sample in SAMPLES]
 ANALYSIS = {
-    "methyl-sim": [f"-o study --controls 2 --treatments 2 {' '.join(SMALL_STUDY)}"],
+    "methyl-sim": [
+        f"-o study --controls 2 --treatments 2 {' '.join(SMALL_STUDY)}",
+        f"-o plant --organism plant --controls 4 --treatments 4 --write counts {' '.join(SMALL_STUDY)}",
+    ],
     "cpg-scan": ["study/genome.fa -o out/genome.cpg.parquet"],
     "call-methylation": [
         f"study/{sample}.bam {GENOME} --cpg-index out/genome.cpg.parquet --sample {sample} --context CG "
@@ -48,8 +51,21 @@ ANALYSIS = {
     "site-test": [f"{COUNTS} {GENOME} -o sites.tsv"],
     "net-enrich": ["out/genes.tsv --top 3 --network study/network.tsv --sets study/sets.gmt -o enrichment.tsv"],
     "methyl-report": [f"out {GENES} -o out/report.html"],
-    "methyl-run": [f"study/samples.csv {GENOME} {GENES} -o whole"],
+    "methyl-run": [
+        f"study/samples.csv {GENOME} {GENES} -o whole",
+        "plant.csv --genes plant/genes.gff3 --design '~ time + age + genotype' --set site-test -o designed",
+    ],
 }
+PLANT_SHEET = """sample,genotype,time,age,file
+a,wt,early,31,plant/control1.CX_report.txt.gz
+b,wt,late,58,plant/control2.CX_report.txt.gz
+c,wt,early,44,plant/control3.CX_report.txt.gz
+d,wt,late,52,plant/control4.CX_report.txt.gz
+e,met1,early,35,plant/treatment1.CX_report.txt.gz
+f,met1,late,29,plant/treatment2.CX_report.txt.gz
+g,ddm1,early,61,plant/treatment3.CX_report.txt.gz
+h,ddm1,late,47,plant/treatment4.CX_report.txt.gz
+"""
 
 
 @pytest.fixture(scope="module")
@@ -115,6 +131,8 @@ def test_dockerfile_passes_hadolint():
 def test_each_tool_in_its_own_image_gives_the_tables_of_methyl_run(scratch, run_tool, capsys):
     data, temp = scratch / "data", scratch / "temp"
     shared_layers = inspect(IMAGES.name())["rootfs"]["diff_ids"]
+    data.mkdir()
+    (data / "plant.csv").write_text(PLANT_SHEET)
     sizes = []
     for tool in dict.fromkeys([*ANALYSIS, *TOOLS]):
         image = IMAGES.name(tool)
@@ -134,6 +152,7 @@ def test_each_tool_in_its_own_image_gives_the_tables_of_methyl_run(scratch, run_
         run("buildah", "rmi", image)  # vfs keeps a whole copy for each image
 
     assert_same_tables(data / "out", data / "whole")
+    assert len(read_table(data / "designed/dmrs.tsv")) > 0
     assert len(read_table(data / "sites.tsv")) > 0
     assert len(read_table(data / "enrichment.tsv")) > 0
     # Out here the kernels are compiled for this processor, and the libraries may be newer.

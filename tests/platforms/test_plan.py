@@ -15,7 +15,7 @@ def test_the_listed_commands_write_the_bytes_of_methyl_run(run_tool, tmp_path, m
     )
     settings = ["call-methylation --trim 1,2", "dmr-call --bandwidth 600 2400", "site-test"]
     options = ["samples.csv", "--genome", "genome.fa", "--genes", "genes.gtf", "--fdr", 0.1, "--tracks"]
-    options += [f"--set={text}" for text in settings]
+    options += ["--context", "CG", "CHG", *(f"--set={text}" for text in settings)]
     run_tool("methyl-run", *options, "-o", "expected")
     run_tool("methyl-run", *options, "-o", "found", "--stop-after", "checks")
 

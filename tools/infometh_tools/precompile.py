@@ -23,6 +23,7 @@ methyl-run human/samples.csv --genome human/genome.fa --genes human/genes.gtf -o
 methyl-run plant/samples.csv --genome plant/genome.fa --genes plant/genes.gff3 -o published --method published
 methyl-run plant/samples.csv --genome plant/genome.fa --genes plant/genes.gff3 -o paired
 methyl-run long/samples.csv --genome long/genome.fa -o single
+methyl-run groups.csv --genes human/genes.gtf --covariates age --set site-test -o groups
 cpg-scan human/genome.fa --mask mask.bed -o masked.parquet
 call-methylation human/control1.bam --genome human/genome.fa -o reads.parquet --patterns reads.pat.gz
 call-methylation reads.pat.gz --genome human/genome.fa -o patterns.parquet
@@ -31,11 +32,20 @@ gu-stats model.parquet -o units.tsv --sensitivity
 site-test {_COUNTS} --test rmst --context CG --merge-strands -o rmst.tsv
 net-enrich results/genes.tsv --top 3 --network human/network.tsv --sets human/sets.gmt -o enrichment.tsv
 """.strip().splitlines()
+THREE_GROUPS = """sample,group,age,file
+a,control,31,human/control1.CX_report.txt.gz
+b,control,58,human/control2.CX_report.txt.gz
+c,low,44,human/control3.CX_report.txt.gz
+d,low,52,human/treatment1.CX_report.txt.gz
+e,high,35,human/treatment2.CX_report.txt.gz
+f,high,61,human/treatment3.CX_report.txt.gz
+"""
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         Path("mask.bed").write_text("chr1\t1000\t2000\n")
+        Path("groups.csv").write_text(THREE_GROUPS)
         for command in COMMANDS:
             tool, *arguments = shlex.split(command)
             with contextlib.redirect_stderr(io.StringIO()) as messages:

@@ -48,7 +48,7 @@
             <param name="extras" value="bed"/>
             <output name="dmrs" ftype="tabular">
                 <assert_contents>
-                    <has_text text="2 -/- against 2 +/+"/>
+                    <has_text text="2 -/- against 3 +/+"/>
                     <has_text_matching expression="chr1.*CHG"/>
                 </assert_contents>
             </output>

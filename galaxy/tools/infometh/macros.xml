@@ -118,7 +118,7 @@
     <xml name="test_sheet_of_counts">
         <conditional name="comparisons">
             <param name="source" value="counts"/>
-            <param name="files" value="control1.CX_report.txt.gz,control2.CX_report.txt.gz,treatment1.CX_report.txt.gz,treatment2.CX_report.txt.gz" ftype="tabular.gz"/>
+            <param name="files" value="control1.CX_report.txt.gz,control2.CX_report.txt.gz,reference1.CX_report.txt.gz,treatment1.CX_report.txt.gz,treatment2.CX_report.txt.gz" ftype="tabular.gz"/>
             <param name="samples" value="samples.csv" ftype="csv"/>
         </conditional>
     </xml>

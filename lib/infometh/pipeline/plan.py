@@ -79,6 +79,7 @@ class Plan:
             if isinstance(value, Samples):
                 setattr(settings, name, self._settings.sheet)
         values = [(option, getattr(settings, name)) for name, option in settings.options.items()]
+        values.sort(key=lambda pair: not pair[0].is_positional)  # after a list, it would be read as one more item
         return {
             "tool": job.tool,
             "id": job.record.stem.partition(".")[2] or "study",

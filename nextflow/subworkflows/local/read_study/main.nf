@@ -15,7 +15,7 @@ workflow READ_STUDY {
     samples = READ_SHEET.out.design.map { json -> announced(json).samples }
 
     // collectFile keeps its file while the text stays the same, so -resume keeps the tasks that read it.
-    sheet = samples.map { rows -> sheetText(rows) }.collectFile(name: 'samples.csv')
+    sheet = READ_SHEET.out.design.map { json -> sheetText(json) }.collectFile(name: 'samples.csv')
     study = samples
         .map { rows -> [rows] }
         .combine(inputs)
@@ -53,12 +53,21 @@ def laneNames(sample) {
 }
 
 // The sheet with all its columns, and with the files where the tasks see them.
-def sheetText(samples) {
-    def titles = samples.toSorted { sample -> -sample.columns.size() }.collectMany { sample -> sample.columns.keySet() }.unique()
+// Tables record the order of the columns, which JsonSlurperClassic would lose.
+def sheetText(json) {
+    def samples = new groovy.json.JsonSlurper().parseText(json.getText('UTF-8')).samples
+    def titles = inOneOrder(samples.collect { sample -> sample.columns.keySet().toList() })
     def rows = samples.collectMany { sample ->
         laneNames(sample).collect { name -> [sample.name, name] + titles.collect { title -> sample.columns[title] ?: '' } }
     }
     return ([['sample', 'file'] + titles] + rows).collect { row -> row.collect { cell -> '"' + cell.replace('"', '""') + '"' }.join(',') + '\n' }.join('')
+}
+
+// The titles in an order that agrees with every list. A sample lists only the cells that it has filled.
+def inOneOrder(lists) {
+    def later = lists.collectMany { titles -> titles.drop(1) }
+    def first = lists.flatten().find { title -> !(title in later) }
+    return first ? [first] + inOneOrder(lists.collect { titles -> titles - [first] }) : []
 }
 
 // The files that --set names lie anywhere, so they get a name among the inputs too.
