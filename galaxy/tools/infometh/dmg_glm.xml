@@ -34,8 +34,8 @@
     <help><![CDATA[
 **What it does**
 
-Counts the DIMPs of each gene in each sample, and tests whether the groups differ. The genes that do are
-differentially methylated genes (DMGs). The test needs replicates; without them you get counts and directions only.
+Tests whether the DIMPs or the methylation level of each gene differ between the groups. The genes that do are
+differentially methylated genes (DMGs). The test needs replicates; without them you get no p-values.
 
 @DESIGN_HELP@
 
@@ -43,7 +43,7 @@ The sheet is the one that **hellinger-weibull** was given, under *Advanced optio
 
 **Output**
 
-A row for each gene and context, smallest p-value first.
+A row for each gene, context and contrast, best first.
 
 ================= ==========================================================
 Column            Meaning
@@ -51,6 +51,7 @@ Column            Meaning
 q_value           The false discovery rate at which the gene is reported
 significant       1 for a DMG
 direction         hyper if methylation was gained, hypo if lost, or mixed
+level_difference  The change in methylation level, or its slope
 log2_fold_change  The change in the *number of DIMPs*, not in methylation
 ================= ==========================================================
 
