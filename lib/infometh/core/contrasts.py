@@ -146,6 +146,7 @@ class _Model:
         name = ANY if len(kept) > 1 else self.name if len(self._variables) > 1 else next(iter(self._tested))
         span = float(np.prod([each.span for each in self._variables]))
         found = Design(name, member_of, blocks, adjusting, tested[:, kept], span, groups=self._groups())
+        found = replace(found, is_interaction=len(self._variables) > 1)
         return replace(found, sides=self._sides(found, 1)) if len(self._tested) == 1 else found
 
     def single_contrasts(self, whole: Design) -> list[Design]:
@@ -209,7 +210,8 @@ def _what_is_tested(variables: Sequence[Variable], name: str, n_samples: int) ->
         return f"the interaction {name} in {n_samples} samples"
     if not first.levels:
         return f"the slope of {name}, from {first.values.min():g} to {first.values.max():g}, in {n_samples} samples"
-    baseline, *rest = (f"{np.sum(first.values == code)} {level}" for code, level in enumerate(first.levels))
+    labels = [f"with {name} {level}" if level[0].isdigit() else level for level in first.levels]
+    baseline, *rest = (f"{np.sum(first.values == code)} {label}" for code, label in enumerate(labels))
     return f"{', '.join(rest)} against {baseline}" + (", and any difference among them" if len(rest) > 1 else "")
 
 

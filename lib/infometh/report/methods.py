@@ -3,8 +3,12 @@
 from string import Formatter
 from typing import Any
 
+import numpy as np
+
+from infometh.core.codes import CONTEXTS
 from infometh.report.content import Column, Listing, Section, listed
 from infometh.report.results import Results
+from infometh.report.study import INTERACTION
 
 # How each work is cited in a sentence, and in full.
 _REFERENCES = {
@@ -37,7 +41,7 @@ _SENTENCES = {
         "Samples were compared by the Jensen-Shannon distance (JSD) between their level distributions.",
     ),
     "dmr-call": (
-        "Regions that differ in mean or entropy were called at a region-level false discovery rate of {fdr}.",
+        "Regions that differ in {measures} were called at a region-level false discovery rate of {fdr}.",
         "Differentially methylated regions were called from the smoothed JSD ({jenkinson_2018}) at a false "
         "discovery rate of {fdr}.",
     ),
@@ -53,23 +57,38 @@ _SENTENCES = {
         "a noise model; sites with a tail probability below {alpha} were potential signal.",
     ),
     "dimp-roc": ("Those above a cutpoint that separates treatment from control were taken as DIMPs.",),
-    "dmg-glm": ("DIMP counts per gene were compared between the groups at a false discovery rate of {fdr}.",),
-    "site-test": ("Single sites were tested for a difference between the groups' counts (test: {test}).",),
+    "dmg-glm": (
+        "Genes were tested by {gene_measures} at a false discovery rate of {fdr}.",
+        "DIMP counts per gene were compared between the groups at a false discovery rate of {fdr}.",
+    ),
+    "site-test": (
+        "Single sites were tested from their counts, allowing for the variation between any replicates.",
+        "Single sites were tested for a difference between the groups' pooled counts (test: {test}).",
+    ),
     "net-enrich": ("Gene sets were tested by network enrichment analysis (NEAT; {neat}).",),
 }
+_TWO_SIDED = {"jsd-diff": "The JSD took", "dimp-roc": "The cutpoint took"}
+_MEASURES = {"reads": "mean or entropy ({}, from reads)", "counts": "mean level ({}, from counts per cytosine)"}
 
 
 def methods_section(results: Results) -> Section:
     versions = listed(sorted({step["version"] for step in results.steps}))
     sentences = [f"The data were analysed with infometh {versions}."]
     cited: set[str] = set()
+    measures = {"measures": _measures(results), "gene_measures": _gene_measures(results)}
     for tool, wordings in _SENTENCES.items():
         used = [step["settings"] for step in results.steps if step["tool"] == tool]
         if used:
             wording = wordings[-1 if used[-1].get("method") == "published" else 0]
             fields = [name for _, name, _, _ in Formatter().parse(wording) if name]
-            sentences.append(wording.format_map({name: _filling(name, used) for name in fields}))
+            fillings = {name: measures.get(name) or _filling(name, used) for name in fields}
+            sentences.append(wording.format_map(fillings))
             cited.update(fields)
+            if tool in _TWO_SIDED:
+                sentences[-1] += results.two_sides(_TWO_SIDED[tool])
+    sentences += results.design_sentences()
+    if len(results.study.contrasts) > 1 or len(results.dmr_sources()) > 1:
+        sentences.append("The false discovery rate was controlled within each context and contrast.")
     section = Section("methods", "Methods", [" ".join(sentences)])
     if references := [in_full for name, (_, in_full) in _REFERENCES.items() if name in cited]:
         section.items.append("Please cite: " + " ".join(references))
@@ -77,6 +96,22 @@ def methods_section(results: Results) -> Section:
     columns.append(Column("Settings", [_spelled_out(step["settings"]) for step in results.steps]))
     section.items.append(Listing("settings", "Settings", "As recorded in the result files.", columns, page_size=40))
     return section
+
+
+def _measures(results: Results) -> str:
+    contexts: dict[str, list[str]] = {}
+    for context, source in results.dmr_sources().items():
+        contexts.setdefault(source, []).append(context if context in CONTEXTS else "all contexts together")
+    return " or in ".join(_MEASURES[source].format(listed(own)) for source, own in contexts.items()) or "methylation"
+
+
+def _gene_measures(results: Results) -> str:
+    """Older DIMPs carry no levels, and DIMP counts cannot show an interaction."""
+    dmgs = results.rows.get("dmgs", {})
+    if "level_difference" not in dmgs or np.isnan(dmgs["level_difference"]).all():
+        return "their DIMP counts"
+    is_interaction = results.studies["dmgs"].contrasts[-1].kind == INTERACTION
+    return "their methylation levels" if is_interaction else "their DIMP counts and methylation levels"
 
 
 def _filling(name: str, used: list[dict[str, Any]]) -> str:
