@@ -125,7 +125,8 @@ class Totals(NamedTuple):
     def means(self, first: np.ndarray, last: np.ndarray) -> Means:
         value, variance = np.empty((2, self.before.shape[1] // _N_SUMS, len(first)))
         means = Means(value, variance, np.empty(len(first)))
-        _fill_means(self.before, first, last, *means)
+        # Strided views would have the kernel compiled a second time.
+        _fill_means(self.before, np.ascontiguousarray(first), np.ascontiguousarray(last), *means)
         return means
 
 
