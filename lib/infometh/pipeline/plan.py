@@ -238,7 +238,7 @@ class Plan:
             for path in as_list(value) if option.reads else ():
                 first_bytes(path)  # refuses an absent file before any step has run
             arguments[name] = value
-        if arguments.get("tracks"):
+        if arguments.get("tracks") and tool != "dmr-call":  # the report lists the Ising model's tracks only
             self._track_folders.append(Path(arguments["tracks"]))
         shared = {name: getattr(self._settings, name) for name in ("method", "fdr") if name in command.options}
         if "design" in command.options and self._is_default(tool):
