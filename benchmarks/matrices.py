@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from isal import igzip
 from pyarrow import csv
 
 _ROWS_AT_ONCE = 4_000_000  # even, so that no CpG is cut in two
@@ -26,7 +27,7 @@ def merged_tables(study: Path) -> tuple[Path, Path]:
     matrix.with_suffix(".header").write_text(header)
     reading = {"sep": "\t", "header": None, "usecols": [0, 1, 3, 4], "chunksize": _ROWS_AT_ONCE}
     with ExitStack() as stack:
-        tables = [stack.enter_context(pa.output_stream(study / name, compression="gzip")) for name in names]
+        tables = [stack.enter_context(igzip.open(study / name, "wb")) for name in names]
         levels = stack.enter_context(matrix.open("wb"))
         levels.write(header.encode())
         for table in tables:
