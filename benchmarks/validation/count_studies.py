@@ -99,13 +99,13 @@ def call_dmrs(sheet: Path, folder: Path | None = None, **settings: object) -> pd
     return read_table(output)
 
 
-def dss_dmrs(sheet: Path, folder: Path, formula: str = "", term: str = "") -> pd.DataFrame:
+def dss_dmrs(sheet: Path, folder: Path, formula: str = "", term: str = "", p: float = 1e-5) -> pd.DataFrame:
     """See dss_sheet.R. It is slow, so a folder that has its result is left alone."""
     if not (result := folder / "dss.tsv").exists():
         folder.mkdir(parents=True, exist_ok=True)
         script = Path(__file__).with_name("dss_sheet.R")
         subprocess.run(["Rscript", script, sheet, result, formula, term], check=True, capture_output=True)
-    return pd.read_csv(result, sep="\t", dtype={"chrom": str})
+    return pd.read_csv(result, sep="\t", dtype={"chrom": str}).query("p == @p")
 
 
 def touches(dmrs: pd.DataFrame, truth: pd.DataFrame) -> np.ndarray:

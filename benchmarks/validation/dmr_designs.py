@@ -123,18 +123,19 @@ def amplicon_error_rates(folder: Path, n: int, seeds: range, deviation: float = 
 
 
 def main(folder: Path, with_dss: bool) -> None:
-    print(
-        "| design | changes | found | false | null sets with a DMR, of 20 | DSS: found | false |\n" + "|---" * 7 + "|"
-    )
+    titles = "design | changes | found | false | null sets with a DMR | DSS, p < 1e-5 | false | DSS, p < 1e-3 | false"
+    print(f"| {titles} |\n{'|---' * 9}|")
     for number, (name, design) in enumerate(DESIGNS.items()):
-        ours, theirs = np.zeros((2, 4), int)
+        ours, *theirs = np.zeros((3, 4), int)
         for seed in (301, 302, 303):
             own = folder / f"design{number}-{seed}"
             sheet, truth = simulate(design, own, seed, 40_000, 60)
             ours += tally(main_contrast(sheet, design), truth)
-            theirs += tally(dss_dmrs(sheet, own, design.formula, design.term), truth) if with_dss else 0
+            for total, p in zip(theirs, (1e-5, 1e-3) if with_dss else (), strict=False):
+                total += tally(dss_dmrs(sheet, own, design.formula, design.term, p), truth)
         n_null = n_null_sets_with_dmrs(design, folder / "null", range(400, 420), 20_000)
-        print(f"| {name} | {ours[1]} | {cells(ours)} | {n_null} | {cells(theirs) if with_dss else '|'} |", flush=True)
+        peers = " | ".join(map(cells, theirs[: 2 * with_dss]))
+        print(f"| {name} | {ours[1]} | {cells(ours)} | {n_null} of 20 | {peers} |", flush=True)
     print("\n| other studies | changes | found | false |\n|---|---|---|---|")
     for n, change in ((3, 0.03), (3, 0.05), (1, 0.05)):
         found = sum(transposons(folder / "chh", seed, change, n) for seed in (311, 312))

@@ -12,7 +12,7 @@ from infometh.core.scores import Means
 from infometh.inference.calibration import Calibration
 from infometh.inference.least_squares import least_squares
 from infometh.inference.variation import Inflation, fit_variation
-from infometh.inference.windows import least_square
+from infometh.inference.windows import SHADOW_SHARE, least_square
 
 # Chosen. A feature is tested whole and in quarters that overlap by half, so that no change is averaged away.
 _PART_EDGES = np.array([(0, 8), *((i, i + 2) for i in range(7))]) / 8
@@ -82,7 +82,7 @@ def _part_p_values(
         for rows in np.array_split(alike, len(alike) // _LEARNING_WINDOWS + 1):
             own = means.take(rows)
             squares = least_squares(own.value, variation.typical_weights(own), design, design.permutations).explained()
-            is_shadow = (squares[0] > least_square(design.n_tested)) & (squares[0] >= squares)
+            is_shadow = (squares[0] > least_square(design.n_tested)) & (squares[0] >= SHADOW_SHARE * squares)
             for i, permuted in enumerate(design.permuted):
                 usable = rows[~is_shadow[i]] if i else rows
                 yield i, usable, variation.p_values(means.take(usable), permuted)

@@ -13,7 +13,7 @@ from infometh.core.kernel import kernel
 from infometh.core.scores import Channel, UnitScores
 from infometh.inference.edges import find_edges, step_height
 from infometh.inference.least_squares import least_squares
-from infometh.inference.windows import FEWEST_SITES, WindowTest
+from infometh.inference.windows import FEWEST_SITES, PRIOR_DF, WindowTest
 
 RISE, FALL = range(2)
 # Chosen. What is left of a region beside another must stand on its own, though not against the whole genome.
@@ -109,6 +109,7 @@ def grow_regions(units: UnitScores, tests: Sequence[WindowTest], candidates: Win
     leading, signs = _leading_changes(changes, in_channel, waiting)
     directions = signs if design.n_tested == 1 else np.zeros_like(signs)
     again: list[tuple[float, int]] = []
+    df = design.residual_df + PRIOR_DF
     found, turn, n = [], 0, len(best_first)
     while (turn := _next_open(turn, waiting.first, waiting.last, in_channel, directions, all_taken)) < n or again:
         if again and (turn == n or again[0][0] <= waiting.log_expected[turn]):
@@ -123,7 +124,8 @@ def grow_regions(units: UnitScores, tests: Sequence[WindowTest], candidates: Win
         free_square, free_height = change.step(taken, first, last, variances[test])
         if free_height * height <= 0:
             continue
-        now = at_first + score * max(1 - free_square / square, 0)
+        # -ln p grows with χ² as it does in Student's test.
+        now = at_first + score * max(1 - math.log1p(free_square / df) / math.log1p(square / df), 0)
         if now > log_expected:
             if now <= limit:
                 heapq.heappush(again, (now, window))

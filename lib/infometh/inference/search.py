@@ -121,11 +121,13 @@ def search_regions(
         return [example_windows(units(), totals[channel], width, settings.learn_from_every) for channel, width in kinds]
 
     def learn(design: Design, by_block: Sequence[list[Examples]]) -> list[WindowTest]:
+        n_loci = sum(max(len(each.means.spread) for each in own) for own in by_block if own)
+
         def one(kind: int) -> WindowTest:
             (channel, width), examples = kinds[kind], [own[kind] for own in by_block if own]
             length = width.size * (np.median([each.bases_per_unit for each in examples]) if width.in_units else 1)
             variation = fit_variation(
-                Means.joined([each.means for each in examples]), design, length, settings.inflation
+                Means.joined([each.means for each in examples]), design, length, settings.inflation, n_loci
             )
             return WindowTest(channel, width, design, variation, settings.min_difference)
 

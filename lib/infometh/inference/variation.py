@@ -71,12 +71,12 @@ def usual_deviation(length: float) -> float:
     return 0.21 * min((1000 / length) ** 0.25, 1.0)
 
 
-def fit_variation(means: Means, design: Design, length: float, allowed: Inflation) -> Variation:
-    """From windows of about this length in bases."""
+def fit_variation(means: Means, design: Design, length: float, allowed: Inflation, n_loci: int = 0) -> Variation:
+    """From windows of about this length in bases. `n_loci` is the number of a narrower width, if there is one."""
     if not design.has_replicates:
         return _fit_unreplicated(means, design, length, allowed)
     inflation, deviation = (grid.ravel() for grid in np.meshgrid(allowed.values, _DEVIATIONS))
-    usual, doubt = usual_deviation(length), 0.02 + 0.98 * _FEW_WINDOWS / (_FEW_WINDOWS + len(means.spread))
+    usual, doubt = usual_deviation(length), 0.02 + 0.98 * _FEW_WINDOWS / (_FEW_WINDOWS + max(len(means.spread), n_loci))
     is_larger = usual <= _DEVIATIONS
     by_deviation = (1 - doubt) * _log_normal(_DEVIATIONS, usual, _ASSUMED_SPREAD) + doubt * is_larger / is_larger.sum()
     chance = assumed = np.outer(by_deviation, allowed.chances).ravel()

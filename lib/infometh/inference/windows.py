@@ -14,10 +14,15 @@ from infometh.inference.variation import Variation
 
 # Chosen. Fewer sites than this may differ because of one genetic variant.
 FEWEST_SITES = 3
+# Chosen. In rough scores, the typical variation counts as this many residuals.
+PRIOR_DF = 4
 # These only save time. A window gets an exact p-value if its rough z-score is this high and beats its neighbours'.
-_STEPS_PER_WINDOW, _LEAST_Z, _ROUGH_PRIOR_DF = 4, 3.0, 4
+_STEPS_PER_WINDOW, _LEAST_Z = 4, 3.0
 _LEARNING_WINDOWS, _LEARNING_WINDOWS_PER_UNIT = (5000, 30_000), 0.003
 _LEAST_STEP = 2
+# Chosen. A permuted peak is the shadow of a true change, and no null, if the true design explains this share of it.
+# Where samples lack data, the two designs can be the same.
+SHADOW_SHARE = 0.9
 _VALUES_AT_ONCE = 1 << 16
 
 
@@ -139,7 +144,7 @@ def _rough_squares(
 ) -> int:
     """Fill squares[:, offset:] with a moderated χ², or 0. Returns how many windows the true design can test."""
     n = len(null_squares)
-    df, true, explained = np.full(n, float(_ROUGH_PRIOR_DF)), np.zeros(n), np.zeros(n)
+    df, true, explained = np.full(n, float(PRIOR_DF)), np.zeros(n), np.zeros(n)
     low, high = np.zeros(n), np.zeros(n)
     for rows, change in ((weight, 1.0), (null_information, -1.0), (information[0], -1.0)):
         for i in range(len(rows)):
@@ -153,9 +158,8 @@ def _rough_squares(
                 explained[row] += own * own * information[permutation, k, row]
                 low[row], high[row] = min(low[row], own), max(high[row], own)
         for row in range(n):
-            # A permuted peak that the true design explains better is the shadow of a true change, and no null.
-            is_kept = (high[row] - low[row] >= least_effect[row]) & (true[row] < explained[row])
-            moderated = explained[row] * df[row] / (_ROUGH_PRIOR_DF + null_squares[row] - explained[row])
+            is_kept = (high[row] - low[row] >= least_effect[row]) & (true[row] < SHADOW_SHARE * explained[row])
+            moderated = explained[row] * df[row] / (PRIOR_DF + null_squares[row] - explained[row])
             squares[permutation, offset + row] = moderated * is_kept
         if permutation == 0:
             for row in range(n):
