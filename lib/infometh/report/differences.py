@@ -30,10 +30,13 @@ def describe_dmr(results: Results, contrast: Contrast, row: int) -> str:
         text += " and the entropy differs"
     elif kind != "mean":
         order = "ordered" if entropy_changes(results, contrast)[row] < 0 else "disordered"
-        text += f" and the molecules become more {order}" + " than that implies" * bool(np.isfinite(dmr["dnme_excess"]))
+        text += f" and the molecules become more {order}"
+        if np.isfinite(dmr["dnme_excess"]):
+            text += " than that implies"
     if np.isfinite(dmr.get("dmml_block", np.nan)):
         text += f"; this focus has {signed_finely(dmr['dmml'])} in a block of {signed_finely(dmr['dmml_block'])}"
-        text += " per unit" * (contrast.kind == SLOPE)
+        if contrast.kind == SLOPE:
+            text += " per unit"
     return text
 
 
@@ -101,7 +104,7 @@ def _count_dmrs(results: Results, family: Family, rate: str) -> str:
     counts = {sort: n for sort in SORTS if (n := int((sorts == sort).sum()))}
     n_foci = counts.pop(FOCUS, 0)
     n = len(sorts) - n_foci
-    text = f"{opening}{counted(n, 'region')} ({bases(_width(results, family))}) {verb}{'s' * (n == 1)} "
+    text = f"{opening}{counted(n, 'region')} ({bases(_width(results, family))}) {verb}{'s' if n == 1 else ''} "
     text += f"{contrast.where} {rate}"
     if counts.keys() - {"other", "level"}:
         text += f": {listed([f'{own:,} with {SORTS[sort][2]}' for sort, own in counts.items()])}"
@@ -137,10 +140,16 @@ def _totals(results: Results, every: list[Family]) -> Listing:
 def _dmr_table(results: Results, own: list[Family], number: int, n_contrasts: int) -> Listing:
     dmrs, contrast, limit = results.rows["dmrs"], own[0].contrast, _MOST_DMRS // n_contrasts
     order, ranks = by_turns(own)
-    shown, names = order[:limit], ["context"] * own[0].is_named + ["place", "width"]
-    names += ["extent"] * bool((extents(results, shown) != "region").any())
-    names += ["kind"] * bool((results.labels("dmrs", "kind", shown) != "mean").any())
-    names += ["direction", "mml_reference", "mml_test"] * contrast.has_direction
+    shown = order[:limit]
+    is_telling = {
+        "context": own[0].is_named,
+        "place": True,
+        "width": True,
+        "extent": (extents(results, shown) != "region").any(),
+        "kind": (results.labels("dmrs", "kind", shown) != "mean").any(),
+        **dict.fromkeys(("direction", "mml_reference", "mml_test"), contrast.has_direction),
+    }
+    names = [name for name, is_shown in is_telling.items() if is_shown]
     names += [name for name in dmrs if name.startswith("level_") and contrast.kind == ANY]
     names += ["dmml", "dmml_block", "q_value", "dnme", "dnme_excess", "jsd", "n_agree", "comparison"]
     columns = [Column("Rank", ranks, whole, "Within its context"), *columns_of(results, "dmrs", names, shown, contrast)]
@@ -167,6 +176,6 @@ def _self_check(results: Results, details: DmrDetails, section: Section) -> str:
     group = contrast.control if n_controls > 1 else contrast.treatment
     found = counted(check["n_dmrs"], "DMR") + (f" ({bases(check['bases'])})" if check["n_dmrs"] else "")
     if len(dmrs["start"]):
-        in_cg = " in CG" * (len(details.get("measured_from", ())) > 1)
+        in_cg = " in CG" if len(details.get("measured_from", ())) > 1 else ""
         section.findings.append(f"As a check, the same test of {group} against {group} finds {found}{in_cg}.")
     return f"Within {group}, the same test of {comparison} finds {found}. It should find next to none."

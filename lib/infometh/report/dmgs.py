@@ -47,7 +47,8 @@ def _finding(results: Results, contrast: Contrast, tested: np.ndarray) -> str:
 
 
 def _table(results: Results, contrast: Contrast, rows: np.ndarray, caption: str, number: int, n: int) -> Listing:
-    levels = ["direction", "level_control", "level_treatment"] * contrast.has_direction + ["level_difference"]
+    levels = ["direction", "level_control", "level_treatment"] if contrast.has_direction else []
+    levels.append("level_difference")
     columns = columns_of(results, "dmgs", ["gene", "context", "place", *levels, "p_value", "q_value"], rows, contrast)
     pooled = results.studies["dmgs"].pooled_in(contrast)
     columns += columns_of(results, "dmgs", ["mean_control", "mean_treatment", "log2_fold_change"], rows, pooled)

@@ -29,7 +29,7 @@ def dmr_figure(results: Results, main: list[Family]) -> list[Figure]:
     data = long_form(pieces)
     style.legend(drawing, {words: style.key(*look) for sort, (*look, words) in SORTS.items() if sort in data["change"]})
     meaning = f"the change from {contrast.control} to {contrast.treatment}" if contrast.kind == SLOPE else ""
-    scaled = ", over the whole range of its numbers" * (contrast.span != 1)
+    scaled = ", over the whole range of its numbers" if contrast.span != 1 else ""
     caption = f"Left: each point is a region that {contrast.verb}s {contrast.where}; "
     caption += f"ΔMML is {meaning or contrast.meaning + scaled}."
     if any(len(family.rows) > _MOST_POINTS for family in drawn):

@@ -21,7 +21,8 @@ def ranked_genes(results: Results) -> tuple[np.ndarray, str]:
     if "gene-ranks" in results.rows:
         found = ranked_families(results)
         first, has_others = found[0][0], len(found) * len(found[0]) > 1
-        return results.rows["gene-ranks"]["gene"][first.rows], f"{first.contrast.name}{first.in_context}" * has_others
+        which = f"{first.contrast.name}{first.in_context}" if has_others else ""
+    return results.rows["gene-ranks"]["gene"][first.rows], which
     dmgs, ((contrast, rows), *others) = results.rows["dmgs"], by_contrast(results, "dmgs")
     return dmgs["gene"][rows[~np.isnan(dmgs["p_value"][rows])]], contrast.name * bool(others)
 

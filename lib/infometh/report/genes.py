@@ -73,9 +73,9 @@ def _finding(results: Results, family: Family, noun: str) -> str:
 def _table(results: Results, own: list[Family], noun: str, number: int, n_contrasts: int) -> Listing:
     contrast = own[0].contrast
     levels = [name for name in results.rows["gene-ranks"] if name.startswith("level_") and contrast.kind == ANY]
-    names = ["rank", *["context"] * own[0].is_named, "gene", "place", *levels, "dmml", "dnme", "jsd"]
+    names = ["rank", *(["context"] if own[0].is_named else []), "gene", "place", *levels, "dmml", "dnme", "jsd"]
     columns = columns_of(results, "gene-ranks", [*names, "score", "p_value", "q_value"], by_turns(own)[0], contrast)
-    caption = f"By the evidence that their methylation differs{', within each context' * (len(own) > 1)}. "
+    caption = f"By the evidence that their methylation differs{', within each context' if len(own) > 1 else ''}. "
     caption += f"ΔMML is {contrast.meaning}. Those {noun}s with too little data have no rank and are left out."
     naming = listing_names("gene-table", f"{noun.title()}s", contrast, number, n_contrasts)
     return Listing(*naming, caption, columns, _MOST_GENES // n_contrasts)

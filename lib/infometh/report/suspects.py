@@ -58,9 +58,8 @@ def suspect_worries(results: Results, found: Suspects) -> list[Alert]:
             "Every sample is more like one of another group than like its own. Two may have been swapped, or the "
             "samples come in pairs or batches that differ more than the groups do. Pairs belong in the sample sheet."
         ]
-    apart = (
-        f"differs from the others{' in its group' * results.study.has_factor} far more than they differ from each "
-        "other. Check its identity, its depth and its quality."
-    )
+    others = "the others in its group" if results.study.has_factor else "the others"
+    apart = f"differs from {others} far more than they differ from each other. "
+    apart += "Check its identity, its depth and its quality."
     outliers = [Alert("outlier-sample", f"{name} {apart}") for name, like in found.items() if not like]
     return [Alert("swapped-sample", text) for text in swaps] + outliers

@@ -70,7 +70,7 @@ class Layout:
 
     @property
     def description(self) -> str:
-        return f"{self.name} ({int('pos' in self.columns)}-based{', strands merged' * self.merged})"
+        return f"{self.name} ({int('pos' in self.columns)}-based{', strands merged' if self.merged else ''})"
 
     @property
     def has_strand(self) -> bool:

@@ -59,12 +59,9 @@ def find_dmrs(
         tables, blocks = [each.rows for each in own if each], [each.blocks if each else Regions.of() for each in own]
         if any(len(each.first) for each in blocks):
             foci = Foci(scores, blocks, search.design, settings)
-            with_foci = (each for each in enumerate(pieces(with_terms=True)) if each[0] in foci.pieces)
-            tables += (
-                ordered_map(partial(_foci, source, search, foci, own), with_foci, settings.threads)
-                if foci.pieces
-                else []
-            )
+            if foci.pieces:
+                with_foci = (each for each in enumerate(pieces(with_terms=True)) if each[0] in foci.pieces)
+                tables += ordered_map(partial(_foci, source, search, foci, own), with_foci, settings.threads)
         found.append(Found(search, concatenate(tables)))
     return found
 
