@@ -18,13 +18,14 @@ from infometh import dmr_call, ising_fit, jsd_diff
 from infometh.core import samples as sheets
 from infometh.core.columns import Columns, take
 from infometh.core.intervals import Intervals, expand_ranges, overlap_pairs
+from infometh.core.molecules import UNSEEN
 from infometh.formats.outputs import Outputs
 from infometh.formats.tables.header import Header
 from infometh.formats.tables.table import Table, write_table
 from infometh.ising.differential import read_scores
 from infometh.ising.sites import Sites, grid_edges, sum_between
 from infometh.simulate.methylome import drift
-from infometh.simulate.molecules import UNSEEN, Molecules, six_counts
+from infometh.simulate.molecules import Drawn, six_counts
 from infometh.simulate.study import Contig, Sample, Study, samples
 from infometh.steps.dmr_call.description import FOCUS
 
@@ -85,7 +86,7 @@ class Case:
         index = {"chrom": np.zeros(len(contig.cpgs), np.int32), "start": contig.cpgs, "density": contig.density}
         return [index | six_counts(self._molecules(sample)) for sample in self.members]
 
-    def _molecules(self, sample: Sample) -> Molecules:
+    def _molecules(self, sample: Sample) -> Drawn:
         contig, seed = self.contig, self.study.seed
         molecules = contig.molecules(sample, contig.methylome(sample))
         if self.coverage == "whole":

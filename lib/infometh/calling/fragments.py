@@ -17,6 +17,7 @@ _IS_FIRST = 64  # CpG call of its fragment
 class Fragments(NamedTuple):
     cytosines: np.ndarray  # the calls of all fragments, controls included
     sites: np.ndarray  # their calls at CpGs, without controls
+    phases: np.ndarray  # of each fragment in `sites`
     waiting: np.ndarray  # called reads whose mate was not among these
     waiting_keys: np.ndarray  # the key of each word in `waiting`
 
@@ -29,7 +30,7 @@ def join_mates(called: np.ndarray, tally: Tally, is_last_chance: bool) -> Fragme
     _pair(called, heads, np.full(1 << (2 * len(heads)).bit_length(), _NONE), np.empty_like(heads), partners)
     room = Fragments(*(np.empty_like(called) for _ in Fragments._fields))
     n_cytosines, n_sites, n_waiting = _merge(called, heads, partners, is_last_chance, tally, room)
-    sizes = n_cytosines, _to_sites(room.sites[:n_sites], tally.losses), n_waiting, n_waiting
+    sizes = n_cytosines, *_to_sites(room.sites[:n_sites], room.phases, tally.losses), n_waiting, n_waiting
     return Fragments(*(values[:size] for values, size in zip(room, sizes, strict=True)))
 
 
@@ -67,14 +68,16 @@ def _merge(
     called: np.ndarray, heads: np.ndarray, partners: np.ndarray, is_last_chance: bool, tally: Tally, out: Fragments
 ) -> tuple[int, int, int]:
     """Merge the calls of mates, one for each place. `sites` gets the sample's CpG calls as they are."""
-    (cytosines, sites, waiting, waiting_keys), levels, losses, sums = out, tally.levels, tally.losses, tally.sums
-    n_cytosines = n_sites = n_waiting = 0
+    cytosines, sites, phases, waiting, waiting_keys = out
+    levels, losses, sums = tally.levels, tally.losses, tally.sums
+    n_cytosines = n_sites = n_phases = n_waiting = 0
     for read in range(len(heads)):
         head, partner = heads[read], partners[read]
-        description = called[head + 1]
+        description, phase = called[head + 1], called[head + 2]
         i, i_end, j, j_end = head + HEAD_SIZE, head + (description >> SIZE_SHIFT), 0, 0
         if partner > read:
             j, j_end = heads[partner] + HEAD_SIZE, heads[partner] + (called[heads[partner] + 1] >> SIZE_SHIFT)
+            phase = _shared_phase(phase, called[heads[partner] + 2])
             sums[layout.PAIRS] += 1
         elif partner != _NONE:
             continue
@@ -104,7 +107,14 @@ def _merge(
             levels[group, (call >> CONTEXT_SHIFT) & 3, call & 1] += 1
             if _is_site(call, group):
                 sites[n_sites], n_sites, first = call | first, n_sites + 1, 0
+        phases[n_phases], n_phases = phase, n_phases + (first == 0)
     return n_cytosines, n_sites, n_waiting
+
+
+@kernel
+def _shared_phase(one: int, other: int) -> int:
+    """A tagged mate speaks for an untagged one. Mates that disagree have no phase."""
+    return one | other if one == other or not one or not other else 0
 
 
 @kernel
@@ -113,10 +123,11 @@ def _is_site(call: int, group: int) -> bool:
 
 
 @kernel
-def _to_sites(sites: np.ndarray, losses: np.ndarray) -> int:
-    """Turn CpG calls into one for each site and fragment, in place. Returns how many are left."""
-    n = first = last_quality = 0
+def _to_sites(sites: np.ndarray, phases: np.ndarray, losses: np.ndarray) -> tuple[int, int]:
+    """Turn CpG calls into one for each site and fragment, in place. Returns how many calls and fragments are left."""
+    n = first = last_quality = n_begun = n_fragments = 0
     for call in sites:
+        n_begun += (call & _IS_FIRST) != 0
         first = n if call & _IS_FIRST else first
         if call & layout.HAS_VARIANT:
             losses[layout.VARIANT_BESIDE] += 1
@@ -128,6 +139,8 @@ def _to_sites(sites: np.ndarray, losses: np.ndarray) -> int:
             if quality <= last_quality:
                 continue
             n -= 1
+        elif n == first:
+            phases[n_fragments], n_fragments = phases[n_begun - 1], n_fragments + 1
         sites[n] = (site << SITE_SHIFT) | (layout.STARTS_FRAGMENT if n == first else 0) | (call & 1)
         n, last_quality = n + 1, quality
-    return n
+    return n, n_fragments

@@ -60,7 +60,7 @@ TRIMMED, LOW_QUALITY, OTHER_BASE, LOW_CONFIDENCE, OVERLAP, VARIANT_BESIDE = rang
 
 # A record that passed the filters. Fields from `cigar` to `end` are offsets into the data; mm is 0 without the tag.
 READ = np.dtype(
-    _fields(np.int64, "key start contig_end")
+    _fields(np.int64, "key start contig_end phase_set")
     + _fields(np.int32, "cigar sequence quality mm ml end")
     + _fields(np.int32, "n_cigar length n_ml mm_length group first_block end_block left_clip right_clip")
     + _fields(np.uint16, "flag haplotype no_quality mate")
@@ -68,9 +68,10 @@ READ = np.dtype(
     align=True,
 )
 
-# Called reads lie one after another in an int64 array: a key that mates share, a description, then the calls in
-# genome order.
-HEAD_SIZE = 2
+# Called reads lie one after another in an int64 array: a key that mates share, a description, a phase, then the
+# calls in genome order. A phase is the phase set and the haplotype, or 0 without a haplotype.
+HEAD_SIZE = 3
+HAPLOTYPE_MASK, PHASE_SET_SHIFT = 0xFF, 8
 HAS_MATE, IS_SECOND, GROUP_SHIFT, GROUP_MASK, SIZE_SHIFT = 1, 2, 2, 0xFFFFFF, 32
 # A call has its state in bit 0. A third base is no call, but is kept for now, since it may outvote the other mate.
 CONTEXT_SHIFT, ON_BOTTOM, HAS_VARIANT, IS_THIRD_BASE, QUALITY_SHIFT, PLACE_SHIFT = 1, 8, 16, 32, 8, 16

@@ -164,6 +164,7 @@ def _call_cytosines(
         mate_flags = (read.mate * layout.IS_SECOND) | (read.has_mate * layout.HAS_MATE)
         called[head] = read.key ^ read.strand  # mates that disagree about the strand are not one molecule
         called[head + 1] = ((n - head) << layout.SIZE_SHIFT) | (read.group << layout.GROUP_SHIFT) | mate_flags
+        called[head + 2] = (read.phase_set << layout.PHASE_SET_SHIFT) | read.haplotype if read.haplotype else 0
         sums[layout.TAGGED] += read.is_tagged
         sums[layout.BASES] += read.length
     return n

@@ -28,7 +28,7 @@ _XG_TOP, _XG_BOTTOM, _XR_TOP, _XR_BOTTOM = map(_code, ["XGZCT\0", "XGZGA\0", "XR
 _TOP_TAGS = tuple(map(_code, ["YDZf", "YDAf", "ZSZ+", "XOZ+", "YSZW", "YZA+", "XBAC"]))
 _BOTTOM_TAGS = tuple(map(_code, ["YDZr", "YDAr", "ZSZ-", "XOZ-", "YSZC", "YZA-", "XBAG"]))
 _MM, _OLD_MM, _ML, _OLD_ML, _LONG_CIGAR = map(_code, ["MMZ", "MmZ", "MLBC", "MlBC", "CGBI"])
-_MN, _HP, _PACBIO_WELL, _XO, _TEXT, _HEX, _ARRAY = map(_code, ["MN", "HP", "zm", "XO", "Z", "H", "B"])
+_MN, _HP, _PS, _PACBIO_WELL, _XO, _TEXT, _HEX, _ARRAY = map(_code, ["MN", "HP", "PS", "zm", "XO", "Z", "H", "B"])
 _MAY_GIVE_STRAND = np.isin(np.arange(1 << 16), [tag & 0xFFFF for tag in (_XG_TOP, _XR_TOP, *_TOP_TAGS)])
 _WIDTHS = np.zeros(256, np.int64)
 _WIDTHS[list(b"AcCsSiIfd")] = 1, 1, 1, 2, 2, 4, 4, 4, 8
@@ -119,6 +119,7 @@ def _read_tags(data: np.ndarray, read: np.record) -> bool:
     """Returns whether they end with the record."""
     strand = conversion = wide(UNKNOWN_STRAND)
     read.mm, read.ml, read.n_ml, read.mm_length, read.haplotype, read.is_pacbio = 0, 0, 0, -1, 0, False
+    read.phase_set = 0
     mates_face_alike, at, end = False, read.quality + read.length, wide(read.end)
     while at < end:
         tag, value = i64(data, at), at + 3
@@ -126,6 +127,8 @@ def _read_tags(data: np.ndarray, read: np.record) -> bool:
         if kind in (_TEXT, _HEX):
             at = _text_end(data, value, end) + 1
             read.mm = value if (tag & 0xFF_FFFF) in (_MM, _OLD_MM) else read.mm
+            if name == _PS and at <= end:  # a named phase set gets a number, which is never 0
+                read.phase_set = (_mix_text(data, value, at - 1, wide(0)) & 0xFFFF_FFFF) | 1
         elif kind == _ARRAY:
             width, count = _WIDTHS[u8(data, value)], u32(data, value + 1)
             at = value + 5 + width * count if width else end + 1
@@ -139,6 +142,8 @@ def _read_tags(data: np.ndarray, read: np.record) -> bool:
                 read.mm_length = u32(data, value) & low_bits(8 * min(_WIDTHS[kind], 4))
             elif name == _HP:
                 read.haplotype = u8(data, value)
+            elif name == _PS:
+                read.phase_set = u32(data, value) & low_bits(8 * min(_WIDTHS[kind], 4))
             elif name == _PACBIO_WELL:
                 read.is_pacbio = True
         if not _MAY_GIVE_STRAND[name]:
@@ -186,9 +191,14 @@ def _fragment_key(data: np.ndarray, record: int, key: int) -> int:
         # The digit of a suffix may number the mate or the fragment, so the positions must agree instead.
         key = _mix(key, i32(data, record + 8) + i32(data, record + 28))
         end -= 2 if has_suffix else 0
+    return _mix(_mix_text(data, at, end, key), end - record)
+
+
+@kernel
+def _mix_text(data: np.ndarray, at: int, end: int, key: int) -> int:
     while at < end:
         key, at = _mix(key, i64(data, at) << (8 * max(0, at + 8 - end))), at + 8
-    return _mix(key, end - record)
+    return key
 
 
 @kernel

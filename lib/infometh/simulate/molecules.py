@@ -4,19 +4,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from infometh.core import molecules as core
 from infometh.core.codes import COUNT_COLUMNS
+from infometh.core.intervals import expand_ranges
 from infometh.core.kernel import kernel
+from infometh.core.molecules import UNSEEN, Molecules
 from infometh.simulate.methylome import Methylome
 
 READ_LENGTH = 150
-UNSEEN = 2  # the state of a site between two mates
 UNCONVERTED = 0.004
 
 _LONGEST_READ = 60_000
 _INSERT_MEAN, _INSERT_SD = 280, 55
 
 
-class Molecules(NamedTuple):
+class Drawn(NamedTuple):
     """Molecules in order of their start. Molecule m has states[offsets[m]:offsets[m + 1]] from site first[m] on.
 
     doubts go with states: the chance, in 256ths, that a long-read call is wrong.
@@ -44,7 +46,7 @@ def draw_molecules(
     depth: float,
     read_kind: str,
     call_error: float,
-) -> Molecules:
+) -> Drawn:
     """`depth` counts sequenced bases, so overlapping mates give fewer calls per CpG than that."""
     if read_kind == "nanopore":
         sizes = rng.lognormal(8.8, 0.6, 4096).clip(500, min(_LONGEST_READ, length // 2))
@@ -60,20 +62,31 @@ def draw_molecules(
     is_bottom = rng.integers(0, 2, len(start), np.uint8)
     first, offsets = _locate(cpgs, start, end, is_bottom)
     states, doubts = np.zeros((2, offsets[-1]), np.uint8)
-    molecules = Molecules(start, end, is_bottom, first, offsets, states, doubts, len(cpgs))
+    molecules = Drawn(start, end, is_bottom, first, offsets, states, doubts, len(cpgs))
     reach = READ_LENGTH if is_paired(read_kind) else _LONGEST_READ
     _draw_states(molecules, cpgs, methylome, reach, *errors, int(rng.integers(1 << 62)))
     return molecules
 
 
-def six_counts(molecules: Molecules) -> dict[str, np.ndarray]:
+def six_counts(molecules: Drawn) -> dict[str, np.ndarray]:
     """The columns of a calls table: runs that start at each site, and pairs of states that end there."""
-    return dict(zip(COUNT_COLUMNS, _tally(molecules)[0], strict=True))
+    whole = Molecules.unphased(molecules.first, molecules.offsets, molecules.states)
+    return dict(zip(COUNT_COLUMNS, core.six_counts(whole, molecules.n_sites), strict=True))
 
 
-def cpg_counts(molecules: Molecules) -> np.ndarray:
+def as_called(molecules: Drawn) -> Molecules:
+    """As a calls table has them: each from its first call to its last, and equal ones counted together."""
+    seen = np.flatnonzero(molecules.states != UNSEEN)
+    bounds = np.searchsorted(seen, molecules.offsets)
+    kept = np.flatnonzero(np.diff(bounds))
+    starts, ends = seen[bounds[kept]], seen[bounds[kept + 1] - 1] + 1
+    first, offsets = molecules.first[kept] + starts - molecules.offsets[kept], np.append(0, np.cumsum(ends - starts))
+    return core.distinct(Molecules.unphased(first, offsets, molecules.states[expand_ranges(starts, ends)[1]]))
+
+
+def cpg_counts(molecules: Drawn) -> np.ndarray:
     """Calls by site, strand (top, bottom) and state (unmethylated, methylated)."""
-    return _tally(molecules)[1]
+    return _count_by_strand(molecules)
 
 
 @kernel
@@ -104,7 +117,7 @@ def _locate(
 
 @kernel
 def _draw_states(
-    molecules: Molecules, cpgs: np.ndarray, law: Methylome, reach: int, unconverted: float, call_error: float, key: int
+    molecules: Drawn, cpgs: np.ndarray, law: Methylome, reach: int, unconverted: float, call_error: float, key: int
 ) -> None:
     cumulative_shares, level, both = np.cumsum(law.shares), law.level, law.both
     start, end, is_bottom, first, offsets, states, doubts, _ = molecules
@@ -129,15 +142,11 @@ def _draw_states(
 
 
 @kernel
-def _tally(molecules: Molecules) -> tuple[np.ndarray, np.ndarray]:
+def _count_by_strand(molecules: Drawn) -> np.ndarray:
     _, _, is_bottom, first, offsets, states, _, n_sites = molecules
-    six, by_strand = np.zeros((6, n_sites), np.uint32), np.zeros((n_sites, 2, 2), np.uint32)
+    counts = np.zeros((n_sites, 2, 2), np.uint32)
     for m in range(len(first)):
-        previous = UNSEEN
         for i in range(offsets[m], offsets[m + 1]):
-            site, state = first[m] + i - offsets[m], np.int64(states[i])
-            if state != UNSEEN:
-                six[state if previous == UNSEEN else 2 + 2 * previous + state, site] += 1
-                by_strand[site, is_bottom[m], state] += 1
-            previous = state  # type: ignore[assignment]
-    return six, by_strand
+            if states[i] != UNSEEN:
+                counts[first[m] + i - offsets[m], is_bottom[m], states[i]] += 1
+    return counts

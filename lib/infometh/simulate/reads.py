@@ -9,7 +9,7 @@ from infometh.core.codes import CG
 from infometh.core.kernel import kernel
 from infometh.formats.counts.cytosine_report import write_number
 from infometh.simulate.genome import A, C, G, T
-from infometh.simulate.molecules import READ_LENGTH, Molecules, is_paired, uniform
+from infometh.simulate.molecules import READ_LENGTH, Drawn, is_paired, uniform
 
 _STYLES = ("bismark", "single", "bwa-meth", "nanopore")
 _BISMARK, _SINGLE, _BWA_METH, _NANOPORE = range(4)
@@ -51,7 +51,7 @@ class _Run(NamedTuple):
 
 
 def bam_records(
-    rng: np.random.Generator, template: Template, molecules: Molecules, read_kind: str, lane: int, n_lanes: int
+    rng: np.random.Generator, template: Template, molecules: Drawn, read_kind: str, lane: int, n_lanes: int
 ) -> Iterator[memoryview]:
     """The records of every n_lanes-th molecule, sorted by position, in batches."""
     run = _Run(_STYLES.index(read_kind), int(rng.integers(1 << 62)), *_pools(rng, read_kind))
@@ -98,7 +98,7 @@ def _put_text(out: np.ndarray, at: int, piece: int) -> int:
 
 @kernel
 def _write_records(
-    out: np.ndarray, reads: np.ndarray, template: Template, molecules: Molecules, run: _Run, scratch: np.ndarray
+    out: np.ndarray, reads: np.ndarray, template: Template, molecules: Drawn, run: _Run, scratch: np.ndarray
 ) -> int:
     bases, likelihoods = scratch[0], scratch[1]
     at, one, four = _int(0), _int(1), _int(4)
@@ -159,7 +159,7 @@ def _copy_bases(
     bases: np.ndarray,
     likelihoods: np.ndarray,
     template: Template,
-    molecules: Molecules,
+    molecules: Drawn,
     run: _Run,
     m: int,
     start: int,

@@ -13,7 +13,7 @@ from infometh.core.codes import CHG, CHH
 from infometh.simulate import genome
 from infometh.simulate import methylome as laws
 from infometh.simulate.methylome import Change, Methylome
-from infometh.simulate.molecules import UNCONVERTED, Molecules, draw_molecules
+from infometh.simulate.molecules import UNCONVERTED, Drawn, draw_molecules
 
 GROUPS = ("control", "treatment", "reference")
 
@@ -125,7 +125,7 @@ class Contig:
         shares = shares * np.exp(self.study.variation * self.study.rng("individual", sample.individual).normal(size=3))
         return self._law(self._own_logits(sample, self.cpgs), shares / shares.sum(), sample.group == "treatment")
 
-    def molecules(self, sample: Sample, methylome: Methylome) -> Molecules:
+    def molecules(self, sample: Sample, methylome: Methylome) -> Drawn:
         rng = self.study.rng("molecules", self.index, sample.key)
         settings = sample.depth, self.study.read_kind, self.study.call_error
         return draw_molecules(rng, self.cpgs, self.length, methylome, *settings)

@@ -9,7 +9,7 @@ import numpy as np
 from infometh.core.codes import CG, CONTEXTS, STRAND_LABELS, UNKNOWN_CONTEXT
 from infometh.formats.tables import arrow
 from infometh.simulate.genome import G
-from infometh.simulate.molecules import Molecules, cpg_counts
+from infometh.simulate.molecules import Drawn, cpg_counts
 from infometh.simulate.study import Contig, Sample
 
 LINE_WIDTH = 60
@@ -69,7 +69,7 @@ def annotation(contig: Contig) -> str:
     )
 
 
-def cytosine_report(contig: Contig, sample: Sample, molecules: Molecules) -> Iterator[memoryview]:
+def cytosine_report(contig: Contig, sample: Sample, molecules: Drawn) -> Iterator[memoryview]:
     """Bismark's cytosine report: CpGs for a human, every cytosine for a plant.
 
     CpG counts are those of the molecules. CHG and CHH counts are drawn afresh at the molecules' depth.

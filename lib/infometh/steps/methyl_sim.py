@@ -14,10 +14,11 @@ from infometh.core.outcome import Alert, Outcome
 from infometh.core.parallel import ordered_map
 from infometh.formats.outputs import GrowingFile, Outputs
 from infometh.formats.tables.header import Header, history
+from infometh.formats.tables.molecules import MOLECULES, to_cells
 from infometh.formats.tables.table import TableWriter, is_table, write_table
 from infometh.simulate import texts
 from infometh.simulate.methylome import Change
-from infometh.simulate.molecules import six_counts
+from infometh.simulate.molecules import as_called, six_counts
 from infometh.simulate.reads import Template, bam_records
 from infometh.simulate.study import Contig, Sample, Study, samples
 
@@ -114,7 +115,7 @@ class _SampleWriter:
         for table in self._tables:
             chrom = np.full(len(contig.cpgs), contig.index, np.int32)
             sites = {"chrom": chrom, "start": contig.cpgs.astype(np.int32), "density": contig.density}
-            table.write(sites | six_counts(molecules))
+            table.write(sites | six_counts(molecules) | {MOLECULES: to_cells(as_called(molecules), len(chrom))})
 
     def finish(self) -> None:
         for file in self._bams + self._reports:

@@ -14,14 +14,13 @@ import numpy as np
 
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError
+from infometh.core.molecules import LONGEST_GAP
 from infometh.formats.genome.sequence import Genome
 from infometh.formats.text import TextTable
 
 _BLOCK_SIZE = 1 << 20
 _ROW = re.compile(r"\S+ \d+ [CHTcht.]+ \d+.*")
 _LARGEST_COUNT = 10_000_000
-# Calls of one fragment that are more CpGs apart than this, as in distant mates, get a row each.
-_LONGEST_GAP = 100
 _PART_BITS = 14
 _C, _T, _DOT, _SPACE = b"CT. "
 
@@ -65,7 +64,7 @@ class CpgNumbers:
         Each pattern becomes a space, its number within the part as three sortable letters, and its states.
         """
         numbers = np.searchsorted(self.places, sites >> 2)
-        is_first = ((sites & 2) != 0) | (np.diff(numbers, prepend=0) > _LONGEST_GAP)
+        is_first = ((sites & 2) != 0) | (np.diff(numbers, prepend=0) > LONGEST_GAP)
         row, first = np.cumsum(is_first) - 1, numbers[is_first]
         n_words = 2 + (numbers[np.roll(is_first, -1)] - first) // 4
         starts = 4 * (np.cumsum(n_words) - n_words)

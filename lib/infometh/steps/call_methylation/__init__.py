@@ -1,4 +1,4 @@
-"""From aligned reads to the six counts of each CpG, and on request to cytosine counts and read patterns."""
+"""From aligned reads to the molecules and six counts of each CpG, and on request to cytosine counts and read patterns."""
 
 import filecmp
 import math

@@ -11,6 +11,7 @@ from infometh.calling.detection import UnusableReadsError, revise
 from infometh.calling.events import count_events
 from infometh.calling.fragments import join_mates
 from infometh.calling.layout import Bitmaps, Rules, Tally
+from infometh.calling.molecules import to_records
 from infometh.calling.reads import call_reads
 from infometh.calling.records import select_reads
 from infometh.core.arguments import PathLike
@@ -34,7 +35,8 @@ Words = tuple[np.ndarray, np.ndarray]  # for a Spill: parts and words
 
 class _Piece(NamedTuple):
     tally: Tally
-    events: Words
+    molecules: Words
+    events: Words | None
     patterns: Words | None
     waiting: Words
     is_sorted: bool = False
@@ -123,18 +125,20 @@ class _Pass:
 
     def _join(self, called: np.ndarray, tally: Tally, is_last_chance: bool = True) -> _Piece:
         fragments = join_mates(called, tally, is_last_chance)
-        cytosines = fragments.cytosines if self.setup.settings.counts else fragments.cytosines[:0]
         parts = (((fragments.waiting_keys >> 44) & 0xFFFFF) % self.n_waiting_parts).astype(np.uint32)
         return _Piece(
             tally,
-            count_events(fragments.sites, self.bitmaps.sites, cytosines),
+            to_records(fragments.sites, self.bitmaps.sites, fragments.phases, np.ones_like(fragments.phases)),
+            count_events(fragments.cytosines) if self.setup.settings.counts else None,
             self.setup.cpg_numbers.patterns(fragments.sites) if self.setup.settings.patterns else None,
             (np.repeat(parts, 2), fragments.waiting.view(np.uint32).copy()),
         )
 
     def _keep(self, piece: _Piece) -> None:
         self.lane.tally.add(piece.tally)
-        self.lane.events.add(*piece.events)
+        self.lane.molecules.add(*piece.molecules)
+        if piece.events:
+            self.lane.events.add(*piece.events)
         if piece.patterns:
             self.lane.patterns.add(*piece.patterns)
 

@@ -42,6 +42,7 @@ class Lane:
     """The calls of one input, waiting on disk by bin of the genome."""
 
     tally: Tally
+    molecules: Spill
     events: Spill
     patterns: Spill
     rules: Rules | None = None  # None for PAT, which was called elsewhere
@@ -49,11 +50,13 @@ class Lane:
     notes: Sequence[str] = ()
 
     def finish(self) -> "Lane":
+        self.molecules.finish()
         self.events.finish()
         self.patterns.finish()
         return self
 
     def close(self) -> None:
+        self.molecules.close()
         self.events.close()
         self.patterns.close()
 
@@ -77,6 +80,6 @@ class Setup(ExitStack):
         return Tally.zeros(1 + len(self.groups.controls))
 
     def new_lane(self) -> Lane:
-        events = Spill(self.genome.n_places // BIN_SIZE + 1, self.scratch)
+        molecules, events = (Spill(self.genome.n_places // BIN_SIZE + 1, self.scratch) for _ in range(2))
         patterns = Spill(self.cpg_numbers.n_parts if self.settings.patterns else 0, self.scratch)
-        return self.enter_context(closing(Lane(self.new_tally(), events, patterns)))
+        return self.enter_context(closing(Lane(self.new_tally(), molecules, events, patterns)))

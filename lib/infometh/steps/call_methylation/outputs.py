@@ -1,29 +1,40 @@
 """The pass along the genome that adds up the lanes and writes the calls, the counts and the patterns."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from infometh.calling import call_error, layout
 from infometh.calling.events import BIN_SIZE, add_events
+from infometh.calling.molecules import from_records
 from infometh.core.arguments import as_list
 from infometh.core.codes import COUNT_COLUMNS
 from infometh.core.columns import Columns
+from infometh.core.molecules import six_counts
 from infometh.core.parallel import ordered_map
 from infometh.formats.counts.cytosine_report import CytosineReport
 from infometh.formats.genome.controls import control_kind
 from infometh.formats.outputs import GrowingFile
+from infometh.formats.tables.molecules import MOLECULES, to_cells
 from infometh.formats.tables.table import TableWriter
 from infometh.steps.call_methylation.lane import Lane, Setup
 
 _DEEPEST_BAR = 100  # of the histogram, which also counts all deeper sites
 
 
+class _Bin(NamedTuple):
+    places: np.ndarray
+    rows: Columns
+    cells: np.ndarray
+    site_counts: np.ndarray
+    report_lines: bytes | memoryview
+
+
 def write_calls(
     setup: Setup, lanes: Sequence[Lane], writer: TableWriter, error: float, counts: GrowingFile | None
 ) -> dict[str, Any]:
-    """Write the calls table, corrected for a share `error` of wrong calls, and any counts.
+    """Write the calls table, with its six counts corrected for a share `error` of wrong calls, and any counts.
 
     Returns the depth: calls per CpG, both strands together.
     """
@@ -32,30 +43,32 @@ def write_calls(
     # Count readers know a control by its name. One that they would take for the sample stays out of the report.
     is_hidden = np.array([name in setup.groups.controls and not control_kind(name) for name in genome.contigs])
 
-    def add_up(part: int) -> tuple[Columns, np.ndarray, bytes | memoryview]:
+    def add_up(part: int) -> _Bin:
         start = part * BIN_SIZE
         places, rows = genome.site_rows(start, start + BIN_SIZE)
         row_of = np.empty(BIN_SIZE, np.int32)
         row_of[places - start] = np.arange(len(places))
-        site_counts = np.zeros((len(COUNT_COLUMNS), len(places)), np.uint32)
-        cytosine_counts = np.zeros((BIN_SIZE if report else 0, 2), np.uint32)
-        for lane in lanes:
-            for stored in lane.events.pieces(part):
-                add_events(stored, row_of, site_counts, cytosine_counts)
-        if error:
-            site_counts = call_error.corrected(site_counts, places, error)
+        molecules = from_records((words for lane in lanes for words in lane.molecules.pieces(part)), row_of)
         text: bytes | memoryview = b""
         if report and counts:
+            cytosine_counts = np.zeros((BIN_SIZE, 2), np.uint32)
+            for lane in lanes:
+                for stored in lane.events.pieces(part):
+                    add_events(stored, cytosine_counts)
             covered = np.flatnonzero(cytosine_counts.view(np.uint64) != 0)
             if is_hidden.any():
                 covered = covered[~is_hidden[genome.locate(start + covered)[0]]]
             text = counts.pack(report.lines(start + covered, cytosine_counts.take(covered, axis=0)))
-        depths = site_counts.sum(axis=0, dtype=np.int64)[setup.groups.of_contig[rows["chrom"]] == layout.SAMPLE]
-        return rows | dict(zip(COUNT_COLUMNS, site_counts, strict=True)), depths, text
+        return _Bin(places, rows, to_cells(molecules, len(places)), six_counts(molecules, len(places)), text)
+
+    def correct(each: _Bin) -> _Bin:
+        return each._replace(site_counts=call_error.corrected(each.site_counts, each.places, error))
 
     histogram, n_calls, n_parts = np.zeros(_DEEPEST_BAR + 1, np.int64), 0, len(genome.stretches(BIN_SIZE))
-    for part, (rows, depths, text) in enumerate(ordered_map(add_up, range(n_parts), settings.threads)):
-        writer.write(rows)
+    bins = _passing_on_counts(ordered_map(add_up, range(n_parts), settings.threads))
+    for part, (_, rows, cells, site_counts, text) in enumerate(map(correct, bins) if error else bins):
+        writer.write(rows | dict(zip(COUNT_COLUMNS, site_counts, strict=True)) | {MOLECULES: cells})
+        depths = site_counts.sum(axis=0, dtype=np.int64)[setup.groups.of_contig[rows["chrom"]] == layout.SAMPLE]
         histogram += np.bincount(np.minimum(depths, _DEEPEST_BAR), minlength=len(histogram))
         n_calls += int(depths.sum())
         if counts:
@@ -72,6 +85,16 @@ def write_calls(
         "covered_share": round((n_sites - int(histogram[0])) / max(n_sites, 1), 5),
         "histogram": histogram.tolist(),
     }
+
+
+def _passing_on_counts(bins: Iterable[_Bin]) -> Iterator[_Bin]:
+    """Move what a bin's molecules add to the sites beyond it into the bins that have those sites."""
+    beyond = np.zeros((len(COUNT_COLUMNS), 0), np.uint32)
+    for each in bins:
+        narrow, wide = sorted((beyond, each.site_counts), key=np.size)
+        wide[:, : narrow.shape[1]] += narrow
+        own, beyond = np.hsplit(wide, [len(each.places)])
+        yield each._replace(site_counts=own)
 
 
 def write_patterns(setup: Setup, lanes: Sequence[Lane], patterns: GrowingFile) -> None:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from infometh.calling.events import weigh_events
 from infometh.calling.layout import EXCLUDED, EXCLUDED_CONTIG, SAMPLE, SITE_SHIFT, STARTS_FRAGMENT, USED
+from infometh.calling.molecules import to_records
 from infometh.core.arguments import PathLike
 from infometh.core.codes import CG
 from infometh.core.errors import InputError
@@ -42,9 +42,11 @@ def _fill(lane: Lane, path: PathLike, setup: Setup, firsts: np.ndarray) -> str |
         is_site = (groups[row] == SAMPLE) & setup.genome.sites.at(places)
         counted = is_site | (groups[row] > SAMPLE)
         np.add.at(lane.tally.levels, (groups[row[counted]], CG, states[counted]), rows.weight[row[counted]])
+        is_site &= rows.weight[row] > 0
         row = row[is_site]
         starts = np.where(np.diff(row, prepend=-1), STARTS_FRAGMENT, 0)
         sites = (places[is_site] << SITE_SHIFT) | starts | states[is_site]
-        lane.events.add(*weigh_events(sites, setup.genome.sites.bits, rows.weight[row]))
+        counts = rows.weight[row[starts != 0]]
+        lane.molecules.add(*to_records(sites, setup.genome.sites.bits, np.zeros_like(counts), counts))
         setup.genome.release()
     return None
