@@ -96,6 +96,6 @@ def test_the_design_of_version_1_becomes_a_sheet():
 
 
 def test_version_2_holds_every_column_of_the_sheet():
-    for path in (path for path in STORED if path.parent.name == "v2"):
+    for path in (path for path in STORED if path.parent.name == "v2" and path.stem != "calls"):
         sheet = {row["name"]: row["columns"] for row in infometh.read_table(path).attrs["sheet"]}
         assert sheet["control2"] == {"group": "control", "pair": "pair2", "age": "32"}, path.name

@@ -178,7 +178,7 @@
             <param argument="--call-error" type="float" value="" min="0" max="0.25" optional="true" label="Share of wrong calls" help="Wrong calls would pass for entropy and are corrected for; 0 for no correction (default: estimated from the ML tags)"/>
         </section>
         <param name="extras" type="select" multiple="true" optional="true" display="checkboxes" label="Further outputs">
-            <option value="counts">Counts per cytosine: also write counts per cytosine, as a Bismark cytosine report</option>
+            <option value="counts">Counts per cytosine: also write counts per cytosine, as a Bismark cytosine report; from PAT, per CpG as a coverage file</option>
             <option value="patterns">Read patterns: also write the pattern of each fragment, as PAT</option>
             <option value="summary">Summary: what was read, kept, dropped and fitted, as JSON</option>
         </param>

@@ -66,6 +66,13 @@ def select_reads(
     return reads[: undamaged(n_reads)], stray_contig
 
 
+def any_haplotype(n_contigs: int, data: np.ndarray, offsets: np.ndarray) -> bool:
+    """Whether a primary alignment among the records has an HP tag."""
+    contigs = np.zeros(n_contigs, layout.CONTIG)
+    rules = Rules(0, 0, 0, (0, 0), (0, 0), modifications=0, haplotype=0, all_contexts=0, sample_one_in=1)
+    return bool(select_reads(data, offsets, contigs, rules, np.zeros(USED, np.int64))[0]["haplotype"].any())
+
+
 @kernel
 def _filter(
     data: np.ndarray, offsets: np.ndarray, contigs: np.ndarray, rules: Rules, reads: np.ndarray, counts: np.ndarray

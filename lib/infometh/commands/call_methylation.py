@@ -53,7 +53,8 @@ class CallMethylation(Command):
         "CpG index", "use only the CpGs in this index from cpg-scan", default=None, reads="cpg-index"
     )
     counts: PathLike | None = option(
-        "Counts per cytosine", "also write counts per cytosine, as a Bismark cytosine report",
+        "Counts per cytosine",
+        "also write counts per cytosine, as a Bismark cytosine report; from PAT, per CpG as a coverage file",
         default=None, writes="CX_report.txt.gz",
     )
     context: str | Sequence[str] = option(

@@ -1,7 +1,7 @@
 """Sample sheets as people and spreadsheets save them, and the design that they describe."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -64,11 +64,16 @@ def read_sheet(
     treatment: str | None = None,
     choice: DesignChoice = _BY_GROUP,
     needs_files: bool = True,
+    splits_haplotypes: bool = False,
 ) -> Sheet:
-    """Read a sheet and give its samples their roles. `control` and `treatment` are labels in the tested column."""
+    """Read a sheet and give its samples their roles. `control` and `treatment` are labels in the tested column.
+
+    Only for a tool that splits reads by haplotype may a file stand once for each.
+    """
     is_needed = {"sample": True, "group": not (choice.variable or choice.formula), "file": needs_files}
     rows = _read_rows(path, [name for name in _REQUIRED if is_needed[name]])
-    listed = with_roles(path, Samples(_merge_lanes(path, rows)), choice, control, treatment)
+    merged = _merge_lanes(path, rows, splits_haplotypes or not needs_files)
+    listed = with_roles(path, Samples(merged), choice, control, treatment)
     samples = listed.having(CONTROL, TREATMENT, REFERENCE)
     pairs = _pairs(path, samples)
     in_order = sorted(samples, key=lambda sample: len(pairs) if sample.role == REFERENCE else pairs.get(sample.pair, 0))
@@ -82,7 +87,7 @@ def with_columns(samples: Samples, sheet: PathLike | Samples | None) -> Samples:
     if sheet is None:
         return samples
     path = "The sheet" if isinstance(sheet, Samples) else sheet
-    listed = sheet if isinstance(sheet, Samples) else _merge_lanes(sheet, _read_rows(sheet, ["sample"]))
+    listed = sheet if isinstance(sheet, Samples) else _merge_lanes(sheet, _read_rows(sheet, ["sample"]), True)
     columns = {sample.name: sample.columns for sample in listed}
     if absent := [name for name in samples.names if name not in columns]:
         raise InputError(f"{path} has no row for {some_of(absent)}, only {some_of(columns)}. Use the same names.")
@@ -142,14 +147,21 @@ def _header(table: TextTable, required: Sequence[str]) -> Header:
     raise InputError(f"{table.path} {cause}.")
 
 
-def _merge_lanes(path: PathLike, rows: list[_Row]) -> list[Sample]:
-    line_of_file: dict[Path, int] = {}
+def _merge_lanes(path: PathLike, rows: list[_Row], by_haplotype: bool) -> list[Sample]:
+    line_of_file: dict[tuple[Path, int | None], int] = {}
     lanes: dict[str, list[_Row]] = {}
     for row in rows:
-        if row.file and (earlier := line_of_file.setdefault(Path(row.file), row.line)) != row.line:
+        reads = Path(row.file), haplotype_in(row.columns) if by_haplotype else None
+        if row.file and (earlier := line_of_file.setdefault(reads, row.line)) != row.line:
             raise InputError(f"{path} lists {row.file} on lines {earlier} and {row.line}. Give each file once.")
         lanes.setdefault(row.sample, []).append(row)
     return [Sample(name, "", tuple(row.file for row in own), _merged_cells(path, own)) for name, own in lanes.items()]
+
+
+def haplotype_in(columns: Mapping[str, str]) -> int | None:
+    """The HP value that a row's haplotype names, as in 1, H1 or hap1. None for other labels, such as maternal."""
+    match = re.fullmatch(r"(?:haplotype|hap|hp|h)?[ _:-]?([0-9]{1,3})(?:\.0)?", columns.get("haplotype", "").casefold())
+    return int(match[1]) if match and 0 < int(match[1]) < 256 else None
 
 
 def _merged_cells(path: PathLike, lanes: list[_Row]) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,11 @@ from infometh.core.codes import CONTEXTS
 from infometh.core.errors import InputError, SettingError, some_of
 from infometh.core.samples import CONTROL, TREATMENT, Sample, Samples
 from infometh.formats.counts.recognition import recognise
-from infometh.formats.files import same_file_twice
 from infometh.formats.genome import annotation_layouts
 from infometh.formats.genome.annotations import read_genes
 from infometh.formats.genome.sequence import Genome
-from infometh.formats.reads.alignments import alignment_format
+from infometh.formats.reads.alignments import PAT, alignment_format, is_phased
+from infometh.formats.sample_sheet import haplotype_in
 from infometh.formats.tables.table import Table, is_table
 from infometh.steps.call_methylation import survey
 
@@ -35,6 +36,9 @@ class Inputs:
     methyl_it: bool
     contexts: list[str] | None
     left_out: list[str] = field(default_factory=list)  # a sentence on each branch that the files do not allow
+    notes: list[str] = field(default_factory=list)
+    from_pat: list[str] = field(default_factory=list)  # samples whose reads have no strands or other contexts
+    haplotypes: dict[str, int] = field(default_factory=dict)  # of samples that take a part of their files' reads
 
     def of_kind(self, kind: str) -> Samples:
         return Samples(sample for sample in self.samples if self.kinds[sample.name] == kind)
@@ -42,7 +46,7 @@ class Inputs:
 
 def check_inputs(samples: Samples, settings: MethylRun) -> Inputs:
     sheet, genome, genes, branch = settings.sheet, settings.genome, settings.genes, settings.branch
-    _require_distinct_files(sheet, samples.files)
+    repeating = _repeating_files(sheet, samples)
     kinds = {sample.name: _kind(sheet, sample, settings.of("hellinger-weibull")) for sample in samples}
     contexts = as_list(settings.context) or None
     inputs = Inputs(samples, kinds, ising=branch != "methyl-it", methyl_it=branch != "ising", contexts=contexts)
@@ -55,17 +59,53 @@ def check_inputs(samples: Samples, settings: MethylRun) -> Inputs:
     reference = Genome(genome) if genome else None
     if genes and reference:
         read_genes(genes, reference.contigs)
+    inputs.from_pat = [each.name for each in inputs.of_kind(READS) if PAT in map(alignment_format, each.files)]
+    if inputs.from_pat and set(contexts or ()) - {"CG"}:
+        raise SettingError(f"The PAT files of {some_of(inputs.from_pat)} have only CG. Leave out --context.")
     if reads and reference:
-        levels = [found[name] or 0 for found in survey(reads, reference) for name in ("CHG", "CHH")]
-        inputs.contexts = contexts or (list(CONTEXTS) if max(levels) > _NON_CG_LEVEL else ["CG"])
+        levels = [found[name] or 0 for found in survey([*dict.fromkeys(reads)], reference) for name in ("CHG", "CHH")]
+        has_others = max(levels) > _NON_CG_LEVEL and not inputs.from_pat
+        inputs.contexts = contexts or (list(CONTEXTS) if has_others else ["CG"])
+    _choose_haplotypes(inputs, repeating, settings)
     return inputs
 
 
-def _require_distinct_files(sheet: PathLike, paths: list[PathLike]) -> None:
-    if absent := [path for path in paths if not Path(path).exists()]:
+def _repeating_files(sheet: PathLike, samples: Samples) -> set[str]:
+    """The samples that share a file, each taking its own haplotype. Refuses other repeats, and absent files."""
+    if absent := [path for path in samples.files if not Path(path).exists()]:
         raise InputError(f"{sheet} lists files that do not exist: {some_of(absent)}. Paths are relative to the sheet.")
-    if twice := same_file_twice(paths):
-        raise InputError(f"{sheet} lists one file twice, as {twice[0]} and {twice[1]}. Give each file once.")
+    rows = [(path, each.name, haplotype_in(each.columns)) for each in samples for path in each.files]
+    repeating = set()
+    for (path, name, haplotype), (other_path, other_name, other) in combinations(rows, 2):
+        if Path(path).samefile(other_path):
+            if not haplotype or not other or haplotype == other:
+                raise InputError(f"{sheet} lists one file twice, as {path} and {other_path}. Give each file once.")
+            repeating |= {name, other_name}
+    return repeating
+
+
+def _choose_haplotypes(inputs: Inputs, repeating: set[str], settings: MethylRun) -> None:
+    """A haplotype selects reads by their HP tags. Beside files that were split already, it is only a label."""
+    labelled, genome = [], settings.genome or ""
+    for sample in inputs.samples:
+        if not (haplotype := haplotype_in(sample.columns)):
+            continue
+        is_aligned = inputs.kinds[sample.name] == READS and sample.name not in inputs.from_pat
+        if is_aligned and (sample.name in repeating or any(is_phased(path, genome) for path in sample.files)):
+            inputs.haplotypes[sample.name] = haplotype
+        elif sample.name in repeating:
+            raise InputError(
+                f"{settings.sheet} lists a file of {sample.name} once for each haplotype, but only aligned reads can "
+                "be split. List the phased BAM, or a file for each haplotype."
+            )
+        else:
+            labelled.append(sample.name)
+    if inputs.haplotypes and "haplotype" in settings.of("call-methylation"):
+        raise SettingError(f"{settings.sheet} names the haplotypes. Remove --haplotype from --set.")
+    if inputs.haplotypes:
+        inputs.notes.append(f"Only the reads with their haplotype's HP tag are used for {some_of(inputs.haplotypes)}.")
+    if labelled:
+        inputs.notes.append(f"The files of {some_of(labelled)} are taken whole, as already split by haplotype.")
 
 
 def _kind(sheet: PathLike, sample: Sample, count_settings: Mapping[str, Any]) -> str:

@@ -113,7 +113,8 @@ class Plan:
         for sample in samples:
             counts = {"counts": self._counts(sample)[0], "context": inputs.contexts} if needs_counts else {}
             reading = {"reads": sample.files, "genome": self._genome, "cpg_index": index, "sample": sample.name}
-            calls = self._add("call-methylation", self._file(sample, "calls.parquet"), sample, **reading, **counts)
+            options = reading | counts | {"haplotype": inputs.haplotypes.get(sample.name)}
+            calls = self._add("call-methylation", self._file(sample, "calls.parquet"), sample, **options)
             self._results.append(calls)
 
     def _ising_branch(self) -> None:
@@ -196,7 +197,8 @@ class Plan:
         return self._folder / "samples" / f"{self._ids[sample.name]}.{ending}"
 
     def _counts(self, sample: Sample) -> tuple[PathLike, ...]:
-        return sample.files if self._inputs.kinds[sample.name] == COUNTS else (self._file(sample, "CX_report.txt.gz"),)
+        ending = "cov.gz" if sample.name in self._inputs.from_pat else "CX_report.txt.gz"
+        return sample.files if self._inputs.kinds[sample.name] == COUNTS else (self._file(sample, ending),)
 
     def _count_arguments(self, role: str) -> dict[str, Any]:
         lanes = [(path, sample.name) for sample in self._samples.having(role) for path in self._counts(sample)]

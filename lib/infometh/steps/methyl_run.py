@@ -23,7 +23,7 @@ from infometh.pipeline.plan import Plan
 
 def run(settings: MethylRun) -> Outcome:
     folder = Path(settings.output)
-    sheet = read_sheet(settings.sheet, settings.control, settings.treatment, settings.choice)
+    sheet = read_sheet(settings.sheet, settings.control, settings.treatment, settings.choice, splits_haplotypes=True)
     contrasts = _contrasts(sheet.samples, settings)
     record: dict[str, Any] = sheet.record() | {"design": contrasts.record}
     outcome = Outcome(record, [contrasts.record["description"]], list(contrasts.warnings))
@@ -49,7 +49,7 @@ def run(settings: MethylRun) -> Outcome:
     for sample in record["samples"]:
         sample["kind"] = inputs.kinds[sample["name"]]
     record |= plan.record()
-    outcome.notes += [*inputs.left_out, *plan.limits()]
+    outcome.notes += [*inputs.notes, *inputs.left_out, *plan.limits()]
     if settings.stop_after == "checks":
         outcome.notes.append(f"The sheet and files are in order. A run would call {', '.join(plan.tools)}.")
         outcome.warnings += _write_design(folder, record)

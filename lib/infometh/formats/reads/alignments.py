@@ -5,13 +5,15 @@ import re
 import struct
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from itertools import islice
 from typing import BinaryIO, NamedTuple, TypeVar
 
 import numpy as np
 
 from infometh.calling.byte_access import PADDING
-from infometh.calling.records import SMALLEST_RECORD, find_records, undamaged
+from infometh.calling.records import SMALLEST_RECORD, any_haplotype, find_records, undamaged
 from infometh.core.arguments import PathLike
 from infometh.core.errors import DamagedDataError, InputError
 from infometh.core.parallel import ordered_map
@@ -23,6 +25,7 @@ Result = TypeVar("Result")
 
 BAM, CRAM, SAM, PAT = "BAM", "CRAM", "SAM", "PAT"
 _BATCH_SIZE = 1 << 22
+_BATCHES_WITHOUT_PHASE = 1024  # at 30x, some 50 Mb of the genome
 _SAM_HEADER = re.compile(rb"@(HD|SQ|RG|PG|CO)\t")
 _SAM_RECORD = re.compile(rb"^[^\t\n]+\t\d+\t[^\t\n]+\t\d+\t\d+\t[\dMIDNSHP=X*]+\t", re.MULTILINE)
 _PAT_ROW = re.compile(rb'(?im)(^|\r)[^\t,; ]+[\t,; "]+\d+[\t,; "]+[CHT.]*[CHT][CHT.]*[\t,; "]+\d+')
@@ -155,3 +158,13 @@ def open_alignments(path: PathLike, cram_reference: CramReference, threads: int)
             yield Alignments(stream, file)
     except DamagedDataError as error:
         raise damaged(path, str(error)) from error
+
+
+def is_phased(path: PathLike, genome: PathLike) -> bool:
+    """Whether any read in the first 4 GB of a BAM, CRAM or SAM has a haplotype."""
+    with (
+        CramReference(genome, None) as reference,
+        open_alignments(path, reference, threads=1) as file,
+        closing(file.map_batches(partial(any_haplotype, len(file.contigs)), threads=1)) as found,
+    ):
+        return any(islice(found, _BATCHES_WITHOUT_PHASE))

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from infometh.calling.byte_access import wide
 from infometh.core.columns import Columns, n_rows
 from infometh.core.errors import InputError
 from infometh.core.kernel import kernel
@@ -66,7 +67,7 @@ def to_cells(molecules: Molecules, n_sites: int) -> np.ndarray:
 
 def _from_cells(table: Table, cells: np.ndarray) -> Molecules:
     text = np.frombuffer(("\n".join(cells.tolist()) + "\n").encode(), np.uint8)
-    molecules = Molecules.room(len(cells) + np.count_nonzero(text == _COMMA), len(text))
+    molecules = Molecules.room(len(cells) + int(np.count_nonzero(text == _COMMA)), len(text))
     n_entries = _parse(text, molecules) if np.count_nonzero(text == _END) == len(cells) else _DAMAGED
     if n_entries == _DAMAGED:
         raise table.fault("has molecules that cannot be read: it was edited or is damaged")
@@ -80,7 +81,7 @@ def _beyond_contig(table: Table) -> InputError:
 @kernel
 def _write(molecules: Molecules, n_sites: int, text: np.ndarray) -> int:
     first, offsets, states, count, haplotype, phase_set = molecules
-    at = m = np.int64(0)
+    at = m = wide(0)
     for row in range(n_sites):
         if m == len(first) or first[m] != row:
             text[at], at = _DOT, at + 2
@@ -92,7 +93,7 @@ def _write(molecules: Molecules, n_sites: int, text: np.ndarray) -> int:
                 at = write_number(text, at + 1, count[m])
             if haplotype[m]:
                 text[at] = _SLASH
-                at = write_number(text, at + 1, np.int64(haplotype[m]))
+                at = write_number(text, at + 1, wide(haplotype[m]))
                 if phase_set[m]:
                     text[at] = _COLON
                     at = write_number(text, at + 1, phase_set[m])

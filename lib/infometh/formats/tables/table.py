@@ -64,6 +64,12 @@ class TableWriter(AbstractContextManager["TableWriter"]):
                 self._write_chunk(take(rows, slice(start, start + CHUNK_ROWS)))
             self._pending, self._n_pending = [take(rows, slice(n_ready, None))], self._n_pending - n_ready
 
+    def flush(self) -> None:
+        """End the row group here, before it has all its rows."""
+        if self._n_pending:
+            self._write_chunk(concatenate(self._pending))
+            self._pending, self._n_pending = [], 0
+
     def _write_chunk(self, columns: Columns) -> None:
         if not self._types:
             coded = {name: self.header.names_of(name) for name in columns}

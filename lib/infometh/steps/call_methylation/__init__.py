@@ -1,4 +1,4 @@
-"""From aligned reads to the molecules and six counts of each CpG, and on request to cytosine counts and read patterns."""
+"""From aligned reads to the molecules and six counts of each CpG, and on request to cytosine counts and PAT."""
 
 import filecmp
 import math
@@ -38,10 +38,10 @@ _MODIFICATIONS = {"5mC+5hmC": METHYL | HYDROXYMETHYL, "5mC": METHYL, "5hmC": HYD
 
 def run(settings: CallMethylation) -> Outcome:
     paths, texts, haplotype = as_list(settings.reads), (settings.counts, settings.patterns), settings.haplotype
-    formats = _check_reads(paths, wants_more=any([*texts, haplotype]))
+    formats = _check_reads(paths, settings)
     first_bytes(settings.genome)
     index = Table(settings.cpg_index, "cpg-index") if settings.cpg_index else None
-    all_contexts = bool(settings.counts) and set(as_list(settings.context)) != {"CG"}
+    all_contexts = bool(settings.counts) and PAT not in formats and set(as_list(settings.context)) != {"CG"}
     rules = _rules(settings, all_contexts, _sample_one_in(paths))
     header = Header("calls", steps=history("call-methylation", settings.recorded(), [index.header] if index else []))
     with Outputs(settings.inputs) as outputs, ExitStack() as stack:
@@ -49,7 +49,7 @@ def run(settings: CallMethylation) -> Outcome:
         counts, patterns = (None if path is None else GrowingFile(outputs, path) for path in texts)
         scratch = scratch_folder(settings.output)
         settings.progress("reading the genome", 0.0)
-        genome = Genome(settings.genome, scratch, "ACGT" if counts else "CG")
+        genome = Genome(settings.genome, scratch, "ACGT" if counts and PAT not in formats else "CG")
         if not genome.n_cpgs:
             raise InputError(f"{genome.path} has no CpG. Give the genome itself, not an aligner's converted copy.")
         if index:
@@ -74,6 +74,8 @@ def run(settings: CallMethylation) -> Outcome:
         quality = diagnostics.quality_figures(setup, lanes, tally, depth) | {"call_error": error}
         header.details, header.warnings = {"quality": quality}, diagnostics.warnings(setup, lanes, quality)
     notes = [*dict.fromkeys(note for lane in lanes for note in lane.notes), *diagnostics.result_notes(quality)]
+    if counts and PAT in formats:
+        notes.append("PAT has no strands or other contexts, so --counts has a row for each CpG, as a coverage file.")
     outcome = Outcome({"sample": header.samples[0], **quality}, notes, header.warnings)
     if settings.sample is None and len(paths) > 1 and len(names) != 1:
         text = (
@@ -115,12 +117,13 @@ def survey(paths: Sequence[PathLike], genome: Genome) -> list[dict[str, float | 
     return surveys
 
 
-def _check_reads(paths: list[PathLike], wants_more: bool) -> list[str]:
+def _check_reads(paths: list[PathLike], settings: CallMethylation) -> list[str]:
     formats = [require_reads(path) for path in paths]
-    if PAT in formats and wants_more:
+    wants_other_context = settings.counts and "CG" not in as_list(settings.context)
+    if PAT in formats and (settings.patterns or settings.haplotype or wants_other_context):
         raise SettingError(
-            f"{paths[formats.index(PAT)]} is a PAT file, which has no strands, other contexts or haplotypes. "
-            "Leave out --counts, --patterns and --haplotype."
+            f"{paths[formats.index(PAT)]} is a PAT file, which has only the patterns of CpGs, without haplotypes. "
+            "Leave out --context, --patterns and --haplotype."
         )
     for first, second in combinations(paths, 2):
         if os.path.samefile(first, second) or filecmp.cmp(first, second, shallow=False):

@@ -21,12 +21,14 @@ from infometh.formats.tables.table import TableWriter
 from infometh.steps.call_methylation.lane import Lane, Setup
 
 _DEEPEST_BAR = 100  # of the histogram, which also counts all deeper sites
+_LETTERS_IN_MEMORY = 1 << 23  # deep samples get smaller row groups, for the sake of their readers too
 
 
 class _Bin(NamedTuple):
     places: np.ndarray
     rows: Columns
     cells: np.ndarray
+    n_letters: int
     site_counts: np.ndarray
     report_lines: bytes | memoryview
 
@@ -38,8 +40,9 @@ def write_calls(
 
     Returns the depth: calls per CpG, both strands together.
     """
-    genome, settings = setup.genome, setup.settings
-    report = CytosineReport(genome, as_list(settings.context)) if counts else None
+    genome, settings, names = setup.genome, setup.settings, list(setup.genome.contigs)
+    has_pat = any(lane.rules is None for lane in lanes)
+    report = CytosineReport(genome, as_list(settings.context)) if counts and not has_pat else None
     # Count readers know a control by its name. One that they would take for the sample stays out of the report.
     is_hidden = np.array([name in setup.groups.controls and not control_kind(name) for name in genome.contigs])
 
@@ -59,15 +62,25 @@ def write_calls(
             if is_hidden.any():
                 covered = covered[~is_hidden[genome.locate(start + covered)[0]]]
             text = counts.pack(report.lines(start + covered, cytosine_counts.take(covered, axis=0)))
-        return _Bin(places, rows, to_cells(molecules, len(places)), six_counts(molecules, len(places)), text)
+        cells = to_cells(molecules, len(places))
+        return _Bin(places, rows, cells, len(molecules.states), six_counts(molecules, len(places)), text)
 
-    def correct(each: _Bin) -> _Bin:
-        return each._replace(site_counts=call_error.corrected(each.site_counts, each.places, error))
+    def finish(each: _Bin) -> _Bin:
+        if counts and has_pat:
+            each = each._replace(report_lines=counts.pack(_coverage_lines(each, names)))
+        if error:
+            each = each._replace(site_counts=call_error.corrected(each.site_counts, each.places, error))
+        return each
 
     histogram, n_calls, n_parts = np.zeros(_DEEPEST_BAR + 1, np.int64), 0, len(genome.stretches(BIN_SIZE))
+    n_waiting = 0
     bins = _passing_on_counts(ordered_map(add_up, range(n_parts), settings.threads))
-    for part, (_, rows, cells, site_counts, text) in enumerate(map(correct, bins) if error else bins):
+    for part, (_, rows, cells, n_letters, site_counts, text) in enumerate(map(finish, bins)):
         writer.write(rows | dict(zip(COUNT_COLUMNS, site_counts, strict=True)) | {MOLECULES: cells})
+        n_waiting += n_letters
+        if n_waiting > _LETTERS_IN_MEMORY:
+            writer.flush()
+            n_waiting = 0
         depths = site_counts.sum(axis=0, dtype=np.int64)[setup.groups.of_contig[rows["chrom"]] == layout.SAMPLE]
         histogram += np.bincount(np.minimum(depths, _DEEPEST_BAR), minlength=len(histogram))
         n_calls += int(depths.sum())
@@ -95,6 +108,19 @@ def _passing_on_counts(bins: Iterable[_Bin]) -> Iterator[_Bin]:
         wide[:, : narrow.shape[1]] += narrow
         own, beyond = np.hsplit(wide, [len(each.places)])
         yield each._replace(site_counts=own)
+
+
+def _coverage_lines(each: _Bin, contigs: Sequence[str]) -> bytes:
+    """Both strands of each covered CpG, as BED: contig, start, end, percent, methylated, unmethylated."""
+    unmethylated, methylated = (each.site_counts[state::2].sum(axis=0) for state in (0, 1))
+    covered = np.flatnonzero(unmethylated + methylated)
+    columns = (
+        values[covered].tolist() for values in (each.rows["chrom"], each.rows["start"], methylated, unmethylated)
+    )
+    return "".join(
+        f"{contigs[chrom]}\t{start}\t{start + 2}\t{100 * m / (m + u):.4g}\t{m}\t{u}\n"
+        for chrom, start, m, u in zip(*columns, strict=True)
+    ).encode()
 
 
 def write_patterns(setup: Setup, lanes: Sequence[Lane], patterns: GrowingFile) -> None:
