@@ -165,7 +165,7 @@ def test_a_bad_pattern_row_is_refused_with_its_cause(tmp_path, study, refused, r
 def test_the_table_has_every_site_and_the_quality_figures(tmp_path, study, run_tool):
     run_tool("call-methylation", study.bam, "--genome", study.fasta, "-o", tmp_path / "c.tsv", "--sample", "lung")
     table = Table(tmp_path / "c.tsv", "calls")
-    assert table.column_names == ["chrom", "start", "density", *made.SIX]
+    assert table.column_names == ["chrom", "start", "density", *made.SIX, "molecules"]
     assert table.n_rows == sum(bases.count("CG") for bases in study.genome.values())
     assert (table.header.samples, table.header.details["quality"]["conversion"]["rate"]) == (["lung"], 1)
 

@@ -195,6 +195,15 @@ def test_simulated_calls_have_the_molecules_of_the_simulated_reads(tmp_path):
     assert len(simulated.keys() & called.keys()) > 0.7 * len(simulated) > 20  # reads also have sequencing errors
 
 
+@pytest.mark.parametrize("read_kind", ["bismark", "nanopore"])
+def test_simulated_molecules_give_the_simulated_counts(tmp_path, monkeypatch, read_kind):
+    monkeypatch.setattr("infometh.steps.methyl_sim._SITES_AT_ONCE", 7)
+    monkeypatch.setattr("infometh.simulate.molecules._LONGEST_READ", 600)
+    infometh.methyl_sim(tmp_path, write=["calls"], read_kind=read_kind, genome_size=120_000, controls=1, treatments=0)
+    ((rows, molecules),) = molecule_blocks(Table(tmp_path / "control1.calls.parquet"))
+    assert np.array_equal(six_counts(molecules, len(rows["start"])), [rows[name] for name in made.SIX])
+
+
 def test_version_1_has_no_molecules(request):
     folder = request.config.rootpath / "tests" / "stored"
     assert not has_molecules(Table(folder / "v1" / "calls.parquet"))

@@ -6,7 +6,6 @@ import numpy as np
 
 from infometh.core import molecules as core
 from infometh.core.codes import COUNT_COLUMNS
-from infometh.core.intervals import expand_ranges
 from infometh.core.kernel import kernel
 from infometh.core.molecules import UNSEEN, Molecules
 from infometh.simulate.methylome import Methylome
@@ -74,14 +73,14 @@ def six_counts(molecules: Drawn) -> dict[str, np.ndarray]:
     return dict(zip(COUNT_COLUMNS, core.six_counts(whole, molecules.n_sites), strict=True))
 
 
-def as_called(molecules: Drawn) -> Molecules:
-    """As a calls table has them: each from its first call to its last, and equal ones counted together."""
-    seen = np.flatnonzero(molecules.states != UNSEEN)
-    bounds = np.searchsorted(seen, molecules.offsets)
-    kept = np.flatnonzero(np.diff(bounds))
-    starts, ends = seen[bounds[kept]], seen[bounds[kept + 1] - 1] + 1
-    first, offsets = molecules.first[kept] + starts - molecules.offsets[kept], np.append(0, np.cumsum(ends - starts))
-    return core.distinct(Molecules.unphased(first, offsets, molecules.states[expand_ranges(starts, ends)[1]]))
+def as_called(molecules: Drawn, sites: range) -> Molecules:
+    """Those whose first call is at one of `sites`, as a calls table has them: trimmed to their calls, and counted."""
+    first, offsets = molecules.first, molecules.offsets
+    # The order by start is that by first site, but for one site between the strands. No molecule has more than a
+    # CpG for every two bases.
+    low, high = np.searchsorted(first, [sites.start - _LONGEST_READ // 2 - 2, sites.stop + 2])
+    room = Molecules.unphased(*Molecules.room(high - low, offsets[high] - offsets[low])[:3])
+    return core.distinct(room.head(_trim(molecules, low, high, sites.start, sites.stop, room)))
 
 
 def cpg_counts(molecules: Drawn) -> np.ndarray:
@@ -139,6 +138,25 @@ def _draw_states(
             is_wrong = uniform(key + 2 * i + 1) < doubt
             is_seen = not start[m] + reach <= cpgs[site] + is_bottom[m] < end[m] - reach
             states[i] = int(state != is_wrong) if is_seen else UNSEEN
+
+
+@kernel
+def _trim(molecules: Drawn, low: int, high: int, first_site: int, end_site: int, out: Molecules) -> int:
+    _, _, _, first, offsets, states, _, _ = molecules
+    out_first, out_offsets, out_states = out.first, out.offsets, out.states
+    n = at = 0
+    for m in range(low, high):
+        start, end = offsets[m], offsets[m + 1]
+        while start < end and states[start] == UNSEEN:
+            start += 1
+        while start < end and states[end - 1] == UNSEEN:
+            end -= 1
+        site = first[m] + start - offsets[m]
+        if start < end and first_site <= site < end_site:
+            for i in range(start, end):
+                out_states[at], at = states[i], at + 1
+            out_first[n], out_offsets[n + 1], n = site - first_site, at, n + 1
+    return n
 
 
 @kernel

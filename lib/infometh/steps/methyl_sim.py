@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from infometh.commands.methyl_sim import SHORTEST_CONTIG, MethylSim
+from infometh.core.columns import take
 from infometh.core.errors import OutputError, SettingError, counted, some_of
 from infometh.core.outcome import Alert, Outcome
 from infometh.core.parallel import ordered_map
@@ -24,6 +25,7 @@ from infometh.simulate.study import Contig, Sample, Study, samples
 
 _SHARED_FILES = ("genome.fa", "genes.gtf", "genes.gff3", "truth.tsv", "network.tsv", "sets.gmt")
 _LONGEST_CONTIG = 500_000_000  # a BAI index ends at 2^29
+_SITES_AT_ONCE = 1 << 17
 _SHEETS = {"reads": "samples.csv", "counts": "counts.csv", "calls": "calls.csv"}
 
 
@@ -115,7 +117,11 @@ class _SampleWriter:
         for table in self._tables:
             chrom = np.full(len(contig.cpgs), contig.index, np.int32)
             sites = {"chrom": chrom, "start": contig.cpgs.astype(np.int32), "density": contig.density}
-            table.write(sites | six_counts(molecules) | {MOLECULES: to_cells(as_called(molecules), len(chrom))})
+            sites |= six_counts(molecules)
+            for first in range(0, max(len(chrom), 1), _SITES_AT_ONCE):
+                rows = range(first, min(first + _SITES_AT_ONCE, len(chrom)))
+                cells = to_cells(as_called(molecules, rows), len(rows))
+                table.write(take(sites, slice(rows.start, rows.stop)) | {MOLECULES: cells})
 
     def finish(self) -> None:
         for file in self._bams + self._reports:
