@@ -1,4 +1,4 @@
-"""What all sixteen tools have in common."""
+"""What all the tools have in common."""
 
 import ast
 import inspect
@@ -101,12 +101,13 @@ def test_a_mistyped_option_gets_one_line(tool, tmp_path, refusal):
 
 
 # The packages that each package may import, besides itself and core.
-_METHODS = {"calling", "ising", "methylit"}
+_METHODS = {"calling", "ising", "methylit", "heterogeneity"}
 MAY_IMPORT = {
     "core": set(),
     "inference": set(),
     "commands": set(),
     "calling": set(),
+    "heterogeneity": set(),
     "ising": {"commands", "inference"},
     "methylit": {"commands", "inference"},
     "formats": {"commands", "calling"},

@@ -20,7 +20,7 @@ class GeneRank(shared.StudyReading):
 
     purpose = "rank genes or regions by their change in methylation"
     example = "gene-rank diff.parquet --genes genes.gtf -o genes.tsv"
-    place = shared.ISING, 5
+    place = shared.ISING, 6
 
     output: PathLike = option(
         "Ranked genes", "table of genes, most changed first",

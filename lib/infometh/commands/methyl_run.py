@@ -5,7 +5,7 @@ from typing import Any
 from infometh.commands import command_of
 from infometh.commands.base import shared
 from infometh.commands.base.option import option
-from infometh.core.arguments import PathLike
+from infometh.core.arguments import PathLike, Paths
 from infometh.core.codes import CONTEXTS
 
 # From Python, --set is settings={"call-methylation": {"min_mapq": 20}}.
@@ -38,6 +38,10 @@ class MethylRun(shared.Labelled):
         "the genome that the reads were aligned to; count tables can do without"
     )
     genes: PathLike | None = shared.genes_option("genes to rank, test and name beside DMRs")
+    regions: Paths | None = option(
+        "Regions", "your own regions, to measure in each sample and to test under the design", "BED",
+        default=None, reads="annotation",
+    )
     branch: str = option(
         "Branch", "run only the Ising model of reads (informME), or only Methyl-IT",
         default="both", choices=("both", "ising", "methyl-it"),

@@ -119,6 +119,12 @@ class RankDetails(TypedDict, total=False):
     variation_measured: bool
 
 
+class RegionDetails(TypedDict):
+    n_regions: int
+    # By sample and measure: the regions that have a value in any context.
+    with_value: dict[str, Tally]
+
+
 class NoiseModel(TypedDict):
     """The part of a NoiseFit that other tools read."""
 

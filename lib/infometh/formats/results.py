@@ -20,7 +20,7 @@ from infometh.formats.tables.table import Table, is_table
 SAMPLE_KINDS = ("calls", "model", "gu-stats")
 DESIGN = "design.json"  # methyl-run's record of the study
 
-_NOT_RESULTS = ("cpg-index", "truth")
+_NOT_RESULTS = ("cpg-index", "truth", "region-stats")
 _BEDGRAPH_START = b"track type=bedGraph visibility="
 _TRACK_NAME = re.compile(r"(d?(MML|NME|CAP|ESI|MSI|RDE)|JSD|TURN|METH|VAR|ENTR|DMU|DEU)-")
 
@@ -89,6 +89,8 @@ class ResultFiles:
 def find_results(paths: Sequence[PathLike]) -> ResultFiles:
     """A file that is named must be a table or a track. In folders, everything else is passed over."""
     found = ResultFiles()
+    kinds: set[str] = set()
+    region_tests: list[Table] = []
     for path, is_named in _files(paths):
         start = first_bytes(path, len(_BEDGRAPH_START))
         is_track = is_named or _TRACK_NAME.match(path.name)
@@ -98,15 +100,27 @@ def find_results(paths: Sequence[PathLike]) -> ResultFiles:
             found.bedgraphs.append(path)
         elif not (table := _table(path, is_named, found.warnings)) or table.header.kind == "figure-data":
             continue  # an earlier report's figure data are no input, and may be replaced
-        elif table.header.kind not in _NOT_RESULTS:
-            found._add(table)
+        elif _ranks_regions(table):
+            region_tests.append(table)
+        else:
+            kinds.add(table.header.kind)
+            if table.header.kind not in _NOT_RESULTS:
+                found._add(table)
         found.paths.append(path)
+    # Ranked regions stand in for ranked genes, but not those that methyl-run writes beside its measures of them.
+    for table in region_tests if kinds.isdisjoint(["gene-ranks", "region-stats"]) else ():
+        found._add(table)
     if not found.all_tables():
         raise InputError(
             f"There is no result table in {some_of(paths)}. Give the output of methyl-run, or of any of the tools "
             "from call-methylation or hellinger-weibull on."
         )
     return found
+
+
+def _ranks_regions(table: Table) -> bool:
+    header = table.header
+    return header.kind == "gene-ranks" and any(step["settings"].get("regions") for step in header.steps[-1:])
 
 
 def _table(path: Path, is_named: bool, warnings: list[Alert]) -> Table | None:

@@ -77,6 +77,12 @@ def read_sheet(
     return Sheet(Samples(in_order), ids, listed.having("").names)
 
 
+def listed_samples(path: PathLike, needs_files: bool) -> Samples:
+    """Every sample of a sheet, without roles, and with paths that lead to its files from here."""
+    samples = Samples(_merge_lanes(path, _read_rows(path, ["sample", "file"] if needs_files else ["sample"])))
+    return Sheet(samples, {}, []).located(Path(path).parent)
+
+
 def with_columns(samples: Samples, sheet: PathLike | Samples | None) -> Samples:
     """The samples with the cells of their rows in a sheet, which needs no column but `sample`."""
     if sheet is None:

@@ -14,6 +14,7 @@ from infometh.formats.counts.recognition import recognise
 from infometh.formats.files import same_file_twice
 from infometh.formats.genome import annotation_layouts
 from infometh.formats.genome.annotations import read_genes
+from infometh.formats.genome.regions import read_regions
 from infometh.formats.genome.sequence import Genome
 from infometh.formats.reads.alignments import alignment_format
 from infometh.formats.tables.table import Table, is_table
@@ -52,7 +53,10 @@ def check_inputs(samples: Samples, settings: MethylRun) -> Inputs:
         raise SettingError(f"{sheet} lists reads, which are called against their genome. Give it with --genome.")
     if genes:
         annotation_layouts.recognise(genes)
+    regions = read_regions(as_list(settings.regions)) if settings.regions else None
     reference = Genome(genome) if genome else None
+    if regions and reference:
+        regions.on(reference.contigs, reference.path)
     if genes and reference:
         read_genes(genes, reference.contigs)
     if reads and reference:

@@ -18,7 +18,7 @@ _LOCK = ".methyl-run.lock"
 # What people open and pass on. Intermediate files are simply replaced when they are out of date.
 _RESULTS = (
     "report.html", "dmrs.tsv", "genes.tsv", "dmgs.tsv", "sites.tsv", "confirmed_sites.tsv", "dimp_density.tsv",
-    "genes.rnk", "igv_session.xml", "infometh_mqc.json", "figures",
+    "genes.rnk", "igv_session.xml", "infometh_mqc.json", "figures", "regions.tsv", "region_tests.tsv",
 )  # fmt: skip
 
 

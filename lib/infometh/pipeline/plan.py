@@ -52,6 +52,7 @@ class Plan:
         if inputs.of_kind(CALLS):
             self._other_contexts = []
         self._call_reads()
+        self._tested_regions = self._measure_regions() if settings.regions else None
         if inputs.ising:
             self._ising_branch()
         elif self._is_default("dmr-call"):
@@ -100,6 +101,8 @@ class Plan:
             limits.append(
                 "Nothing is tested for significance. Add --genes for genes, or --set site-test for single sites."
             )
+        if self._settings.regions and "dmr-call" not in self.tools:
+            limits.append("The regions are measured but not tested, since the published method needs reads.")
         if self._settings.tracks and not self._inputs.ising:
             limits.append("There are no tracks, which come from the Ising branch.")
         return limits
@@ -116,6 +119,30 @@ class Plan:
             reading = {"reads": sample.files, "genome": self._genome, "cpg_index": index, "sample": sample.name}
             calls = self._add("call-methylation", self._file(sample, "calls.parquet"), sample, **reading, **counts)
             self._results.append(calls)
+
+    def _measure_regions(self) -> PathLike:
+        """Returns the regions as the one file that gene-rank takes."""
+        inputs, regions = self._inputs, as_list(self._settings.regions)
+        lanes: list[tuple[PathLike, str]] = []
+        for sample in self._samples if inputs.methyl_it else self._samples.having(CONTROL, TREATMENT):
+            files = sample.files
+            if inputs.kinds[sample.name] == READS:
+                is_counted = (inputs.methyl_it or self._other_contexts) and inputs.contexts != ["CG"]
+                files = (self._file(sample, "calls.parquet"), *(self._counts(sample) if is_counted else ()))
+            lanes += [(path, sample.name) for path in files]
+        joined = self._folder / "all_regions.bed" if len(regions) > 1 else None
+        reading = {"files": [path for path, _ in lanes], "names": [name for _, name in lanes], **self._dialect()}
+        self._add(
+            "region-stats",
+            self._folder / "regions.tsv",
+            regions=regions,
+            bed=joined,
+            genome=self._genome if inputs.of_kind(COUNTS) else None,
+            context=None if inputs.of_kind(CALLS) else inputs.contexts,
+            gu_size=self._settings.of("ising-fit").get("gu_size"),
+            **reading,
+        )
+        return joined or regions[0]
 
     def _ising_branch(self) -> None:
         folder, controls, treatments = self._folder, self._samples.having(CONTROL), self._samples.having(TREATMENT)
@@ -152,6 +179,8 @@ class Plan:
         self._results.append(dmrs)
         if genes:
             self._results.append(self._add("gene-rank", folder / "genes.tsv", **for_ranks, genes=genes))
+        if regions := self._tested_regions:
+            self._add("gene-rank", folder / "region_tests.tsv", None, "regions", **for_dmrs, regions=regions, genes=genes)
 
     def _methyl_it_branch(self) -> None:
         folder, genes = self._folder, self._genes
@@ -219,7 +248,8 @@ class Plan:
     def _tracks(self, name: Path) -> Path | None:
         return self._folder / "tracks" / name if self._settings.tracks else None
 
-    def _add(self, tool: str, output: Path, of: Sample | None = None, /, **arguments: Any) -> Path:
+    def _add(self, tool: str, output: Path, of: Sample | None = None, use: str = "", /, **arguments: Any) -> Path:
+        """`of` or `use` tells apart the jobs of one tool."""
         command = command_of(tool)
         arguments = {name: value for name, value in arguments.items() if value is not None} | {"output": output}
         outputs = [value for name, value in arguments.items() if command.options[name].writes]
@@ -247,6 +277,7 @@ class Plan:
         if "method" in shared:
             settings.under(arguments.get("method", shared["method"]))  # refuses the options of the other method
         cost = _COSTS.get(tool, 1) * (1 if of else len(self._samples))
-        label, name = (f"{tool} {of.name}", f"{tool}.{self._ids[of.name]}") if of else (tool, tool)
+        label = f"{tool} {of.name if of else use}".strip()
+        name = f"{tool}.{self._ids[of.name] if of else use}".strip(".")
         self.jobs.append(Job(settings, label, outputs, cost, self._folder / RECORDS / f"{name}.json"))
         return output

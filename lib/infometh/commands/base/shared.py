@@ -84,6 +84,11 @@ def names_option(role: str) -> Any:
     return option(f"Names of the {role} samples", help, "NAME", default=None, section=READING, is_recorded=False)
 
 
+def file_names_option() -> Any:
+    help = "the sample that each of --files belongs to (default: the file's own name)"
+    return option("Sample of each file", help, "NAME", default=None, section=READING, is_recorded=False)
+
+
 def count_roles(flag: str, columns: str | Sequence[str]) -> list[str]:
     roles = (columns if isinstance(columns, str) else ",".join(columns)).lower().replace(",", " ").split()
     for role in roles:
@@ -177,10 +182,7 @@ class StudyReading(Labelled, CountReading):
         "the samples' files, in place of the sheet's file column. Beside DIFF, count tables that add CHG and CHH",
         "FILE", default=None, reads="counts", section=READING,
     )
-    names: Sequence[str] | None = option(
-        "Sample of each file", "the sample that each of --files belongs to (default: the file's own name)", "NAME",
-        default=None, section=READING, is_recorded=False,
-    )
+    names: Sequence[str] | None = file_names_option()
     null: Paths | None = option(
         "JSD tracks of reference pairs", "with JSD tracks: those of reference against reference", "TRACK",
         default=None, reads="track",

@@ -3,11 +3,12 @@
 import filecmp
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
 from infometh.core.arguments import PathLike, Paths, as_list
-from infometh.core.errors import InputError, SettingError
+from infometh.core.errors import InputError, SettingError, some_of
 from infometh.core.samples import Sample, Samples
 from infometh.formats.files import first_bytes, require_distinct
 
@@ -38,6 +39,16 @@ def group_samples(groups: Mapping[str, tuple[Paths | None, Sequence[str] | None]
                 raise SettingError(f"{name} names both a {sample.role} and a {role} sample. Give each its own name.")
             samples[name] = Sample(name, role, (*sample.files, path))
     return Samples(samples.values())
+
+
+def with_files(samples: Samples, files: Paths | None, names: Sequence[str] | None) -> Samples:
+    """The samples of a sheet with --files in place of their own."""
+    given = {each.name: each.files for each in group_samples({"": (files, names)})}
+    if absent := [name for name in samples.names if name not in given]:
+        raise SettingError(
+            f"--files has none for {some_of(absent)}, only for {some_of(given)}. Name each file's sample with --names."
+        )
+    return Samples(replace(sample, files=given[sample.name]) for sample in samples)
 
 
 def _names_of(paths: Sequence[PathLike]) -> list[str]:

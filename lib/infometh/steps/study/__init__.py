@@ -17,7 +17,7 @@ from infometh.core.outcome import Alert
 from infometh.core.roles import naming_levels, with_roles
 from infometh.core.samples import CONTROL, TREATMENT, Sample, Samples
 from infometh.formats.counts.reader import open_compared
-from infometh.formats.counts.samples import group_samples
+from infometh.formats.counts.samples import with_files
 from infometh.formats.outputs import Outputs, partial_suffix, scratch_folder
 from infometh.formats.reads.alignments import alignment_format
 from infometh.formats.sample_sheet import read_sheet, with_columns
@@ -86,16 +86,7 @@ def _listed(settings: StudyReading) -> Samples:
         found = read_sheet(sheet, *labels, settings.choice, needs_files=not settings.files)
         sheet = found.located(Path(sheet).parent)
     samples = sheet.having(CONTROL, TREATMENT)
-    return _with_files(samples, settings) if settings.files else samples
-
-
-def _with_files(samples: Samples, settings: StudyReading) -> Samples:
-    files = {each.name: each.files for each in group_samples({"": (settings.files, settings.names)})}
-    if absent := [name for name in samples.names if name not in files]:
-        raise SettingError(
-            f"--files has none for {some_of(absent)}, only for {some_of(files)}. Name each file's sample with --names."
-        )
-    return Samples(replace(sample, files=files[sample.name]) for sample in samples)
+    return with_files(samples, settings.files, settings.names) if settings.files else samples
 
 
 def _contrasts(samples: Samples, settings: StudyReading) -> Contrasts:
@@ -139,7 +130,8 @@ def _of_diff(table: Table, settings: StudyReading, stack: ExitStack, has_counts:
         study.sources.append(ReadSource(table))
     others = [name for name in asked or ("CHG", "CHH") if name != "CG"]
     if has_counts and others:
-        return _with_counts(study, _with_files(samples, settings), replace(settings, context=asked and others), stack)
+        counted = with_files(samples, settings.files, settings.names)
+        return _with_counts(study, counted, replace(settings, context=asked and others), stack)
     if asked and others:
         raise SettingError(f"{table.path} has only CG. For {others[0]}, add the samples' count tables with --files.")
     return study

@@ -1,0 +1,85 @@
+"""One sample's sums over the regions, gathered block by block."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from infometh.commands.region_stats import RegionStats
+from infometh.core.columns import Columns
+from infometh.core.intervals import Located, position_keys, range_sums
+from infometh.core.molecules import Molecules
+from infometh.heterogeneity.entropy import unit_nme
+from infometh.heterogeneity.patterns import WINDOW, Substrings, haplotype_load, site_pdr, window_epipolymorphism
+from infometh.ising.sites import Sites, grid_edges, sum_between
+
+OF_MOLECULES = ("nme", "pdr", "mhl", "epipolymorphism")
+
+
+class Met(NamedTuple):
+    """The regions that hold any of a block's sites, and their ranges of its rows."""
+
+    regions: np.ndarray
+    first: np.ndarray
+    last: np.ndarray
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        return range_sums(values, self.first, self.last)
+
+
+class RegionIndex:
+    def __init__(self, regions: Located) -> None:
+        self._starts, self._ends = (position_keys(regions.chrom, edge) for edge in (regions.start, regions.end))
+
+    def meeting(self, chrom: np.ndarray, position: np.ndarray) -> Met:
+        sites = position_keys(chrom, position)
+        near = np.flatnonzero((self._starts <= sites[-1]) & (self._ends > sites[0]))
+        first, last = np.searchsorted(sites, self._starts[near]), np.searchsorted(sites, self._ends[near])
+        return Met(*(values[last > first] for values in (near, first, last)))
+
+
+def level_measures(methylated: np.ndarray, calls: np.ndarray) -> Columns:
+    with np.errstate(invalid="ignore"):
+        return {"n_calls": calls, "level": methylated / calls}
+
+
+class MoleculeSums:
+    """Takes the blocks of a sample in order."""
+
+    def __init__(self, n_regions: int, settings: RegionStats, call_error: float) -> None:
+        self._settings, self._call_error = settings, call_error
+        self._n_sites = np.zeros(n_regions, np.int64)
+        self._totals = {name: np.zeros((n_regions, 2)) for name in ("nme", "pdr", "epipolymorphism")}
+        self._mhl = np.full(n_regions, np.nan)
+        self._open_tallies: dict[int, np.ndarray] = {}  # of the regions that may go on in the next block
+
+    def add(self, sites: Sites, molecules: Molecules, met: Met) -> None:
+        n, min_reads = len(sites.position), self._settings.min_reads
+        own_first = met.first - self._n_sites[met.regions]
+        self._n_sites[met.regions] += met.last - met.first
+        window_ends = met._replace(first=np.clip(own_first + WINDOW - 1, met.first, met.last))
+        self._add_to_mean("epipolymorphism", window_epipolymorphism(molecules, n, min_reads), window_ends)
+        self._add_to_mean("pdr", site_pdr(molecules, n, min_reads), met)
+        self._add_to_mean("nme", self._site_nme(sites, molecules, met), met)
+
+        substrings = Substrings(molecules, own_first, met.last)
+        self._mhl[met.regions] = substrings.loads()
+        earlier, self._open_tallies = self._open_tallies, {}
+        for index in np.flatnonzero((own_first < 0) | (met.last == n)):
+            region = met.regions[index]
+            tally = self._open_tallies[region] = substrings.tally(index, earlier.get(region))
+            self._mhl[region] = haplotype_load(tally)
+
+    def measures(self) -> Columns:
+        with np.errstate(invalid="ignore"):
+            found = {name: total[:, 0] / total[:, 1] for name, total in self._totals.items()} | {"mhl": self._mhl}
+        return {name: found[name].clip(0, 1) for name in OF_MOLECULES}
+
+    def _site_nme(self, sites: Sites, molecules: Molecules, met: Met) -> np.ndarray:
+        edges = grid_edges(sites, self._settings.gu_size)
+        opening, closing = (np.bincount(rows, minlength=edges[-1] + 1)[:-1] for rows in (met.first, met.last))
+        is_wanted = sum_between(np.cumsum(opening - closing), edges) > 0
+        nme = unit_nme(molecules, edges, is_wanted, self._settings.min_spanning, self._call_error)
+        return np.repeat(nme, np.diff(edges))
+
+    def _add_to_mean(self, name: str, values: np.ndarray, met: Met) -> None:
+        self._totals[name][met.regions] += met.sums(np.column_stack([np.nan_to_num(values), ~np.isnan(values)]))
