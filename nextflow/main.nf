@@ -13,7 +13,7 @@ workflow {
     words = options.findAll { _name, entry -> !entry.exists }.collectMany { name, entry -> wordsOf(name, entry, params[name]) }
     given = (options.findAll { _name, entry -> entry.exists }.keySet() + ['input', 'mask'])
         .findAll { name -> params[name] }
-        .collectEntries { name -> [name, inputFile(params[name], workflow.launchDir)] }
+        .collectEntries { name -> [name, filesOf(options[name], params[name])] }
 
     if (isOn(params.simulate)) {
         inputs = SIMULATE_STUDY().map { folder ->
@@ -32,6 +32,15 @@ def isOn(value) {
     return value.toString() == 'true'
 }
 
+def itemsOf(entry, value) {
+    return (value instanceof List ? value : value.toString().tokenize(entry.separators)).collect { item -> item.toString() }
+}
+
+// A file, or a list if the parameter takes several.
+def filesOf(entry, value) {
+    return entry?.separators ? itemsOf(entry, value).collect { text -> inputFile(text, workflow.launchDir) } : inputFile(value, workflow.launchDir)
+}
+
 // A parameter as words for methyl-run. The equals sign lets a value start with a dash, as the group -/- does.
 def wordsOf(name, entry, value) {
     def flag = '--' + name.replace('_', '-')
@@ -41,7 +50,7 @@ def wordsOf(name, entry, value) {
     if (!entry.separators) {
         return [flag + '=' + value]
     }
-    def items = (value instanceof List ? value : value.toString().tokenize(entry.separators)).collect { item -> item.toString() }
+    def items = itemsOf(entry, value)
     return name == 'set' || !items ? items.collect { item -> flag + '=' + item } : [flag] + items
 }
 

@@ -29,6 +29,7 @@ build:
     - methyl-run = infometh_tools.executables:methyl_run
     - methyl-sim = infometh_tools.executables:methyl_sim
     - net-enrich = infometh_tools.executables:net_enrich
+    - region-stats = infometh_tools.executables:region_stats
     - site-test = infometh_tools.executables:site_test
 
 requirements:

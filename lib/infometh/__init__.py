@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from infometh.commands.methyl_run import MethylRun
     from infometh.commands.methyl_sim import MethylSim
     from infometh.commands.net_enrich import NetEnrich
+    from infometh.commands.region_stats import RegionStats
     from infometh.commands.site_test import SiteTest
     from infometh.formats.frames import read_counts, read_patterns, read_table, read_track
     from infometh.ising.model import IsingModel
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
     methyl_run = public_function(MethylRun)
     methyl_sim = public_function(MethylSim)
     net_enrich = public_function(NetEnrich)
+    region_stats = public_function(RegionStats)
     site_test = public_function(SiteTest)
 
 __all__ = [

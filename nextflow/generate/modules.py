@@ -18,6 +18,7 @@ RELEASED = {
     "jsd-diff": "(treatment=test control=reference) paired method tracks",
     "dmr-call": "(diff!) (genes) method fdr tracks",
     "gene-rank": "(diff!) (genes) method",
+    "region-stats": "(files! names) (regions) (fasta=genome) contexts=context matrix",
     "hellinger-weibull": "(control control_names treatment treatment_names reference reference_names) (fasta=genome) "
     "contexts=context method",
     "dimp-roc": "(signal) method fdr confirmed",
@@ -119,8 +120,8 @@ class Input:
             group = self.name if self.name in ("treatment", "reference") else "control"
             files = EXAMPLES.get(self.option.name) or EXAMPLES.get(self.option.reads, [])
             return [Path(file.format(name=group)) for file in files[: None if self.option.takes_many else 1]]
-        if self.name.endswith("_names"):
-            return [self.name.replace("_names", number) for number in "12"]
+        if self.name.endswith("names"):
+            return [(self.name.rpartition("_")[0] or "control") + number for number in "12"]
         return self.kind == "boolean" or EXAMPLE_WORDS.get(self.name, self.option.default_text.partition(";")[0])
 
 

@@ -23,7 +23,8 @@ def _entry(option: Option) -> dict[str, Any]:
     """main.nf stages a parameter that `exists`, and splits one that has `separators`."""
     entry: dict[str, Any] = {"type": "string", "description": option.meaning[0].upper() + option.meaning[1:]}
     if option.reads:
-        return entry | {"format": "file-path", "exists": True}
+        several = {"type": ["string", "array"], "separators": ","} if option.takes_many else {}
+        return entry | {"format": "file-path", "exists": True} | several
     if option.flag == "--set":
         description = "Options of single tools, as in 'call-methylation --trim 5; dmr-call --fdr 0.01'"
         return {"type": ["string", "array"], "description": description, "separators": ";"}

@@ -26,7 +26,7 @@ from infometh.commands import command_of
 from infometh_tools.parser import parse
 
 TOOLS = [each.tool for each in generator["wrapped_commands"]()]
-LEFT_OUT = {"dimp-profile": {"feature_names"}, "methyl-report": {"igv", "genome"}}
+LEFT_OUT = {"dimp-profile": {"feature_names"}, "methyl-report": {"igv", "genome"}, "region-stats": {"samples"}}
 NAMES_IN_0_1_0 = json.loads(Path(__file__).with_name("names_0.1.0.json").read_text())
 AWKWARD = ["a b", "a_b", "a;b", "a'b", 'a"b', "$(touch x)", "`touch x`", "-rf", "../up", "a\nb", "é", "è", "a_b.bam"]
 each_tool = pytest.mark.parametrize("tool", TOOLS)

@@ -43,6 +43,7 @@ ANALYSIS = {
     "gu-stats": [f"out/samples/{sample}.model.parquet -o out/samples/{sample}.gu.tsv.gz" for sample in SAMPLES],
     "jsd-diff": [f"--reference {' '.join(MODELS[:2])} --test {' '.join(MODELS[2:])} -o out/diff.parquet"],
     "dmr-call": [f"out/diff.parquet {GENES} -o out/dmrs.tsv"],
+    "region-stats": ["--files out/samples/control1.calls.parquet --regions study/genes.gtf -o regions.tsv"],
     "gene-rank": [f"out/diff.parquet {GENES} -o out/genes.tsv"],
     "hellinger-weibull": [f"{COUNTS} {GENOME} --context CG -o out/signal.parquet"],
     "dimp-roc": ["out/signal.parquet -o out/dimps.tsv.gz"],

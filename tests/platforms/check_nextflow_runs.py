@@ -94,6 +94,13 @@ def test_bams_then_resume(simulate, compare, nextflow, tmp_path):
     assert submitted(compare(*options, resume=True)) == []
 
 
+def test_two_files_of_regions(simulate, compare, tmp_path):
+    study = simulate("--write", "reads")
+    (study / "own.bed").write_text("chr1\t1000\t9000\tfirst\n")
+    compare(study / "samples.csv", *annotated(study), "--regions", [str(study / "own.bed"), str(study / "genes.gtf")])
+    assert {"regions.tsv", "region_tests.tsv", "genes.tsv"} <= tables_in(tmp_path / "out")
+
+
 def test_plant_counts_with_the_published_method(simulate, compare):
     study = simulate("--organism", "plant", "--write", "counts", "--references", 1)
     printed = compare(study / "counts.csv", "--genes", study / "genes.gff3", "--method", "published")

@@ -704,6 +704,119 @@
             <filter>extras and 'summary' in extras</filter>
         </data>
     </xml>
+    <token name="@REGION_STATS_COMMAND@"><![CDATA[
+        $link('regions', $regions)
+        region-stats
+        $linked('--regions', 'regions')
+        #if str($genome_source.source) == 'cached'
+            --genome '$genome_source.genome.fields.path'
+        #elif $genome_source.genome
+            --genome '$genome_source.genome'
+        #end if
+        #if $context
+            --context
+            #for $word in str($context).split(',')
+                '$word'
+            #end for
+        #end if
+        $reading_the_tables.merge_strands
+        #if $reading_the_tables.format
+            --format='$reading_the_tables.format'
+        #end if
+        #if $reading_the_tables.columns
+            --columns='$reading_the_tables.columns'
+        #end if
+        #if $matrix
+            --matrix='$matrix'
+        #end if
+        --min-reads='$advanced_options.min_reads'
+        --min-spanning='$advanced_options.min_spanning'
+        --gu-size='$advanced_options.gu_size'
+        #if 'bed' in str($extras).split(',')
+            --bed all_regions.bed
+        #end if
+        #if 'summary' in str($extras).split(',')
+            --summary summary.json
+        #end if
+        --threads "\${GALAXY_SLOTS:-1}"
+        --output regions.tsv
+    ]]></token>
+    <xml name="region_stats_inputs">
+        <param argument="--regions" type="data" format="@ANNOTATION_FORMATS@" multiple="true" optional="false" label="Regions" help="The regions to measure, which may overlap; of a GTF or GFF3 file, its genes"/>
+        <expand macro="genome" optional="true" help="The genome; checks the positions, and gives strand and context where a table has none"/>
+        <param argument="--context" type="select" multiple="true" optional="true" label="Contexts" help="The contexts to analyse, each on its own; without it, all that every sample has">
+            <option value="CG">CG</option>
+            <option value="CHG">CHG</option>
+            <option value="CHH">CHH</option>
+        </param>
+        <param argument="--matrix" type="select" optional="true" label="Matrix of one measure" help="Write just this measure, with a column for each sample">
+            <option value="level">Methylation level</option>
+            <option value="n_calls">Number of calls</option>
+            <option value="nme">Normalised entropy (NME)</option>
+            <option value="pdr">Proportion of discordant reads (PDR)</option>
+            <option value="mhl">Methylation haplotype load (MHL)</option>
+            <option value="epipolymorphism">Epipolymorphism</option>
+        </param>
+        <section name="reading_the_tables" title="Reading the tables" expanded="false">
+            <param argument="--merge-strands" type="boolean" truevalue="--merge-strands" falsevalue="" checked="false" label="Merge the strands" help="Add up the two strands of each CpG; needs a strand column or --genome"/>
+            <param argument="--format" type="select" optional="true" label="Kind of count table" help="The kind of count table; needed only where content cannot tell">
+                <option value="bismark-cov">bismark-cov</option>
+                <option value="bismark-zero-cov">bismark-zero-cov</option>
+                <option value="bismark-merged-cov">bismark-merged-cov</option>
+                <option value="cytosine-report">cytosine-report</option>
+                <option value="methyldackel">methyldackel</option>
+                <option value="methylkit">methylkit</option>
+                <option value="allc">allc</option>
+                <option value="cgmap">cgmap</option>
+                <option value="methratio">methratio</option>
+                <option value="dss">dss</option>
+                <option value="modkit">modkit</option>
+                <option value="modbam2bed">modbam2bed</option>
+                <option value="encode">encode</option>
+                <option value="biscuit">biscuit</option>
+                <option value="biscuit-extended">biscuit-extended</option>
+            </param>
+            <param argument="--columns" type="text" value="" optional="true" label="Columns of any other table" help="The columns of any other table, such as chrom,pos,total,methylated. Choose from chrom, pos, start, end, strand, context, methylated, unmethylated, total, percent, fraction, skip; pos is 1-based and start is 0-based">
+                <sanitizer invalid_char="">
+                    <valid initial="string.ascii_letters,string.digits">
+                        <add value="_"/>
+                        <add value="."/>
+                        <add value=","/>
+                        <add value=":"/>
+                        <add value=";"/>
+                        <add value="("/>
+                        <add value=")"/>
+                        <add value="/"/>
+                        <add value="+"/>
+                        <add value="%"/>
+                        <add value="~"/>
+                        <add value="*"/>
+                        <add value=" "/>
+                        <add value="-"/>
+                    </valid>
+                </sanitizer>
+                <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
+            </param>
+        </section>
+        <section name="advanced_options" title="Advanced options" expanded="false">
+            <param argument="--min-reads" type="integer" value="10" min="1" optional="false" label="Least reads for PDR and epipolymorphism" help="Reads that a CpG needs for PDR, and four CpGs for epipolymorphism"/>
+            <param argument="--min-spanning" type="integer" value="5" min="2" max="1000000" optional="false" label="Least reads for NME" help="Reads with a call at every CpG of a genomic unit that its NME needs"/>
+            <param argument="--gu-size" type="integer" value="150" min="1" max="10000" optional="false" label="Size of a genomic unit, in bases" help="Length of the genomic units whose NME is averaged"/>
+        </section>
+        <param name="extras" type="select" multiple="true" optional="true" display="checkboxes" label="Further outputs">
+            <option value="bed">Regions as BED: also write the regions of all files as one BED file</option>
+            <option value="summary">Summary: what was read, kept, dropped and fitted, as JSON</option>
+        </param>
+    </xml>
+    <xml name="region_stats_outputs">
+        <data name="table" format="tabular" from_work_dir="regions.tsv" label="${tool.name} on ${on_string}: Measures of the regions"/>
+        <data name="bed" format="bed" from_work_dir="all_regions.bed" label="${tool.name} on ${on_string}: Regions as BED">
+            <filter>extras and 'bed' in extras</filter>
+        </data>
+        <data name="summary" format="json" from_work_dir="summary.json" label="${tool.name} on ${on_string}: Summary">
+            <filter>extras and 'summary' in extras</filter>
+        </data>
+    </xml>
     <token name="@GENE_RANK_COMMAND@"><![CDATA[
         gene-rank
         #if str($genome_source.source) == 'cached'

@@ -34,6 +34,7 @@ class Quality(TypedDict):
     m_bias: dict[str, dict[str, dict[str, list[int]]]]  # by mate and context
     depth: Depth
     conversion: dict[str, Any] | None
+    call_error: NotRequired[float]
 
 
 class SampleDetails(TypedDict, total=False):

@@ -123,12 +123,13 @@ class Plan:
     def _measure_regions(self) -> PathLike:
         """Returns the regions as the one file that gene-rank takes."""
         inputs, regions = self._inputs, as_list(self._settings.regions)
+        has_counts = inputs.methyl_it or bool(self._other_contexts)
         lanes: list[tuple[PathLike, str]] = []
         for sample in self._samples if inputs.methyl_it else self._samples.having(CONTROL, TREATMENT):
             files = sample.files
             if inputs.kinds[sample.name] == READS:
-                is_counted = (inputs.methyl_it or self._other_contexts) and inputs.contexts != ["CG"]
-                files = (self._file(sample, "calls.parquet"), *(self._counts(sample) if is_counted else ()))
+                beyond_cg = self._counts(sample) if has_counts and inputs.contexts != ["CG"] else ()
+                files = (self._file(sample, "calls.parquet"), *beyond_cg)
             lanes += [(path, sample.name) for path in files]
         joined = self._folder / "all_regions.bed" if len(regions) > 1 else None
         reading = {"files": [path for path, _ in lanes], "names": [name for _, name in lanes], **self._dialect()}
@@ -138,7 +139,7 @@ class Plan:
             regions=regions,
             bed=joined,
             genome=self._genome if inputs.of_kind(COUNTS) else None,
-            context=None if inputs.of_kind(CALLS) else inputs.contexts,
+            context=inputs.contexts if has_counts else None,
             gu_size=self._settings.of("ising-fit").get("gu_size"),
             **reading,
         )
@@ -180,7 +181,8 @@ class Plan:
         if genes:
             self._results.append(self._add("gene-rank", folder / "genes.tsv", **for_ranks, genes=genes))
         if regions := self._tested_regions:
-            self._add("gene-rank", folder / "region_tests.tsv", None, "regions", **for_dmrs, regions=regions, genes=genes)
+            study = for_dmrs if self._is_default("gene-rank") else for_ranks
+            self._add("gene-rank", folder / "region_tests.tsv", None, "regions", **study, regions=regions, genes=genes)
 
     def _methyl_it_branch(self) -> None:
         folder, genes = self._folder, self._genes

@@ -50,11 +50,12 @@ def read_regions(paths: Sequence[PathLike]) -> Regions:
     """A region without a name is named after its place."""
     require_distinct(paths)
     codes: dict[str, int] = {}
-    places, names = [], []
+    places: list[tuple[int, int, int, int]] = []
+    names: list[str] = []
     for path in paths:
         n_before = len(names)
-        for (contig, *rest), name in _named_places(path):
-            places.append((codes.setdefault(contig, len(codes)), *rest))
+        for place, name in _named_places(path):
+            places.append((codes.setdefault(place[0], len(codes)), *place[1:]))
             names.append(name)
         if len(names) == n_before:
             raise InputError(f"{path} holds no region. Check that it is a BED file with rows.")

@@ -53,7 +53,9 @@ def run(settings: RegionStats) -> Outcome:
         parents = [table.header for lanes in calls.values() for table in lanes]
         header.steps, header.warnings = history("region-stats", settings.recorded(), parents), outcome.warnings
         header.details = RegionDetails(n_regions=len(regions.features), with_value=with_value)
-        for rows in (matrix_rows if settings.matrix else long_rows)(regions, measured, samples.names, contexts, measures):
+        for rows in (matrix_rows if settings.matrix else long_rows)(
+            regions, measured, samples.names, contexts, measures
+        ):
             writer.write(rows)
     note = (
         f"Measured {counted(len(regions.features), 'region')} in {counted(len(samples), 'sample')} "

@@ -33,7 +33,8 @@ def measure_calls(
     for parts, molecules in blocks:
         met = index.meeting(parts[0]["chrom"], parts[0]["start"])
         if len(met.regions):
-            sites = Sites.from_columns(parts[0] | {name: sum(part[name] for part in parts) for name in COUNT_COLUMNS})
+            pooled = {name: np.sum([part[name] for part in parts], axis=0) for name in COUNT_COLUMNS}
+            sites = Sites.from_columns(parts[0] | pooled)
             counts[met.regions] += met.sums(np.column_stack([sites.methylated_calls(), sites.calls()])).astype(np.int64)
             if molecules is not None:
                 sums.add(sites, molecules, met)

@@ -28,7 +28,9 @@ def matrix_rows(
     regions: Regions, measured: Measured, samples: Sequence[str], contexts: Sequence[str], measures: Sequence[str]
 ) -> Iterator[Columns]:
     for rows in _pieces(regions, len(samples) * len(contexts)):
-        places = _places(regions, rows.repeat(len(contexts))) | {"context": np.tile(np.arange(len(contexts)), len(rows))}
+        places = _places(regions, rows.repeat(len(contexts))) | {
+            "context": np.tile(np.arange(len(contexts)), len(rows))
+        }
         yield places | {
             sample: _interleaved(measured, [(sample, context) for context in contexts], measures[0], rows)
             for sample in samples

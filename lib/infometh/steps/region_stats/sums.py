@@ -64,7 +64,7 @@ class MoleculeSums:
         substrings = Substrings(molecules, own_first, met.last)
         self._mhl[met.regions] = substrings.loads()
         earlier, self._open_tallies = self._open_tallies, {}
-        for index in np.flatnonzero((own_first < 0) | (met.last == n)):
+        for index in np.flatnonzero((own_first < 0) | (met.last == n)).tolist():
             region = met.regions[index]
             tally = self._open_tallies[region] = substrings.tally(index, earlier.get(region))
             self._mhl[region] = haplotype_load(tally)

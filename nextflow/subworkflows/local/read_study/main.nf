@@ -22,11 +22,11 @@ workflow READ_STUDY {
         .combine(sheet)
         .map { rows, given, written ->
             def others = given.findAll { name, _path -> name != 'input' }
-            def names = others.collectEntries { name, path -> [name, 'inputs/' + name + '/' + path.name] }
+            def staged = others.collectEntries { name, value -> [name, byPlace(name, value)] }
             def lanes = rows.collectMany { row -> [laneNames(row), row.files].transpose() }
             [
-                arguments: ['inputs/samples.csv'] + words + names.collect { name, place -> fileOption(name, place) },
-                files: ['inputs/samples.csv': written] + others.collectEntries { name, path -> [names[name], path] } + lanes.collectEntries { name, text -> ['inputs/' + name, inputFile(text, given.input.parent)] },
+                arguments: ['inputs/samples.csv'] + words + staged.collectMany { name, own -> fileOption(name, own.keySet().toList()) },
+                files: ['inputs/samples.csv': written] + staged.values().collectEntries { own -> own } + lanes.collectEntries { name, text -> ['inputs/' + name, inputFile(text, given.input.parent)] },
             ]
         }
         .first()
@@ -36,8 +36,16 @@ workflow READ_STUDY {
     CHECK_STUDY.out.plan.combine(study).map { json, found -> planOf(announced(json), found.files) }.first()
 }
 
-def fileOption(name, place) {
-    return name == 'mask' ? '--set=cpg-scan --mask ' + quoted([place]) : '--' + name.replace('_', '-') + '=' + place
+// The file or files of a parameter, by their places in the tasks. Two of a list may have one name.
+def byPlace(name, value) {
+    if (value instanceof List) {
+        return value.withIndex(1).collectEntries { path, number -> ['inputs/' + name + '/' + number + '/' + path.name, path] }
+    }
+    return [('inputs/' + name + '/' + value.name): value]
+}
+
+def fileOption(name, places) {
+    return name == 'mask' ? ['--set=cpg-scan --mask ' + quoted(places)] : ['--' + name.replace('_', '-')] + places
 }
 
 // A summary of methyl-run, after showing what the user should know.

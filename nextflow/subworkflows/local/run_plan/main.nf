@@ -8,6 +8,7 @@ include { INFOMETH_ISINGFIT } from '../../../modules/infometh/isingfit/job'
 include { INFOMETH_GUSTATS } from '../../../modules/infometh/gustats/job'
 include { INFOMETH_JSDDIFF } from '../../../modules/infometh/jsddiff/job'
 include { INFOMETH_DMRCALL } from '../../../modules/infometh/dmrcall/job'
+include { INFOMETH_REGIONSTATS } from '../../../modules/infometh/regionstats/job'
 include { INFOMETH_GENERANK } from '../../../modules/infometh/generank/job'
 include { INFOMETH_HELLINGERWEIBULL } from '../../../modules/infometh/hellingerweibull/job'
 include { INFOMETH_DIMPROC } from '../../../modules/infometh/dimproc/job'
@@ -29,6 +30,7 @@ workflow RUN_PLAN {
         'gu-stats',
         'jsd-diff',
         'dmr-call',
+        'region-stats',
         'gene-rank',
         'hellinger-weibull',
         'dimp-roc',
@@ -46,6 +48,7 @@ workflow RUN_PLAN {
     files = withResults(files, INFOMETH_GUSTATS(ready('gu-stats', jobs, files)).files)
     files = withResults(files, INFOMETH_JSDDIFF(ready('jsd-diff', jobs, files)).files)
     files = withResults(files, INFOMETH_DMRCALL(ready('dmr-call', jobs, files)).files)
+    files = withResults(files, INFOMETH_REGIONSTATS(ready('region-stats', jobs, files)).files)
     files = withResults(files, INFOMETH_GENERANK(ready('gene-rank', jobs, files)).files)
     files = withResults(files, INFOMETH_HELLINGERWEIBULL(ready('hellinger-weibull', jobs, files)).files)
     files = withResults(files, INFOMETH_DIMPROC(ready('dimp-roc', jobs, files)).files)
