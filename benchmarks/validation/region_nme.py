@@ -39,9 +39,7 @@ def estimates(law, n_cpgs, depth, read_length, error, corrected, rng, n_units=N_
 def main() -> None:
     rng = np.random.default_rng(1)
     for read_length, error, corrected in [(200, 0.0, False), (5000, 0.05, False), (5000, 0.05, True)]:
-        print(
-            f"\nReads of {read_length} bases, {error:.0%} wrong calls, corrected: {corrected}"
-        )
+        print(f"\nReads of {read_length} bases, {error:.0%} wrong calls, corrected: {corrected}")
         for name, law in LAWS.items():
             for n_cpgs in (2, 5, 10):
                 truth, cells = true_nme(law, n_cpgs), []
