@@ -14,7 +14,7 @@ SIMULATED = [
 ]  # fmt: skip
 DERIVED = [
     "control1.calls.parquet", "control1.model.parquet", "treatment1.model.parquet", "diff.parquet", "genes.tsv",
-    "signal.parquet", "dimps.tsv.gz",
+    "signal.parquet", "dimps.tsv.gz", "treatment1.calls.parquet",
 ]  # fmt: skip
 
 

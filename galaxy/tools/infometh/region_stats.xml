@@ -33,7 +33,7 @@
             </output>
         </test>
         <test expect_num_outputs="1">
-            <param name="files" value="control1.calls.parquet" ftype="parquet"/>
+            <param name="files" value="treatment1.calls.parquet" ftype="parquet"/>
             <param name="regions" value="mask.bed" ftype="bed"/>
             <output name="table" ftype="tabular">
                 <assert_contents>

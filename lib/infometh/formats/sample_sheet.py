@@ -84,7 +84,8 @@ def read_sheet(
 
 def listed_samples(path: PathLike, needs_files: bool) -> Samples:
     """Every sample of a sheet, without roles, and with paths that lead to its files from here."""
-    samples = Samples(_merge_lanes(path, _read_rows(path, ["sample", "file"] if needs_files else ["sample"])))
+    rows = _read_rows(path, ["sample", "file"] if needs_files else ["sample"])
+    samples = Samples(_merge_lanes(path, rows, by_haplotype=not needs_files))
     return Sheet(samples, {}, []).located(Path(path).parent)
 
 
