@@ -34,6 +34,7 @@ class Quality(TypedDict):
     m_bias: dict[str, dict[str, dict[str, list[int]]]]  # by mate and context
     depth: Depth
     conversion: dict[str, Any] | None
+    call_error: NotRequired[float]
 
 
 class SampleDetails(TypedDict, total=False):
@@ -117,6 +118,12 @@ class RankDetails(TypedDict, total=False):
     ranking: str
     design: DesignRecord
     variation_measured: bool
+
+
+class RegionDetails(TypedDict):
+    n_regions: int
+    # By sample and measure: the regions that have a value in any context.
+    with_value: dict[str, Tally]
 
 
 class NoiseModel(TypedDict):

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from infometh.core.samples import CONTROL, TREATMENT, Sample, Samples
 from infometh.formats.counts.recognition import recognise
 from infometh.formats.genome import annotation_layouts
 from infometh.formats.genome.annotations import read_genes
+from infometh.formats.genome.regions import read_regions
 from infometh.formats.genome.sequence import Genome
 from infometh.formats.reads.alignments import PAT, alignment_format, is_phased
 from infometh.formats.sample_sheet import haplotype_in
@@ -56,7 +56,10 @@ def check_inputs(samples: Samples, settings: MethylRun) -> Inputs:
         raise SettingError(f"{sheet} lists reads, which are called against their genome. Give it with --genome.")
     if genes:
         annotation_layouts.recognise(genes)
+    regions = read_regions(as_list(settings.regions)) if settings.regions else None
     reference = Genome(genome) if genome else None
+    if regions and reference:
+        regions.on(reference.contigs, reference.path)
     if genes and reference:
         read_genes(genes, reference.contigs)
     inputs.from_pat = [each.name for each in inputs.of_kind(READS) if PAT in map(alignment_format, each.files)]
@@ -74,13 +77,18 @@ def _repeating_files(sheet: PathLike, samples: Samples) -> set[str]:
     """The samples that share a file, each taking its own haplotype. Refuses other repeats, and absent files."""
     if absent := [path for path in samples.files if not Path(path).exists()]:
         raise InputError(f"{sheet} lists files that do not exist: {some_of(absent)}. Paths are relative to the sheet.")
-    rows = [(path, each.name, haplotype_in(each.columns)) for each in samples for path in each.files]
-    repeating = set()
-    for (path, name, haplotype), (other_path, other_name, other) in combinations(rows, 2):
-        if Path(path).samefile(other_path):
-            if not haplotype or not other or haplotype == other:
-                raise InputError(f"{sheet} lists one file twice, as {path} and {other_path}. Give each file once.")
-            repeating |= {name, other_name}
+    uses: dict[tuple[int, int], list[tuple[PathLike, str, int | None]]] = {}
+    for sample in samples:
+        for path in sample.files:
+            status = Path(path).stat()
+            uses.setdefault((status.st_dev, status.st_ino), []).append(
+                (path, sample.name, haplotype_in(sample.columns))
+            )
+    repeating: set[str] = set()
+    for paths, names, haplotypes in (zip(*own, strict=True) for own in uses.values() if len(own) > 1):
+        if not all(haplotypes) or len(set(haplotypes)) < len(paths):
+            raise InputError(f"{sheet} lists one file twice, as {paths[0]} and {paths[1]}. Give each file once.")
+        repeating.update(names)
     return repeating
 
 
