@@ -123,7 +123,7 @@ def amplicon_error_rates(folder: Path, n: int, seeds: range, deviation: float = 
 
 
 def main(folder: Path, with_dss: bool) -> None:
-    titles = "design | changes | found | false | null sets with a DMR | DSS, p < 1e-5 | false | DSS, p < 1e-3 | false"
+    titles = "design | changes | found | false | null sets with a DMR | DSS, p < 1e-3 | false | DSS, p < 0.05 | false"
     print(f"| {titles} |\n{'|---' * 9}|")
     for number, (name, design) in enumerate(DESIGNS.items()):
         ours, *theirs = np.zeros((3, 4), int)
@@ -131,7 +131,7 @@ def main(folder: Path, with_dss: bool) -> None:
             own = folder / f"design{number}-{seed}"
             sheet, truth = simulate(design, own, seed, 40_000, 60)
             ours += tally(main_contrast(sheet, design), truth)
-            for total, p in zip(theirs, (1e-5, 1e-3) if with_dss else (), strict=False):
+            for total, p in zip(theirs, (1e-3, 0.05) if with_dss else (), strict=False):
                 total += tally(dss_dmrs(sheet, own, design.formula, design.term, p), truth)
         n_null = n_null_sets_with_dmrs(design, folder / "null", range(400, 420), 20_000)
         peers = " | ".join(map(cells, theirs[: 2 * with_dss]))
