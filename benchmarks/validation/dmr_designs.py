@@ -146,6 +146,9 @@ def main(folder: Path, with_dss: bool) -> None:
     print(
         f"\nThe shift alone gives a focus in {np.count_nonzero(n_foci)} of {len(n_foci)} sets ({sum(n_foci)} in all)."
     )
+    for n in (2, 3):
+        with_dmr, with_gene = amplicon_error_rates(folder / "amplicon", n, range(1000, 1300))
+        print(f"One amplicon at {n} v {n}: {with_dmr:.1%} of null studies have a DMR, and {with_gene:.1%} a gene.")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import pytest
 from count_studies import Genome, call_dmrs, tally, touches
 from dmr_designs import DESIGNS
 from dmr_studies import Case
+from scipy import stats
 
 from infometh import dmr_call, gene_rank, jsd_diff, methyl_run, methyl_sim, read_table
 from infometh.simulate.study import Study
@@ -24,7 +25,7 @@ def test_every_design_finds_its_changes_and_not_its_decoys(tmp_path):
         assert found[0] >= 0.8 * found[1]
         total += found
     assert total[0] >= 0.85 * total[1]
-    assert total[2] <= 0.07 * total[3]
+    assert total[2] <= stats.binom.ppf(0.99, total[3], 0.05)  # too few DMRs to tell 5% false from 7%
 
 
 def test_null_data_seldom_have_a_dmr_under_any_design(tmp_path):

@@ -1,4 +1,5 @@
 import os
+import re
 
 import numpy as np
 import pandas as pd
@@ -88,7 +89,7 @@ def test_wrong_kind_newer_format_and_other_genome_are_named(tmp_path):
     path = save(tmp_path / "t.tsv", rows())
     with pytest.raises(InputError, match=r"calls table from call-methylation.*model table from ising-fit"):
         Table(path, "model")
-    path.write_text(path.read_text().replace('"version":1', '"version":99'))
+    path.write_text(re.sub(r'"version":\d+', '"version":99', path.read_text()))
     with pytest.raises(InputError, match="Upgrade"):
         Table(path)
     with pytest.raises(InputError, match="differ in HG#2"):

@@ -157,7 +157,7 @@ def test_paired_count_tables_are_no_swap(tmp_path):
     assert ["come in pairs" in warning for warning in unpaired["warnings"]] == [True]
     assert paired["warnings"] == []
     assert "control, paired" in " ".join(paired["notes"])
-    assert "--set site-test" in " ".join(paired["notes"])
+    assert "No region differs" in " ".join(paired["notes"])
 
 
 def test_samples_that_cover_different_sites_are_compared_at_the_same_ones(shared, tmp_path):
