@@ -5,6 +5,9 @@ from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
+# What Methyl-IT's samples were measured against.
+SEPARATE, LEAVE_ONE_OUT, SINGLE_CONTROL = "separate", "leave-one-out", "control"
+
 Tally = dict[str, int]
 # An array until it is stored, which turns NaN into None.
 Numbers = np.ndarray | Sequence[float | None]

@@ -49,7 +49,7 @@ def fit_rows(
     value: np.ndarray, weight: np.ndarray, blocks: np.ndarray, covariates: np.ndarray, tested: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The fields of a Fit, by Gram-Schmidt: each column loses its block means and what earlier columns explain."""
-    n, n_blocks, n_covariates, n_tested = len(blocks), blocks.max() + 1, covariates.shape[1], tested.shape[2]
+    n, n_blocks, n_covariates, n_tested = len(blocks), max(blocks) + 1, covariates.shape[1], tested.shape[2]
     null_squares, null_information = np.empty(value.shape[1]), np.empty((n_blocks + n_covariates, value.shape[1]))
     effect = np.empty((len(tested), n_tested, value.shape[1]))
     information = np.empty_like(effect)

@@ -150,9 +150,11 @@ def _next_open(
     turn: int, first: np.ndarray, last: np.ndarray, channel: np.ndarray, direction: np.ndarray, taken: np.ndarray
 ) -> int:
     """The next window that is not wholly taken, as most within a block are."""
-    while turn < len(first) and taken[channel[turn], direction[turn], first[turn] : last[turn]].all():
-        turn += 1
-    return turn
+    for window in range(turn, len(first)):
+        for row in range(first[window], last[window]):
+            if not taken[channel[window], direction[window], row]:
+                return window
+    return len(first)
 
 
 def disjoint_regions(units: UnitScores, tests: Sequence[WindowTest], regions: Regions) -> Regions:

@@ -154,12 +154,12 @@ def search_regions(
 def _separate(found: Windows) -> np.ndarray:
     """The ln E of the windows that are left if each, best first, displaces those that it overlaps."""
     order = np.argsort(found.log_expected, kind="stable")
-    return found.log_expected[order][_is_clear(found.first[order], found.last[order])]
+    return found.log_expected[order][_is_clear(found.first[order], found.last[order], found.last.max(initial=0))]
 
 
 @kernel
-def _is_clear(first: np.ndarray, last: np.ndarray) -> np.ndarray:
-    is_clear, is_taken = np.ones(len(first), np.bool_), np.zeros(last.max() if len(last) else 0, np.bool_)
+def _is_clear(first: np.ndarray, last: np.ndarray, n_rows: int) -> np.ndarray:
+    is_clear, is_taken = np.ones(len(first), np.bool_), np.zeros(n_rows, np.bool_)
     for i in range(len(first)):
         for row in range(first[i], last[i]):
             if is_taken[row]:

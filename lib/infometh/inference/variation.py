@@ -162,7 +162,7 @@ def _weigh(
             twice_log[at] += chi_squared[at] - null_squares[at]
         for window in range(size):
             start = window * n_points
-            best, total, mass = twice_log[start : start + n_points].max(), 0.0, 0.0
+            best, total, mass = max(twice_log[start : start + n_points]), 0.0, 0.0
             for point in range(n_points):
                 likelihood = math.exp((twice_log[start + point] - best) / 2.0)
                 if len(p_values):

@@ -143,7 +143,7 @@ def _rough_squares(
     offset: int,
 ) -> int:
     """Fill squares[:, offset:] with a moderated χ², or 0. Returns how many windows the true design can test."""
-    n = len(null_squares)
+    n, n_tested = len(null_squares), 0
     df, true, explained = np.full(n, float(PRIOR_DF)), np.zeros(n), np.zeros(n)
     low, high = np.zeros(n), np.zeros(n)
     for rows, change in ((weight, 1.0), (null_information, -1.0), (information[0], -1.0)):
@@ -164,7 +164,8 @@ def _rough_squares(
         if permutation == 0:
             for row in range(n):
                 true[row] = explained[row]
-    return int(np.count_nonzero(true))
+                n_tested += explained[row] > 0.0
+    return n_tested
 
 
 @kernel

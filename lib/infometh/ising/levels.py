@@ -79,5 +79,8 @@ def _fill_levels(sites: Sites, region_edges: np.ndarray, theta: np.ndarray, edge
     for unit in range(len(mml)):
         first, last = edges[unit], edges[unit + 1]
         level_pmf(chain[first:last], pmfs[first + unit :])
-        mml[unit] = chain[first:last, 1].mean()
+        total = 0.0
+        for site in range(first, last):
+            total += chain[site, 1]
+        mml[unit] = total / (last - first)
         bits[unit] = math.nan if math.isnan(mml[unit]) else entropy(pmfs[first + unit : last + unit + 1])

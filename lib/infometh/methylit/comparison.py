@@ -8,13 +8,13 @@ import numpy as np
 
 from infometh.commands.hellinger_weibull import HellingerWeibull
 from infometh.core.counts import CountBlock
+from infometh.core.details import LEAVE_ONE_OUT, SEPARATE, SINGLE_CONTROL
 from infometh.core.samples import Samples
 from infometh.methylit.matching import Matched, match_coverage
 from infometh.methylit.reference import pool, pool_others
 
 GROUPS = ("control", "treatment", "external")
 CONTROL, TREATMENT, EXTERNAL = range(3)
-SEPARATE, LEAVE_ONE_OUT, SINGLE_CONTROL = "separate", "leave-one-out", "control"
 
 
 @dataclass(frozen=True)

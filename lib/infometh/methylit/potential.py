@@ -6,9 +6,9 @@ import numpy as np
 
 from infometh.core.columns import Columns
 from infometh.core.counts import CountBlock
-from infometh.core.details import ReplicateCheck
+from infometh.core.details import SEPARATE, ReplicateCheck
 from infometh.methylit import confirmed, noise, sample_checks
-from infometh.methylit.comparison import CONTROL, SEPARATE, TREATMENT, Comparison, Pairs, pair_with_reference
+from infometh.methylit.comparison import CONTROL, TREATMENT, Comparison, Pairs, pair_with_reference
 from infometh.methylit.divergence import Prior, coverage_weight, fit_prior, hellinger, j_divergence, level
 
 # A prior fitted to a mostly unmethylated context can outweigh dozens of reads. It then pulls the sample further than

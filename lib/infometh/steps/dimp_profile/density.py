@@ -8,7 +8,7 @@ from infometh.commands.dimp_profile import DimpProfile
 from infometh.core import intervals
 from infometh.core.arguments import PathLike
 from infometh.core.columns import Columns, take
-from infometh.core.details import SignalDetails
+from infometh.core.details import SINGLE_CONTROL, SignalDetails
 from infometh.core.errors import InputError, some_of
 from infometh.core.intervals import Intervals
 from infometh.core.outcome import Alert
@@ -17,7 +17,6 @@ from infometh.formats.genome.annotations import read_feature_classes
 from infometh.formats.genome.contigs import match_contigs
 from infometh.formats.genome.sequence import Genome
 from infometh.formats.tables.header import Header
-from infometh.methylit.comparison import SINGLE_CONTROL
 
 WHOLE_GENOME = "genome"
 _GENOME_BLOCK = 1 << 21

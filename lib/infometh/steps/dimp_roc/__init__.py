@@ -7,7 +7,7 @@ import numpy as np
 
 from infometh.commands.dimp_roc import DimpRoc
 from infometh.core.columns import Columns, concatenate, take
-from infometh.core.details import Confirmed, ConfirmedDetails, ContextSignal, SignalDetails
+from infometh.core.details import SEPARATE, Confirmed, ConfirmedDetails, ContextSignal, SignalDetails
 from infometh.core.errors import SettingError
 from infometh.core.outcome import Outcome
 from infometh.core.progress import Progress
@@ -15,7 +15,6 @@ from infometh.core.samples import Samples
 from infometh.formats.outputs import Outputs
 from infometh.formats.tables.header import Header, history, rounded
 from infometh.formats.tables.table import Table, TableWriter
-from infometh.methylit.comparison import SEPARATE
 from infometh.methylit.confirmed import confirmation_threshold
 from infometh.methylit.cutpoints import Roc, common_threshold
 from infometh.steps.dimp_roc.classifier import ClassifierRun

@@ -6,13 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from infometh.core.columns import take
-from infometh.core.details import ContextSignal, SignalDetails
+from infometh.core.details import LEAVE_ONE_OUT, SINGLE_CONTROL, ContextSignal, SignalDetails
 from infometh.core.intervals import expand_ranges, position_keys, site_ranges
 from infometh.core.samples import CONTROL, TREATMENT, Samples
 from infometh.formats.genome.annotations import Features
 from infometh.formats.tables.header import Header
 from infometh.formats.tables.table import Table
-from infometh.methylit.comparison import LEAVE_ONE_OUT, SINGLE_CONTROL
 from infometh.methylit.cutpoints import common_threshold
 from infometh.methylit.genes import dimp_weights
 from infometh.methylit.size_factors import ratio_limits

@@ -5,11 +5,10 @@ import numpy as np
 from infometh.commands.dmg_glm import DmgGlm
 from infometh.core.columns import Columns
 from infometh.core.design import Design
-from infometh.core.details import TestedGenes
+from infometh.core.details import SINGLE_CONTROL, TestedGenes
 from infometh.formats.tables.header import rounded
 from infometh.inference.multiple_testing import adjust
 from infometh.methylit import genes as gene_tests
-from infometh.methylit.comparison import SINGLE_CONTROL
 from infometh.methylit.genes import GeneTests, group_means
 from infometh.steps.dmg_glm import default_method, published_method
 from infometh.steps.dmg_glm.counts import GeneCounts

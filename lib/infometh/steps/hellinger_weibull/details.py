@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from infometh.core.counts import CountBlock
-from infometh.core.details import ContextSignal, SampleSignal, SharedSites, Suspect
+from infometh.core.details import LEAVE_ONE_OUT, SINGLE_CONTROL, ContextSignal, SampleSignal, SharedSites, Suspect
 from infometh.core.errors import some_of
 from infometh.core.outcome import Alert
 from infometh.core.samples import Sample
 from infometh.formats.counts.reader import JoinedCounts
 from infometh.methylit import noise, sample_checks
-from infometh.methylit.comparison import LEAVE_ONE_OUT, SINGLE_CONTROL, Comparison
+from infometh.methylit.comparison import Comparison
 from infometh.methylit.potential import ContextModel
 
 
