@@ -115,6 +115,13 @@ def test_counts_alone_say_why_the_ising_branch_needs_reads(study, tmp_path):
     assert len(dmrs) and dmrs.dnme.isna().all()
 
 
+def test_without_gene_ranks_the_ranked_list_comes_from_the_dmgs(study, tmp_path):
+    run(study, tmp_path, "counts.csv", genome=None, method="published")
+    tested = infometh.read_table(tmp_path / "dmgs.tsv").dropna(subset="p_value")
+    listed = [line.split("\t")[0] for line in (tmp_path / "genes.rnk").read_text().splitlines()]
+    assert listed and set(listed) == set(tested.gene)
+
+
 def test_one_against_one_gives_site_tests_and_says_what_it_cannot(study, tmp_path):
     rows = [("a <b>", "control", study / "control1.lane1.bam"), ("$(a b)", "treatment", study / "treatment1.lane1.bam")]
     summary = run(study, tmp_path / "out", write_sheet(tmp_path / "s.csv", rows))

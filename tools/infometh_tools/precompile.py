@@ -29,7 +29,7 @@ call-methylation human/control1.bam --genome human/genome.fa -o reads.parquet --
 call-methylation reads.pat.gz --genome human/genome.fa -o patterns.parquet
 ising-fit reads.parquet -o model.parquet --model-check check.tsv
 gu-stats model.parquet -o units.tsv --sensitivity
-region-stats --files reads.parquet plant/control1.CX_report.txt.gz --regions mask.bed -o regions.tsv
+region-stats --files reads.parquet human/control2.CX_report.txt.gz --regions human/genes.gtf -o regions.tsv
 site-test {_COUNTS} --test rmst --context CG --merge-strands -o rmst.tsv
 net-enrich results/genes.tsv --top 3 --network human/network.tsv --sets human/sets.gmt -o enrichment.tsv
 """.strip().splitlines()

@@ -22,9 +22,9 @@ def ranked_genes(results: Results) -> tuple[np.ndarray, str]:
         found = ranked_families(results)
         first, has_others = found[0][0], len(found) * len(found[0]) > 1
         which = f"{first.contrast.name}{first.in_context}" if has_others else ""
-    return results.rows["gene-ranks"]["gene"][first.rows], which
+        return results.rows["gene-ranks"]["gene"][first.rows], which
     dmgs, ((contrast, rows), *others) = results.rows["dmgs"], by_contrast(results, "dmgs")
-    return dmgs["gene"][rows[~np.isnan(dmgs["p_value"][rows])]], contrast.name * bool(others)
+    return dmgs["gene"][rows[~np.isnan(dmgs["p_value"][rows])]], contrast.name if others else ""
 
 
 def ranked_list(genes: np.ndarray) -> bytes:
