@@ -64,6 +64,12 @@ def range_sums(values: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.nd
     return totals[last] - totals[first]
 
 
+def in_ranges(first: np.ndarray, last: np.ndarray, n_rows: int) -> np.ndarray:
+    """Whether each row j has an i with first[i] <= j < last[i]."""
+    opening, closing = (np.bincount(rows, minlength=n_rows + 1)[:-1] for rows in (first, last))
+    return np.cumsum(opening - closing) > 0
+
+
 def expand_ranges(first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Every pair (i, j) with first[i] <= j < last[i], in order."""
     sizes = np.maximum(last - first, 0)

@@ -19,7 +19,7 @@ def compare(
     counts: GeneCounts, levels: GeneLevels | None, kilobases: np.ndarray, design: Design, settings: DmgGlm
 ) -> tuple[Columns, TestedGenes]:
     sides = _sides(counts, design)
-    result, reason = _test(counts, levels, kilobases, design, settings)
+    result, reason = _test(counts, levels, kilobases, design, sides, settings)
     is_published = settings.method == "published"
     q_value = adjust(result.p_value) if is_published else default_method.q_values(counts, result.p_value)
     significant = (q_value < settings.fdr) & (np.abs(result.log2_fold_change) >= settings.min_log2_fold_change)
@@ -76,13 +76,18 @@ def _sides(counts: GeneCounts, design: Design) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _test(
-    counts: GeneCounts, levels: GeneLevels | None, kilobases: np.ndarray, design: Design, settings: DmgGlm
+    counts: GeneCounts,
+    levels: GeneLevels | None,
+    kilobases: np.ndarray,
+    design: Design,
+    sides: tuple[np.ndarray, np.ndarray],
+    settings: DmgGlm,
 ) -> tuple[GeneTests, str | None]:
     """With the reason why no gene was tested, if none was."""
     used = counts.used
     plain, treated = counts.chosen[:, used].astype(np.float64), counts.treated[used]
-    sides = [np.searchsorted(used, side) for side in _sides(counts, design)]
-    untested = gene_tests.untested(plain, np.ones(len(used)), *sides)
+    columns = [np.searchsorted(used, side) for side in sides]
+    untested = gene_tests.untested(plain, np.ones(len(used)), *columns)
     if reason := counts.fault():
         return untested, reason
     if not design.has_replicates:
@@ -94,7 +99,7 @@ def _test(
             return untested, filtered
         return gene_tests.published_tests(plain, treated, tested, counts.ratio_limits(), settings.test), None
     sizes = default_method.sample_sizes(counts, design)
-    result = gene_tests.untested(plain, sizes[used], *sides)
+    result = gene_tests.untested(plain, sizes[used], *columns)
     # A level knows nothing of the reference, so it cannot speak for the DIMPs on one side of it.
     found = default_method.p_values(counts, sizes, levels if settings.direction == "both" else None, design)
     if np.isnan(found).all():

@@ -75,8 +75,9 @@ def _by_kind(samples: Samples, contexts: list[str]) -> tuple[dict[str, list[Tabl
     """Each sample's calls, and the samples with their count tables, as far as these contexts need them."""
     calls, counts = {}, []
     for sample in samples:
-        lanes = [Table(path, "calls") for path in sample.files if is_table(path)]
-        others = tuple(path for path in sample.files if not is_table(path))
+        ours = [path for path in sample.files if is_table(path)]
+        lanes = [Table(path, "calls") for path in ours]
+        others = tuple(path for path in sample.files if path not in ours)
         if aligned := [path for path in others if alignment_format(path)]:
             raise InputError(
                 f"{aligned[0]} holds reads that are not called yet. List the table from call-methylation instead, or "

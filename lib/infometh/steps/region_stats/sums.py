@@ -6,7 +6,7 @@ import numpy as np
 
 from infometh.commands.region_stats import RegionStats
 from infometh.core.columns import Columns
-from infometh.core.intervals import Located, position_keys, range_sums
+from infometh.core.intervals import Located, in_ranges, position_keys, range_sums
 from infometh.core.molecules import Molecules
 from infometh.heterogeneity.entropy import unit_nme
 from infometh.heterogeneity.patterns import WINDOW, Substrings, haplotype_load, site_pdr, window_epipolymorphism
@@ -76,8 +76,7 @@ class MoleculeSums:
 
     def _site_nme(self, sites: Sites, molecules: Molecules, met: Met) -> np.ndarray:
         edges = grid_edges(sites, self._settings.gu_size)
-        opening, closing = (np.bincount(rows, minlength=edges[-1] + 1)[:-1] for rows in (met.first, met.last))
-        is_wanted = sum_between(np.cumsum(opening - closing), edges) > 0
+        is_wanted = sum_between(in_ranges(met.first, met.last, edges[-1]).astype(np.int64), edges) > 0
         nme = unit_nme(molecules, edges, is_wanted, self._settings.min_spanning, self._call_error)
         return np.repeat(nme, np.diff(edges))
 

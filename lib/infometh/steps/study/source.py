@@ -7,7 +7,7 @@ import numpy as np
 
 from infometh.core.columns import Columns
 from infometh.core.design import Design
-from infometh.core.intervals import range_sums
+from infometh.core.intervals import in_ranges, range_sums
 from infometh.core.scores import UnitScores
 from infometh.inference.effects import effect, effects
 from infometh.inference.variation import Inflation
@@ -27,8 +27,7 @@ class Measured(NamedTuple):
 
     def within(self, first: np.ndarray, last: np.ndarray) -> tuple[UnitScores, Columns, np.ndarray, np.ndarray]:
         """The units under these ranges of rows, the sums of each range, and the ranges among those units."""
-        n = len(self.scores) + 1
-        rows = np.flatnonzero(np.cumsum(np.bincount(first, minlength=n) - np.bincount(last, minlength=n)))
+        rows = np.flatnonzero(in_ranges(first, last, len(self.scores)))
         first, last = np.searchsorted(rows, first), np.searchsorted(rows, last)
         sums = {name: range_sums(values, first, last) for name, values in self.terms(rows).items()}
         return self.scores.take(rows), sums, first, last
