@@ -5,6 +5,8 @@ from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
+from infometh.core.quality import Quality
+
 # What Methyl-IT's samples were measured against.
 SEPARATE, LEAVE_ONE_OUT, SINGLE_CONTROL = "separate", "leave-one-out", "control"
 
@@ -17,27 +19,6 @@ class CpgIndexDetails(TypedDict):
     cpgs_in_genome: int
     dropped: Tally
     excluded: list[str]
-
-
-class Depth(TypedDict):
-    sites: int
-    calls: int
-    mean: float
-    covered_share: float
-    histogram: list[int]
-
-
-class Quality(TypedDict):
-    """The part of call-methylation's summary that other tools read."""
-
-    records: int
-    reads_used: int
-    dropped: Tally
-    levels: dict[str, dict[str, float | None]]
-    m_bias: dict[str, dict[str, dict[str, list[int]]]]  # by mate and context
-    depth: Depth
-    conversion: dict[str, Any] | None
-    call_error: NotRequired[float]
 
 
 class SampleDetails(TypedDict, total=False):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from infometh.core.codes import CONTEXT_LABELS, CONTEXTS
-from infometh.core.details import Quality
 from infometh.core.errors import some_of
 from infometh.core.outcome import Alert
+from infometh.core.quality import Quality
 from infometh.report import style
 from infometh.report.content import (
     Column,
