@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from infometh.core.codes import COUNT_COLUMNS
+from infometh.core.intervals import expand_ranges
 from infometh.core.kernel import kernel
 
 UNSEEN = 2  # the state of a CpG that a molecule spans without a call, as between its mates
@@ -45,6 +46,14 @@ class Molecules(NamedTuple):
     def ends(self) -> np.ndarray:
         """The row after each entry's last CpG."""
         return self.first + np.diff(self.offsets)
+
+    def take(self, entries: np.ndarray) -> "Molecules":
+        first, offsets, states, count, haplotype, phase_set = self
+        own_offsets = np.concatenate([[0], np.cumsum(np.diff(offsets)[entries])])
+        own_states = states[expand_ranges(offsets[entries], offsets[entries + 1])[1]]
+        return Molecules(
+            first[entries], own_offsets, own_states, count[entries], haplotype[entries], phase_set[entries]
+        )
 
     def head(self, n: int) -> "Molecules":
         states = self.states[: self.offsets[n]]

@@ -4,17 +4,18 @@ A cell is '.' for none, or entries with commas between them: STATES[*COUNT][/HAP
 TT*3,CC.C/1:10468. The states are those of this row and the rows below it: C is methylated, T is not, '.' is unseen.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from infometh.calling.byte_access import wide
 from infometh.core.columns import Columns, n_rows
+from infometh.core.details import SampleDetails
 from infometh.core.errors import InputError
 from infometh.core.kernel import kernel
-from infometh.core.molecules import UNSEEN, Molecules
+from infometh.core.molecules import UNSEEN, Molecules, distinct, joined
 from infometh.formats.counts.cytosine_report import write_number
-from infometh.formats.tables.site_tables import CALL_COLUMNS, aligned_blocks
+from infometh.formats.tables.site_tables import CALL_COLUMNS, aligned_blocks, require_same_sites, require_same_size
 from infometh.formats.tables.table import Table
 
 MOLECULES = "molecules"
@@ -57,6 +58,27 @@ def molecule_blocks(table: Table, region_size: int = 1) -> Iterator[tuple[Column
         yield block, molecules
     if n_owed > 0:
         raise _beyond_contig(table)
+
+
+def pooled_blocks(lanes: Sequence[Table], region_size: int) -> Iterator[tuple[Sequence[Columns], Molecules]]:
+    """Each block of the lanes, with every molecule that meets it. Those from earlier blocks start at negative rows."""
+    require_same_size(lanes)
+    held: list[Molecules] = []
+    for blocks in zip(*(molecule_blocks(table, region_size) for table in lanes), strict=True):
+        parts, own = zip(*blocks, strict=True)
+        require_same_sites(lanes, parts)
+        molecules = joined([*held, distinct(joined(own)) if len(own) > 1 else own[0]])
+        yield parts, molecules
+        n_sites = n_rows(parts[0])
+        going_on = molecules.take(np.flatnonzero(molecules.ends > n_sites))
+        held = [going_on._replace(first=going_on.first - n_sites)]
+
+
+def call_error(lanes: Sequence[Table]) -> float:
+    """The share of wrong calls that call-methylation found in long reads, over all lanes."""
+    qualities = [own for table in lanes if (own := table.header.details_as(SampleDetails).get("quality"))]
+    wrong = sum((own.get("call_error") or 0) * own["depth"]["calls"] for own in qualities)
+    return wrong / max(sum(own["depth"]["calls"] for own in qualities), 1)
 
 
 def to_cells(molecules: Molecules, n_sites: int) -> np.ndarray:

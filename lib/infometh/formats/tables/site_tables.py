@@ -24,15 +24,23 @@ def aligned_blocks(
     tables: Sequence[Table], region_size: int, columns: Sequence[str] = CALL_COLUMNS
 ) -> Iterator[list[Columns]]:
     """Stream the same rows of every table. Blocks end on the region grid, at places that only the sites decide."""
+    require_same_size(tables)
+    for blocks in zip(*(_blocks(table, region_size, columns) for table in tables), strict=True):
+        require_same_sites(tables, blocks)
+        yield list(blocks)
+
+
+def require_same_size(tables: Sequence[Table]) -> None:
     require_same_genome([table.path for table in tables], [table.header for table in tables])
     for table in tables:
         if table.n_rows != tables[0].n_rows:
             raise _different_sites(table, tables[0])
-    for blocks in zip(*(_blocks(table, region_size, columns) for table in tables), strict=True):
-        for table, block in zip(tables[1:], blocks[1:], strict=True):
-            if not all(np.array_equal(block[name], blocks[0][name]) for name in ("chrom", "start")):
-                raise _different_sites(table, tables[0])
-        yield list(blocks)
+
+
+def require_same_sites(tables: Sequence[Table], blocks: Sequence[Columns]) -> None:
+    for table, block in zip(tables[1:], blocks[1:], strict=True):
+        if not all(np.array_equal(block[name], blocks[0][name]) for name in ("chrom", "start")):
+            raise _different_sites(table, tables[0])
 
 
 def _different_sites(table: Table, first: Table) -> InputError:
