@@ -30,6 +30,7 @@ class SampleDetails(TypedDict, total=False):
     calls: Tally
     fits: Tally
     model_check: Tally
+    molecules: dict[str, float]  # absent if the model rests on neighbouring CpGs alone
     # From gu-stats.
     units: Tally
     means: dict[str, float]
@@ -51,6 +52,7 @@ class DiffDetails(TypedDict):
     calls: Tally
     gu_size: int
     comparisons: list[SamplePair]
+    neighbours_only: NotRequired[list[str]]  # samples without molecules
 
 
 class DesignRecord(TypedDict):
