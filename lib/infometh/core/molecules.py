@@ -48,12 +48,10 @@ class Molecules(NamedTuple):
         return self.first + np.diff(self.offsets)
 
     def take(self, entries: np.ndarray) -> "Molecules":
-        first, offsets, states, count, haplotype, phase_set = self
-        own_offsets = np.concatenate([[0], np.cumsum(np.diff(offsets)[entries])])
-        own_states = states[expand_ranges(offsets[entries], offsets[entries + 1])[1]]
-        return Molecules(
-            first[entries], own_offsets, own_states, count[entries], haplotype[entries], phase_set[entries]
-        )
+        starts, ends = self.offsets[entries], self.offsets[entries + 1]
+        offsets, states = np.concatenate([[0], np.cumsum(ends - starts)]), self.states[expand_ranges(starts, ends)[1]]
+        count, haplotype, phase_set = (values[entries] for values in (self.count, self.haplotype, self.phase_set))
+        return Molecules(self.first[entries], offsets, states, count, haplotype, phase_set)
 
     def head(self, n: int) -> "Molecules":
         states = self.states[: self.offsets[n]]
