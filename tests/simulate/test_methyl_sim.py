@@ -120,6 +120,8 @@ def test_the_seed_alone_decides_the_bytes(tmp_path):
     [
         ("--paired --controls 2", "as many"),
         ("--contigs 1000", "Contigs would be"),
+        ("--read-bias 5", "four numbers"),
+        ("--read-kind nanopore --escaped 0.1", "not converted"),
         ("--changes none mean", "none cannot"),
         ("--controls 0 --treatments 0", "no samples"),
     ],

@@ -9,6 +9,9 @@ from infometh.core.errors import SettingError
 
 SHORTEST_CONTIG = 20_000
 CHANGE_KINDS = ("mean", "entropy")
+GROUPS = ("control", "treatment", "reference")
+UNCONVERTED = 0.004
+_ARTEFACTS = "Artefacts"
 _GROUP_SIZES, _DEPTHS = (0, 200), (0.01, 1000)
 
 
@@ -86,6 +89,40 @@ class MethylSim(Command):
     call_error: float = option(
         "Share of wrong calls", "share of wrong calls in nanopore reads", "P", default=0.03, limits=(0, 0.5)
     )
+    affected: Sequence[str] = option(
+        "Affected groups", "the groups that get the variants, poor conversion and read bias",
+        default=("treatment",), choices=GROUPS, section=_ARTEFACTS,
+    )
+    variants: float = option(
+        "Variants", "share of CpGs with a C>T or G>A; half are heterozygous", "P",
+        default=0.0, limits=(0, 0.5), section=_ARTEFACTS,
+    )
+    unconverted: float = option(
+        "Unconverted cytosines", "share of unmethylated cytosines that are not converted, in any molecule", "P",
+        default=UNCONVERTED, limits=(0, 0.5), section=_ARTEFACTS,
+    )
+    escaped: float = option(
+        "Escaped molecules", "share of molecules in which no cytosine is converted", "P",
+        default=0.0, limits=(0, 0.5), section=_ARTEFACTS,
+    )
+    read_bias: Sequence[int] = option(
+        "Read bias", "four numbers: the biased bases at the start and the end of read 1, then of read 2", "BP",
+        default=(0, 0, 0, 0), limits=(0, 75), section=_ARTEFACTS,
+    )
+    bias_effect: float = option(
+        "Effect of the read bias",
+        "share of cytosines in biased bases that read as methylated, whatever their state; if negative, as "
+        "unmethylated",
+        "P", default=-0.5, limits=(-1, 1), section=_ARTEFACTS,
+    )
+    batches: int = option(
+        "Batches", "batches that the samples of each group are dealt into", default=1, limits=(1, 200),
+        section=_ARTEFACTS,
+    )
+    batch_effect: float = option(
+        "Effect of the batches", "how much batches differ, in log odds of methylation", "SD",
+        default=0.5, limits=(0, 3), section=_ARTEFACTS,
+    )
     seed: int = shared.seed_option(section="")
     threads: int = shared.threads_option()
 
@@ -96,3 +133,10 @@ class MethylSim(Command):
             raise SettingError("There are no samples to simulate. Raise --controls or --treatments.")
         if self.paired and self.controls != self.treatments:
             raise SettingError("--paired needs as many --treatments as --controls.")
+        if len(self.read_bias) != 4:
+            raise SettingError("--read-bias takes four numbers: the start and the end of read 1, then of read 2.")
+        if self.read_kind == "nanopore" and (self.unconverted != UNCONVERTED or self.escaped or any(self.read_bias)):
+            raise SettingError(
+                "Nanopore reads are not converted. Leave out --unconverted, --escaped and --read-bias, "
+                "or choose another --read-kind."
+            )

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from infometh.commands.methyl_sim import UNCONVERTED
 from infometh.core import molecules as core
 from infometh.core.codes import COUNT_COLUMNS
 from infometh.core.kernel import kernel
@@ -11,7 +12,6 @@ from infometh.core.molecules import UNSEEN, Molecules
 from infometh.simulate.methylome import Methylome
 
 READ_LENGTH = 150
-UNCONVERTED = 0.004
 
 _LONGEST_READ = 60_000
 _INSERT_MEAN, _INSERT_SD = 280, 55
@@ -45,6 +45,7 @@ def draw_molecules(
     depth: float,
     read_kind: str,
     call_error: float,
+    unconverted: float = UNCONVERTED,
 ) -> Drawn:
     """`depth` counts sequenced bases, so overlapping mates give fewer calls per CpG than that."""
     if read_kind == "nanopore":
@@ -52,7 +53,7 @@ def draw_molecules(
         errors = 0.0, float(call_error)
     else:
         inserts = rng.normal(_INSERT_MEAN, _INSERT_SD, 4096).clip(READ_LENGTH)
-        sizes, errors = inserts if is_paired(read_kind) else np.full(1, READ_LENGTH), (UNCONVERTED, 0.0)
+        sizes, errors = inserts if is_paired(read_kind) else np.full(1, READ_LENGTH), (float(unconverted), 0.0)
     n = int(depth * length / (2 * READ_LENGTH if is_paired(read_kind) else sizes.mean()))
     size = sizes.astype(np.int32)[rng.integers(0, len(sizes), n, np.uint16)]
     start = np.sort(rng.integers(0, length, n, np.int32))

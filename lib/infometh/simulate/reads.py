@@ -8,6 +8,7 @@ import numpy as np
 from infometh.core.codes import CG
 from infometh.core.kernel import kernel
 from infometh.formats.counts.cytosine_report import write_number
+from infometh.simulate.artefacts import Flaws
 from infometh.simulate.genome import A, C, G, T
 from infometh.simulate.molecules import READ_LENGTH, Drawn, is_paired, uniform
 
@@ -39,6 +40,7 @@ class Template(NamedTuple):
     sequence: np.ndarray
     contexts: np.ndarray
     non_cpg_levels: np.ndarray
+    flaws: Flaws
 
 
 class _Run(NamedTuple):
@@ -134,7 +136,9 @@ def _write_records(
         at = _put(out, at, size << 4, four)
 
         pool = int(uniform(run.key - 1 - read) * (_POOL_SIZE - size))
-        _copy_bases(bases, likelihoods, template, molecules, run, m, start, size, pool)
+        head, tail = template.flaws.read_bias[2 * is_second], template.flaws.read_bias[2 * is_second + 1]
+        unbiased = (tail, size - head) if flag & 16 else (head, size - tail)
+        _copy_bases(bases, likelihoods, template, molecules, run, m, start, size, pool, unbiased)
         for i in range(0, size, 2):
             out[at] = _NIBBLES[bases[i]] << 4 | (_NIBBLES[bases[i + 1]] if i + 1 < size else 0)
             at += 1
@@ -143,7 +147,7 @@ def _write_records(
         at += size
 
         if run.style == _NANOPORE:
-            at = _put_modifications(out, at, likelihoods, template, start, size, bottom)
+            at = _put_modifications(out, at, bases, likelihoods, template, start, size, bottom)
         elif run.style == _BWA_METH:
             at = _put(out, _put_text(out, at, _int(_BWA_TAGS)), pool % 40, one)
             at = _put_text(out, _put_text(out, at, _YC + is_second), _YD + bottom)
@@ -165,8 +169,10 @@ def _copy_bases(
     start: int,
     size: int,
     pool: int,
+    unbiased: tuple[int, int],
 ) -> None:
-    _, sequence, contexts, non_cpg_levels = template
+    _, sequence, contexts, non_cpg_levels, flaws = template
+    alleles, copies, haplotype, has_escaped = flaws.alleles, flaws.copies, flaws.haplotype[m], flaws.has_escaped[m]
     cytosine, converted = (G, A) if molecules.is_bottom[m] else (C, T)
     state = molecules.offsets[m]
     for position in range(molecules.start[m], start):
@@ -180,8 +186,12 @@ def _copy_bases(
                 likelihoods[i] = 255 - doubt if is_methylated else doubt
                 state += 1
             else:  # keyed by molecule and place, so that overlapping mates agree
-                is_methylated = uniform(run.key + (m << 30) + position) < non_cpg_levels[position]
+                is_methylated = uniform(run.key + (m << 30) + position) < non_cpg_levels[position] or has_escaped
+            if not unbiased[0] <= i < unbiased[1] and uniform(run.key - (m << 30) - position) < abs(flaws.bias_effect):
+                is_methylated = flaws.bias_effect > 0
             base = base if is_methylated or run.style == _NANOPORE else converted
+        if copies[position] + haplotype >= 2:
+            base = alleles[position]
         bases[i] = run.errors[pool + i] if run.errors[pool + i] else base
 
 
@@ -190,7 +200,7 @@ def _put_bismark_tags(
     out: np.ndarray, at: int, bases: np.ndarray, template: Template, start: int, size: int, bottom: int
 ) -> int:
     """NM, MD and XM, without the last one's closing zero."""
-    _, sequence, contexts, _ = template
+    sequence, contexts = template.sequence, template.contexts
     distance = _put_text(out, at, _int(_NM))
     at, matches, out[distance] = _put_text(out, distance + 1, _int(_MD)), _int(0), 0
     for i in range(size):
@@ -212,17 +222,25 @@ def _put_bismark_tags(
 
 @kernel
 def _put_modifications(
-    out: np.ndarray, at: int, likelihoods: np.ndarray, template: Template, start: int, size: int, bottom: int
+    out: np.ndarray,
+    at: int,
+    bases: np.ndarray,
+    likelihoods: np.ndarray,
+    template: Template,
+    start: int,
+    size: int,
+    bottom: int,
 ) -> int:
     """MM and ML for the CpGs, which count along the read as it was sequenced."""
-    _, sequence, contexts, _ = template
+    sequence, contexts = template.sequence, template.contexts
     at, skipped, n_calls = _put_text(out, at, _int(_MM)), _int(0), _int(0)
     calls = np.empty(size, np.uint8)
     for step in range(size):
         i = size - 1 - step if bottom else step
-        if sequence[start + i] != (G if bottom else C):
+        if bases[i] != (G if bottom else C):
             continue
-        if contexts[start + i] != CG:
+        beside = i - 1 if bottom else i + 1
+        if contexts[start + i] != CG or (0 <= beside < size and bases[beside] != sequence[start + beside]):
             skipped += 1
             continue
         out[at] = _COMMA

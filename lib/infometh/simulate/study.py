@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from infometh.commands.methyl_sim import CHANGE_KINDS, MethylSim
+from infometh.commands.methyl_sim import CHANGE_KINDS, GROUPS, UNCONVERTED, MethylSim
 from infometh.core.codes import CHG, CHH
 from infometh.simulate import genome
 from infometh.simulate import methylome as laws
+from infometh.simulate.artefacts import Artefacts, Flaws, draw_variants, spoil
 from infometh.simulate.methylome import Change, Methylome
-from infometh.simulate.molecules import UNCONVERTED, Drawn, draw_molecules
-
-GROUPS = ("control", "treatment", "reference")
+from infometh.simulate.molecules import Drawn, draw_molecules
 
 _USUAL_CONTIG = 130_000_000
 _GENOME_SIZES = {"human": 3_000_000, "plant": 600_000}
@@ -25,7 +24,11 @@ _FEWEST_CHANGED_CPGS = 3
 # The share of the variance between individuals that two samples of one individual do not have in common.
 _WITHIN_PAIR = 0.1
 _TRANSPOSON_LEVELS = {CHG: 0.55, CHH: 0.12}
-_STREAMS = ("genome", "sequence", "baseline", "individual", "sample", "molecules", "reads", "counts", "network")
+_STREAMS = (
+    "genome", "sequence", "baseline", "individual", "sample", "molecules", "reads", "counts", "network", "variants",
+    "flaws", "batch",
+)  # fmt: skip
+NO_ARTEFACTS = Artefacts()
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Study:
     model: str = MethylSim.model
     read_kind: str = MethylSim.read_kind
     call_error: float = MethylSim.call_error
+    artefacts: Artefacts = NO_ARTEFACTS
 
     @property
     def size(self) -> int:
@@ -77,6 +81,8 @@ class Sample(NamedTuple):
     depth: float
     key: int
     individual: int
+    batch: int = 0
+    artefacts: Artefacts = NO_ARTEFACTS
 
 
 def samples(study: Study) -> list[Sample]:
@@ -84,10 +90,12 @@ def samples(study: Study) -> list[Sample]:
     depths = study.depth, study.treatment_depth or study.depth, study.reference_depth or study.depth
     found = []
     for code, (group, size, depth) in enumerate(zip(GROUPS, sizes, depths, strict=True)):
+        artefacts = study.artefacts if group in study.artefacts.affected else NO_ARTEFACTS
         for i in range(size):
             in_pair, key = study.paired and group != "reference", 3 * i + code
             pair = f"pair{i + 1}" if in_pair else ""
-            found.append(Sample(f"{group}{i + 1}", group, pair, depth, key=key, individual=3 * i if in_pair else key))
+            individual, batch = 3 * i if in_pair else key, i % study.artefacts.batches
+            found.append(Sample(f"{group}{i + 1}", group, pair, depth, key, individual, batch, artefacts))
     return found
 
 
@@ -120,6 +128,12 @@ class Contig:
     def contexts(self) -> np.ndarray:
         return genome.contexts_of(self.sequence)
 
+    @cached_property
+    def variants(self) -> np.ndarray:
+        """Flaws.alleles and .copies of the affected groups."""
+        rng = self.study.rng("variants", self.index)
+        return draw_variants(rng, self.cpgs, self.length, self.study.artefacts.variants)
+
     def methylome(self, sample: Sample) -> Methylome:
         shares = laws.CELL_TYPE_SHARES
         shares = shares * np.exp(self.study.variation * self.study.rng("individual", sample.individual).normal(size=3))
@@ -127,13 +141,23 @@ class Contig:
 
     def molecules(self, sample: Sample, methylome: Methylome) -> Drawn:
         rng = self.study.rng("molecules", self.index, sample.key)
-        settings = sample.depth, self.study.read_kind, self.study.call_error
-        return draw_molecules(rng, self.cpgs, self.length, methylome, *settings)
+        settings = sample.depth, self.study.read_kind, self.study.call_error, sample.artefacts.unconverted
+        molecules = draw_molecules(rng, self.cpgs, self.length, methylome, *settings)
+        unconverted = None if self.study.read_kind == "nanopore" else sample.artefacts.unconverted
+        spoil(rng, molecules, self.cpgs, self.flaws(sample, molecules), unconverted)
+        return molecules
+
+    def flaws(self, sample: Sample, molecules: Drawn) -> Flaws:
+        rng, n, own = self.study.rng("flaws", self.index, sample.key), len(molecules.start), sample.artefacts
+        alleles, copies = self.variants if own.variants else np.zeros((2, self.length), np.uint8)
+        haplotype, has_escaped = rng.integers(0, 2, n, np.uint8), rng.random(n, np.float32) < own.escaped
+        return Flaws(alleles, copies, haplotype, has_escaped, np.array(own.read_bias), float(own.bias_effect))
 
     def non_cpg_levels(self, sample: Sample) -> np.ndarray:
-        """The chance that a CHG or CHH cytosine reads as methylated, for each base."""
+        """The chance that a CHG or CHH cytosine reads as methylated, for each base, unless the molecule escaped."""
+        unconverted = sample.artefacts.unconverted
         if self.study.organism == "human":
-            return np.full(self.length, UNCONVERTED, np.float32)
+            return np.full(self.length, unconverted, np.float32)
         sites = np.flatnonzero((self.contexts == CHG) | (self.contexts == CHH))
         high = np.where(self.contexts[sites] == CHG, *_TRANSPOSON_LEVELS.values())
         usual = np.where(genome.inside(sites, self.domains), high, UNCONVERTED)
@@ -142,7 +166,8 @@ class Contig:
             rows = change.sites(sites)
             level[rows] += change.dmml * (high[rows] if change.dmml > 0 else 2 * level[rows])
         levels = np.zeros(self.length, np.float32)
-        levels[sites] = level.clip(UNCONVERTED, 1)
+        level = level.clip(UNCONVERTED, 1)
+        levels[sites] = level + (1 - level) * (unconverted - UNCONVERTED) / (1 - UNCONVERTED)
         return levels
 
     def _law(self, own_logits: np.ndarray, shares: np.ndarray, is_changed: bool) -> Methylome:
@@ -157,7 +182,11 @@ class Contig:
             for scale, part in ((2000, 0.8), (30_000, 0.2)):
                 curve = laws.drift(self.study.rng(stream, key, self.index, scale), positions, scale)
                 total += (share * part) ** 0.5 * curve
-        return self.study.variation * total
+        total *= self.study.variation
+        if self.study.artefacts.batches > 1:
+            curve = laws.drift(self.study.rng("batch", sample.batch, self.index), positions, 2000)
+            total += self.study.artefacts.batch_effect * curve
+        return total
 
     def _usual_logits(self, rng: np.random.Generator) -> np.ndarray:
         if self.study.organism == "plant":

@@ -69,6 +69,31 @@ def annotation(contig: Contig) -> str:
     )
 
 
+def vcf_header(lengths: dict[str, int]) -> str:
+    contigs = "".join(f"##contig=<ID={name},length={length}>\n" for name, length in lengths.items())
+    genotype = '##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">\n'
+    titles = "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT affected\n".replace(" ", "\t")
+    return f"##fileformat=VCFv4.2\n{contigs}{genotype}{titles}"
+
+
+def vcf_rows(contig: Contig) -> str:
+    alleles, copies = contig.variants
+    return "".join(
+        f"{contig.name}\t{at + 1}\t.\t{contig.sequence[at]:c}\t{alleles[at]:c}\t.\tPASS\t.\tGT\t{copies[at] - 1}|1\n"
+        for at in np.flatnonzero(copies).tolist()
+    )
+
+
+def artefact_table(samples: Sequence[Sample]) -> str:
+    titles = "sample batch variants unconverted escaped bias_start_1 bias_end_1 bias_start_2 bias_end_2 bias_effect"
+    rows: list[Sequence[object]] = [titles.split()]
+    for sample in samples:
+        own = sample.artefacts
+        bias = *own.read_bias, own.bias_effect if any(own.read_bias) else 0
+        rows.append((sample.name, f"batch{sample.batch + 1}", own.variants, own.unconverted, own.escaped, *bias))
+    return "".join("\t".join(map(str, row)) + "\n" for row in rows)
+
+
 def cytosine_report(contig: Contig, sample: Sample, molecules: Drawn) -> Iterator[memoryview]:
     """Bismark's cytosine report: CpGs for a human, every cytosine for a plant.
 
@@ -83,7 +108,8 @@ def cytosine_report(contig: Contig, sample: Sample, molecules: Drawn) -> Iterato
             begun = np.searchsorted(molecules.start[own], positions[rows], side="right")
             depth[rows] = begun - np.searchsorted(np.sort(molecules.end[own]), positions[rows], side="right")
         rng = contig.study.rng("counts", contig.index, sample.key)
-        methylated = rng.binomial(depth, contig.non_cpg_levels(sample)[positions])
+        levels = contig.non_cpg_levels(sample)[positions]
+        methylated = rng.binomial(depth, levels + (1 - levels) * sample.artefacts.escaped)
         counts = np.column_stack([depth - methylated, methylated])
         counts[contexts == CG] = cpg_counts(molecules).reshape(-1, 2)
     else:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -18,24 +19,28 @@ from infometh.formats.tables.header import Header, history
 from infometh.formats.tables.molecules import MOLECULES, to_cells
 from infometh.formats.tables.table import TableWriter, is_table, write_table
 from infometh.simulate import texts
+from infometh.simulate.artefacts import Artefacts
 from infometh.simulate.methylome import Change
 from infometh.simulate.molecules import as_called, six_counts
 from infometh.simulate.reads import Template, bam_records
-from infometh.simulate.study import Contig, Sample, Study, samples
+from infometh.simulate.study import NO_ARTEFACTS, Contig, Sample, Study, samples
 
-_SHARED_FILES = ("genome.fa", "genes.gtf", "genes.gff3", "truth.tsv", "network.tsv", "sets.gmt")
+_SHARED_FILES = (
+    "genome.fa", "genes.gtf", "genes.gff3", "truth.tsv", "network.tsv", "sets.gmt", "artefacts.tsv", "variants.vcf",
+)  # fmt: skip
 _LONGEST_CONTIG = 500_000_000  # a BAI index ends at 2^29
 _SITES_AT_ONCE = 1 << 17
 _SHEETS = {"reads": "samples.csv", "counts": "counts.csv", "calls": "calls.csv"}
 
 
 def run(settings: MethylSim) -> Outcome:
-    described = settings.recorded()
-    kinds = tuple(dict.fromkeys(kind for kind in described.pop("changes") if kind != "none"))
-    study, write = Study(**described, change_kinds=kinds), settings.write
+    study, write = _study(settings), settings.write
     folder, lengths, is_plant = Path(settings.output), study.contig_lengths, study.organism == "plant"
     _require_usual_contigs(list(lengths.values()))
-    header = partial(Header, contigs=lengths, steps=history("methyl-sim", asdict(study)))
+    described = asdict(study)
+    if study.artefacts == NO_ARTEFACTS:
+        del described["artefacts"]
+    header = partial(Header, contigs=lengths, steps=history("methyl-sim", described))
     planted: list[tuple[int, Change]] = []
     genes: list[str] = []
     n_cpgs = done = 0
@@ -48,11 +53,16 @@ def run(settings: MethylSim) -> Outcome:
         fasta = GrowingFile(outputs, folder / "genome.fa") if set(write) - {"calls"} else None
         annotation = GrowingFile(outputs, folder / ("genes.gff3" if is_plant else "genes.gtf"))
         annotation.append([b"##gff-version 3\n"] if is_plant else [])
+        variants = GrowingFile(outputs, folder / "variants.vcf") if study.artefacts.variants else None
+        if variants:
+            variants.append([texts.vcf_header(lengths).encode()])
         for index in range(len(lengths)):
             contig = Contig(study, index)
             annotation.append([texts.annotation(contig).encode()])
             if fasta:
                 fasta.append(texts.fasta(contig))
+            if variants:
+                variants.append([texts.vcf_rows(contig).encode()])
             for writer in writers:
                 writer.add(contig)
                 done += contig.length
@@ -64,8 +74,10 @@ def run(settings: MethylSim) -> Outcome:
             writer.finish()
         if fasta:
             outputs.stage(folder / "genome.fa.fai").write_text(texts.fasta_index(lengths))
-        for product in _SHEETS.keys() & set(write):
-            outputs.stage(folder / _SHEETS[product]).write_text(_sheet(writers, product, study.paired))
+        for product in sorted(_SHEETS.keys() & set(write)):
+            outputs.stage(folder / _SHEETS[product]).write_text(_sheet(writers, product, study))
+        if study.artefacts != NO_ARTEFACTS:
+            outputs.stage(folder / "artefacts.tsv").write_text(texts.artefact_table(samples(study)))
         _write_truth(outputs, folder / "truth.tsv", header("truth"), planted)
         changed = [change.gene for _, change in planted if change.gene]
         for name, text in zip(
@@ -79,8 +91,16 @@ def run(settings: MethylSim) -> Outcome:
         f"{len(genes):,} genes and {len(planted):,} planted changes to {folder}."
     )
     unplanted = "No change fits this genome. Raise --genome-size, or lower --change-spacing or --change-widths."
-    warnings = [Alert("nothing-planted", unplanted)] if kinds and not planted else []
+    warnings = [Alert("nothing-planted", unplanted)] if study.change_kinds and not planted else []
     return Outcome(facts, [note], warnings + outputs.warnings)
+
+
+def _study(settings: MethylSim) -> Study:
+    described = settings.recorded()
+    kinds = tuple(dict.fromkeys(kind for kind in described.pop("changes") if kind != "none"))
+    artefacts = {each.name: described.pop(each.name) for each in fields(Artefacts)}
+    artefacts |= {name: tuple(artefacts[name]) for name in ("affected", "read_bias")}
+    return Study(**described, change_kinds=kinds, artefacts=Artefacts(**artefacts))
 
 
 class _SampleWriter:
@@ -108,7 +128,8 @@ class _SampleWriter:
         molecules = contig.molecules(self.sample, contig.methylome(self.sample))
         for lane, bam in enumerate(self._bams):
             rng = contig.study.rng("reads", contig.index, self.sample.key)
-            template = Template(contig.index, contig.sequence, contig.contexts, contig.non_cpg_levels(self.sample))
+            levels, flaws = contig.non_cpg_levels(self.sample), contig.flaws(self.sample, molecules)
+            template = Template(contig.index, contig.sequence, contig.contexts, levels, flaws)
             self._pack(
                 bam, bam_records(rng, template, molecules, contig.study.read_kind, lane, n_lanes=len(self._bams))
             )
@@ -148,10 +169,13 @@ def _spare_real_files(folder: Path, writers: Sequence[_SampleWriter]) -> None:
         raise OutputError(f"{folder} holds {some_of(taken)}, which methyl-sim did not make. Choose another folder.")
 
 
-def _sheet(writers: Sequence[_SampleWriter], product: str, paired: bool) -> str:
-    rows = [("sample", "group", "file", "pair")]
-    rows += [(w.sample.name, w.sample.group, name, w.sample.pair) for w in writers for name in w.names[product]]
-    return "".join(",".join(row if paired else row[:3]) + "\n" for row in rows)
+def _sheet(writers: Sequence[_SampleWriter], product: str, study: Study) -> str:
+    rows = [("sample", "group", "file", "pair", "batch")]
+    for writer in writers:
+        own = writer.sample
+        rows += [(own.name, own.group, file, own.pair, f"batch{own.batch + 1}") for file in writer.names[product]]
+    is_shown = True, True, True, study.paired, study.artefacts.batches > 1
+    return "".join(",".join(compress(row, is_shown)) + "\n" for row in rows)
 
 
 def _write_truth(outputs: Outputs, path: Path, header: Header, planted: Sequence[tuple[int, Change]]) -> None:
