@@ -44,6 +44,7 @@ class Rules(NamedTuple):
     swap_mates: int = 0
     chemistry: int = BISULFITE
     strand_rule: int = FROM_FLAGS
+    keep_duplicates: int = 0
 
 
 DROP_REASONS = (

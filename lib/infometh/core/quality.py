@@ -22,3 +22,5 @@ class Quality(TypedDict):
     depth: Depth
     conversion: dict[str, Any] | None
     call_error: NotRequired[float]
+    # The chance that an unmethylated C of the stored molecules reads as methylated. The counts are corrected for it.
+    unconverted_rate: NotRequired[float]
