@@ -45,15 +45,18 @@ class Rules(NamedTuple):
     chemistry: int = BISULFITE
     strand_rule: int = FROM_FLAGS
     keep_duplicates: int = 0
+    as_sequenced: int = 0  # whether reverse reads are stored as in the FASTQ, not as the genome runs
+    keep_duplex_parents: int = 0
 
 
 DROP_REASONS = (
     "unmapped", "secondary", "supplementary", "qc_fail", "duplicate", "low_mapq", "unknown_contig", "excluded_contig",
     "no_sequence", "other_haplotype", "unknown_strand", "no_mm_tag", "no_5mc_in_mm_tag", "mm_tag_does_not_fit",
+    "duplex_parent",
 )  # fmt: skip
 (
     UNMAPPED, SECONDARY, SUPPLEMENTARY, QC_FAIL, DUPLICATE, LOW_MAPQ, UNKNOWN_CONTIG, EXCLUDED_CONTIG,
-    NO_SEQUENCE, OTHER_HAPLOTYPE, NO_STRAND, NO_MM_TAG, NO_WANTED_CODE, MM_DOES_NOT_FIT, USED,
+    NO_SEQUENCE, OTHER_HAPLOTYPE, NO_STRAND, NO_MM_TAG, NO_WANTED_CODE, MM_DOES_NOT_FIT, DUPLEX_PARENT, USED,
 ) = range(len(DROP_REASONS) + 1)  # fmt: skip
 
 LOSS_REASONS = ("trimmed", "low_base_quality", "other_base", "low_confidence", "mate_overlap", "variant_beside")
@@ -81,8 +84,11 @@ STARTS_FRAGMENT, SITE_SHIFT = 2, 2
 
 M_BIAS_LENGTH = 300
 PAIRS, ORPHANS, TAGGED, WITH_MM, BASES, ALIGNED_BASES, N_SUMS = range(7)
-# What sampled reads say about strand and genome. The first three count reads, and the others bases.
-BASE_CHANGES = np.dtype(_fields(np.int64, "reads agreeing contradicting on_strand off_strand compared foreign"))
+# What sampled reads say about strand and genome. The first line counts reads, and the second bases.
+BASE_CHANGES = np.dtype(
+    _fields(np.int64, "reads agreeing contradicting reverse scrambled scrambled_reverse")
+    + _fields(np.int64, "on_strand off_strand compared foreign")
+)
 
 
 class Tally(NamedTuple):

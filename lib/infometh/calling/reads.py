@@ -67,10 +67,15 @@ def _check_strands(
     for read in reads:
         if read.is_sampled or rules.strand_rule == layout.FROM_BASES:
             sums = base_changes[read.is_tagged]
+            compared, foreign = sums.compared, sums.foreign
             c_to_t = _changes(data, read, blocks, c_bits, wide(BASE_C), wide(BASE_T), sums)
             g_to_a = _changes(data, read, blocks, g_bits, wide(BASE_G), wide(BASE_A), sums)
             on_strand, off_strand = (c_to_t, g_to_a) if read.strand == TOP else (g_to_a, c_to_t)
+            is_scrambled = sums.foreign - foreign >= max(5, 0.3 * (sums.compared - compared))
             sums.reads += 1
+            sums.reverse += read.is_reverse
+            sums.scrambled += is_scrambled
+            sums.scrambled_reverse += is_scrambled & read.is_reverse
             sums.agreeing += on_strand >= 3 * off_strand + 3
             sums.contradicting += off_strand >= 3 * on_strand + 3
             sums.on_strand += on_strand

@@ -28,6 +28,7 @@ _WAYS_OUT = {
     "no_5mc_in_mm_tag": "The MM tags are empty or lack the code of --modification (C+m, C+h). Use a 5mC model.",
     "mm_tag_does_not_fit": "ML is missing, or reads were clipped or trimmed after basecalling. Keep the tags MM, ML "
     "and MN, and align with soft clips (minimap2 -Y).",
+    "duplex_parent": "Add the duplex reads that were made from these, or keep the parents with --raw.",
     "trimmed": "Lower --trim or --trim-3prime.",
     "low_base_quality": "Lower --min-base-quality.",
     "low_confidence": "Lower --min-confidence.",
