@@ -10,6 +10,7 @@ from infometh.calling.layout import FROM_BASES, FROM_OPPOSITE_FLAGS, SAMPLE, TAP
 from infometh.core.codes import CG, CHH
 
 _LONG_READ_LENGTH = 1000
+_MOST_SCRAMBLED = 0.02  # a share of the reads
 
 
 class UnusableReadsError(Exception):
@@ -19,12 +20,10 @@ class UnusableReadsError(Exception):
 def revise(rules: Rules, tally: Tally, may_choose_chemistry: bool, is_final: bool) -> Rules:
     """The rules that the reads so far ask for. Before the end of the file, it takes many reads to change them."""
     enough = 20 if is_final else 1000
-    compared, foreign = tally.base_changes["compared"].sum(), tally.base_changes["foreign"].sum()
-    if compared >= 10 * enough and foreign > 0.3 * compared:
-        raise UnusableReadsError(
-            f"was aligned to another genome: its reads have an unrelated base at {foreign / compared:.0%} of the "
-            "FASTA's Cs and Gs. Give the FASTA that the aligner used."
-        )
+    sums = {name: int(tally.base_changes[name].sum()) for name in layout.BASE_CHANGES.names or ()}
+    if not rules.as_sequenced and _only_reverse_reads_are_scrambled(sums):
+        return rules._replace(as_sequenced=1, strand_rule=layout.FROM_FLAGS)
+    _require_matching_reads(sums, enough)
     if rules.chemistry == layout.LONG_READ:
         return rules
     if may_choose_chemistry and tally.sums[layout.WITH_MM]:
@@ -45,6 +44,26 @@ def revise(rules: Rules, tally: Tally, may_choose_chemistry: bool, is_final: boo
         if is_final or mean_length > _LONG_READ_LENGTH or tally.levels[SAMPLE, CG].sum() > 2e7:
             _require_conversion(tally, rules)
     return rules
+
+
+def _only_reverse_reads_are_scrambled(sums: dict[str, int]) -> bool:
+    """So it looks if they are stored as in the FASTQ, as by abismal, WALT and dnmtools format."""
+    scrambled_forward = sums["scrambled"] - sums["scrambled_reverse"]
+    return sums["scrambled_reverse"] > max(0.5 * sums["reverse"], 10 * scrambled_forward)
+
+
+def _require_matching_reads(sums: dict[str, int], enough: int) -> None:
+    if sums["compared"] >= 10 * enough and sums["foreign"] > 0.3 * sums["compared"]:
+        raise UnusableReadsError(
+            f"was aligned to another genome: its reads have an unrelated base at "
+            f"{sums['foreign'] / sums['compared']:.0%} of the FASTA's Cs and Gs. Give the FASTA that the aligner used."
+        )
+    if sums["scrambled"] > max(_MOST_SCRAMBLED * sums["reads"], enough / 10):
+        raise UnusableReadsError(
+            f"has scrambled reads: {sums['scrambled'] / sums['reads']:.0%} of those checked do not match the genome "
+            "where they lie. Give the FASTA that the aligner used, and keep the reads of different aligners in "
+            "files of their own."
+        )
 
 
 def looks_like_taps(tally: Tally, rules: Rules, enough: int = 20) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from infometh.calling import layout
-from infometh.calling.byte_access import PADDING, i32, i64, low_bits, trailing_zeros, u8, u16, u32, wide
+from infometh.calling.byte_access import PADDING, base_at, i32, i64, low_bits, trailing_zeros, u8, u16, u32, wide
 from infometh.calling.layout import USED, Rules
 from infometh.core.codes import BOTTOM, TOP, UNKNOWN_STRAND
 from infometh.core.errors import DamagedDataError
@@ -28,11 +28,15 @@ _XG_TOP, _XG_BOTTOM, _XR_TOP, _XR_BOTTOM = map(_code, ["XGZCT\0", "XGZGA\0", "XR
 _TOP_TAGS = tuple(map(_code, ["YDZf", "YDAf", "ZSZ+", "XOZ+", "YSZW", "YZA+", "XBAC"]))
 _BOTTOM_TAGS = tuple(map(_code, ["YDZr", "YDAr", "ZSZ-", "XOZ-", "YSZC", "YZA-", "XBAG"]))
 _MM, _OLD_MM, _ML, _OLD_ML, _LONG_CIGAR = map(_code, ["MMZ", "MmZ", "MLBC", "MlBC", "CGBI"])
-_MN, _HP, _PS, _PACBIO_WELL, _XO, _TEXT, _HEX, _ARRAY = map(_code, ["MN", "HP", "PS", "zm", "XO", "Z", "H", "B"])
-_MAY_GIVE_STRAND = np.isin(np.arange(1 << 16), [tag & 0xFFFF for tag in (_XG_TOP, _XR_TOP, *_TOP_TAGS)])
+_T_RICH, _A_RICH = map(_code, ["CVAT", "CVAA"])
+_MN, _HP, _PS, _PACBIO_WELL, _DUPLEX, _XO = map(_code, ["MN", "HP", "PS", "zm", "dx", "XO"])
+_TEXT, _HEX, _ARRAY = b"ZHB"
+_MAY_GIVE_STRAND = np.isin(np.arange(1 << 16), [tag & 0xFFFF for tag in (_XG_TOP, _XR_TOP, _T_RICH, *_TOP_TAGS)])
 _WIDTHS = np.zeros(256, np.int64)
 _WIDTHS[list(b"AcCsSiIfd")] = 1, 1, 1, 2, 2, 4, 4, 4, 8
 _IS_MATE_SEPARATOR = np.isin(np.arange(256), list(b"/._:"))
+_COMPLEMENTS = np.array([int(f"{code:04b}"[::-1], 2) for code in range(16)], np.uint8)
+_NO_QUALITY = 0xFF
 _ONE, _TWO, _NO_NAME = b"12*"
 
 
@@ -89,8 +93,10 @@ def _filter(
             return DAMAGED, stray_contig
         reason = layout.UNMAPPED
         if not read.flag & _UNMAPPED and code >= 0 and position >= 0:
-            reason = _drop_reason(read, u8(data, record + 13), contigs[code].group, rules.min_mapq)
-        if reason == USED and not _read_tags(data, read):
+            reason = _drop_reason(read, u8(data, record + 13), contigs[code].group, rules)
+        if reason == USED:
+            reason = _read_tags(data, read, rules.keep_duplex_parents)
+        if reason == DAMAGED:
             return DAMAGED, stray_contig
         if reason == USED and rules.haplotype and read.haplotype != rules.haplotype:
             reason = layout.OTHER_HAPLOTYPE
@@ -98,6 +104,8 @@ def _filter(
             counts[reason] += 1
             stray_contig = code if reason == layout.UNKNOWN_CONTIG else stray_contig
             continue
+        if rules.as_sequenced and read.is_reverse:
+            _reverse_complement(data, read)
         contig, is_paired = contigs[code], (read.flag & _PAIRED) != 0
         read.start, read.contig_end, read.group = contig.offset + position, contig.offset + contig.length, contig.group
         read.has_mate = is_paired and not read.flag & _MATE_UNMAPPED and i32(data, record + 24) == code
@@ -109,22 +117,23 @@ def _filter(
 
 
 @kernel
-def _drop_reason(read: np.record, mapq: int, group: int, min_mapq: int) -> int:
+def _drop_reason(read: np.record, mapq: int, group: int, rules: Rules) -> int:
     if read.flag & (_SECONDARY | _SUPPLEMENTARY):
         return layout.SECONDARY if read.flag & _SECONDARY else layout.SUPPLEMENTARY
-    if read.flag & (_QC_FAIL | _DUPLICATE):
+    if read.flag & _QC_FAIL or (read.flag & _DUPLICATE and not rules.keep_duplicates):
         return layout.QC_FAIL if read.flag & _QC_FAIL else layout.DUPLICATE
     if group < layout.SAMPLE:
         return layout.EXCLUDED_CONTIG if group == layout.EXCLUDED else layout.UNKNOWN_CONTIG
-    if mapq < min_mapq:
+    if mapq < rules.min_mapq:
         return layout.LOW_MAPQ
     return USED if read.length and read.n_cigar else layout.NO_SEQUENCE
 
 
 @kernel
-def _read_tags(data: np.ndarray, read: np.record) -> bool:
-    """Returns whether they end with the record."""
+def _read_tags(data: np.ndarray, read: np.record, keep_duplex_parents: int) -> int:
+    """Returns USED, a reason to drop the read, or DAMAGED if they do not end with the record."""
     strand = conversion = wide(UNKNOWN_STRAND)
+    fate = USED
     read.mm, read.ml, read.n_ml, read.mm_length, read.haplotype, read.is_pacbio = 0, 0, 0, -1, 0, False
     read.phase_set = 0
     mates_face_alike, at, end = False, read.quality + read.length, wide(read.end)
@@ -153,16 +162,34 @@ def _read_tags(data: np.ndarray, read: np.record) -> bool:
                 read.phase_set = u32(data, value) & low_bits(8 * min(_WIDTHS[kind], 4))
             elif name == _PACBIO_WELL:
                 read.is_pacbio = True
+            elif name == _DUPLEX and u8(data, value) == 0xFF and not keep_duplex_parents:  # dx:i:-1
+                fate = layout.DUPLEX_PARENT
         if not _MAY_GIVE_STRAND[name]:
             continue
         if whole in (_XG_TOP, _XG_BOTTOM):
             strand = TOP if whole == _XG_TOP else BOTTOM
         elif whole in (_XR_TOP, _XR_BOTTOM):
             conversion = TOP if whole == _XR_TOP else BOTTOM
+        elif short in (_T_RICH, _A_RICH):
+            strand = TOP if (short == _T_RICH) != bool(read.flag & _REVERSE) else BOTTOM
         elif short in _TOP_TAGS or short in _BOTTOM_TAGS:
             strand, mates_face_alike = TOP if short in _TOP_TAGS else BOTTOM, name == _XO
     _orient(read, strand, conversion, mates_face_alike)
-    return at == end
+    return fate if at == end else DAMAGED
+
+
+@kernel
+def _reverse_complement(data: np.ndarray, read: np.record) -> None:
+    """Turn a read's bases and qualities round, in place."""
+    sequence, quality = wide(read.sequence), wide(read.quality)
+    has_qualities = u8(data, quality) != _NO_QUALITY
+    for left in range((read.length + 1) // 2):
+        right = read.length - 1 - left
+        for i, base in ((left, base_at(data, sequence, right)), (right, base_at(data, sequence, left))):
+            at, shift = sequence + (i >> 1), 4 * (~i & 1)
+            data[at] = (data[at] & ~(15 << shift)) | (_COMPLEMENTS[base] << shift)
+        if has_qualities:
+            data[quality + left], data[quality + right] = data[quality + right], data[quality + left]
 
 
 @kernel

@@ -8,8 +8,9 @@ import deflate
 
 from infometh.core.errors import DamagedDataError
 
-_HEAD = struct.Struct("<4s6x6sH")
-_MAGIC, _EXTRA = b"\x1f\x8b\x08\x04", b"\x06\x00BC\x02\x00"
+_HEAD, _EXTRA_FIELD = struct.Struct("<4s6xH"), struct.Struct("<2sHH")
+_MAGIC = b"\x1f\x8b\x08\x04"
+LONGEST_HEAD = _HEAD.size + 0xFFFF
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 26, 1 << 16
 _READ_SIZE, _BLOCK_SIZE = 1 << 20, 0xFF00
 _BLOCK_START = bytes.fromhex("1f8b08040000000000ff060042430200")
@@ -19,17 +20,31 @@ Block = tuple[memoryview, int]  # compressed bytes and inflated size
 
 
 def is_bgzf(start: bytes) -> bool:
-    return len(start) >= _HEAD.size and _HEAD.unpack_from(start)[:2] == (_MAGIC, _EXTRA)
+    """From the first LONGEST_HEAD bytes of a file."""
+    return len(start) >= _HEAD.size and bool(_block_size(start, 0))
+
+
+def _block_size(data: bytes | memoryview, start: int) -> int | None:
+    """What the extra field BC says; 0 if there is none, and None if the data end before the extra fields do."""
+    magic, extra_size = _HEAD.unpack_from(data, start)
+    at, end = start + _HEAD.size, start + _HEAD.size + extra_size
+    if magic == _MAGIC and end > len(data):
+        return None
+    while magic == _MAGIC and at + _EXTRA_FIELD.size <= end:
+        name, length, value = _EXTRA_FIELD.unpack_from(data, at)
+        if name == b"BC" and length == 2:
+            return value + 1
+        at += 4 + length
+    return 0
 
 
 def read_blocks(stream: BinaryIO) -> Iterator[Block]:
     rest = b""
     while more := stream.read(_READ_SIZE):
         data, at = memoryview(rest + more), 0
-        while at + _HEAD.size <= len(data):
-            magic, extra, size = _HEAD.unpack_from(data, at)
-            end = at + size + 1
-            if magic != _MAGIC or extra != _EXTRA or end - at < _SMALLEST_BLOCK:
+        while at + _HEAD.size <= len(data) and (size := _block_size(data, at)) is not None:
+            end = at + size
+            if size < _SMALLEST_BLOCK:
                 raise DamagedDataError("a compressed block has no header")
             if end > len(data):
                 break

@@ -12,7 +12,7 @@ from isal import igzip, isal_zlib
 
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError, SettingError
-from infometh.formats.bgzf import END_OF_FILE, is_bgzf
+from infometh.formats.bgzf import END_OF_FILE, LONGEST_HEAD, is_bgzf
 
 GZIP_MAGIC = b"\x1f\x8b"
 BIGWIG_MAGIC = (b"\x26\xfc\x8f\x88", b"\x88\x8f\xfc\x26")  # in either byte order
@@ -52,7 +52,7 @@ def require_distinct(paths: Iterable[PathLike]) -> None:
 @contextmanager
 def open_bytes(path: PathLike) -> Iterator[BinaryIO]:
     """Read a plain, gzip or bgzip file, whatever its name."""
-    start = first_bytes(path, 18)
+    start = first_bytes(path, LONGEST_HEAD)
     if is_bgzf(start):
         _require_bgzip_ending(path)
     opener = igzip.open if start.startswith(GZIP_MAGIC) else open

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 from typing import BinaryIO, NamedTuple, TypeVar
 
 import numpy as np
@@ -17,15 +17,16 @@ from infometh.calling.records import SMALLEST_RECORD, any_haplotype, find_record
 from infometh.core.arguments import PathLike
 from infometh.core.errors import DamagedDataError, InputError
 from infometh.core.parallel import ordered_map
-from infometh.formats.bgzf import Block, inflate, is_bgzf, read_blocks
+from infometh.formats.bgzf import LONGEST_HEAD, Block, inflate, is_bgzf, read_blocks
 from infometh.formats.files import first_bytes, open_bytes
-from infometh.formats.reads.htslib import CramReference, as_bam, damaged
+from infometh.formats.reads.htslib import CramReference, as_bam, cram_contigs, damaged
 
 Result = TypeVar("Result")
 
 BAM, CRAM, SAM, PAT = "BAM", "CRAM", "SAM", "PAT"
 _BATCH_SIZE = 1 << 22
 _BATCHES_WITHOUT_PHASE = 1024  # at 30x, some 50 Mb of the genome
+_LONGEST_CONTIG, _LONGEST_HEADER = (1 << 31) - 1, 1 << 28
 _SAM_HEADER = re.compile(rb"@(HD|SQ|RG|PG|CO)\t")
 _SAM_RECORD = re.compile(rb"^[^\t\n]+\t\d+\t[^\t\n]+\t\d+\t\d+\t[\dMIDNSHP=X*]+\t", re.MULTILINE)
 _PAT_ROW = re.compile(rb'(?im)(^|\r)[^\t,; ]+[\t,; "]+\d+[\t,; "]+[CHT.]*[CHT][CHT.]*[\t,; "]+\d+')
@@ -62,9 +63,25 @@ def require_reads(path: PathLike) -> str:
             f"{path} is a SAM file that does not start with a header, so its genome is unknown. "
             "Add one with: samtools view -b -T GENOME.fa"
         )
-    if kind == BAM and not is_bgzf(first_bytes(path, 18)):
+    if kind == BAM and not is_bgzf(first_bytes(path, LONGEST_HEAD)):
         raise InputError(f"{path} is a BAM that was unzipped or zipped again. Repair it with samtools view -b.")
+    if (longest := max(_declared_lengths(path, kind), default=0)) > _LONGEST_CONTIG:
+        raise InputError(
+            f"{path} has a contig of {longest:,} bases, and the limit for reads is {_LONGEST_CONTIG:,} (2^31 - 1), "
+            "as in BAM. Split the longer chromosomes of the FASTA, and align again."
+        )
     return kind
+
+
+def _declared_lengths(path: PathLike, kind: str) -> list[int]:
+    if kind in (CRAM, PAT):
+        return list(cram_contigs(path).values()) if kind == CRAM else []
+    with open_bytes(path) as stream:
+        if kind == BAM:
+            text = stream.read(min(int.from_bytes(stream.read(8)[4:], "little"), _LONGEST_HEADER))
+        else:
+            text = b"".join(takewhile(_SAM_HEADER.match, stream))
+    return [int(length) for length in re.findall(rb"(?m)^@SQ(?:\t.*)?\tLN:(\d{1,30})", text)]
 
 
 class _Batch(NamedTuple):

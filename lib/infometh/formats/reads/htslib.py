@@ -49,7 +49,7 @@ class CramReference(ExitStack):
             folder = self.enter_context(tempfile.TemporaryDirectory(partial_suffix(), ".reference.", self.scratch))
             self._copy = Path(folder, "genome.fa").resolve()
             self._write_copy()
-        contigs, extents = _cram_contigs(cram), list(self._extents.values())
+        contigs, extents = cram_contigs(cram), list(self._extents.values())
         codes = match_contigs(cram, contigs, self._extents, str(self.fasta)).codes.tolist()
         lacking = []
         with open(f"{self._copy}.fai", "w") as index:
@@ -70,7 +70,7 @@ class CramReference(ExitStack):
             copy.write(b"\n")
 
 
-def _cram_contigs(path: PathLike) -> dict[str, int]:
+def cram_contigs(path: PathLike) -> dict[str, int]:
     import pysam
 
     verbosity = pysam.set_verbosity(0)

@@ -1,7 +1,7 @@
 """PAT, the read patterns of wgbs_tools: chrom, number of the first CpG, pattern, count.
 
-CpGs are numbered from 1 through the whole genome. In a pattern, C is methylated, T is not, and '.' is unknown.
-H, for 5hmC, is read as C, since bisulfite cannot tell the two apart.
+CpGs are numbered from 1 through the whole genome, with the contigs in the order 1, 2, ..., X, Y, M and then the rest.
+In a pattern, C is methylated, T is not, and '.' is unknown. H, for 5hmC, is read as C, as after bisulfite.
 """
 
 import re
@@ -35,7 +35,10 @@ class Rows(NamedTuple):
 
 
 class CpgNumbers:
-    """The numbering of a genome's CpGs, masked ones included."""
+    """The numbering of a genome's CpGs, masked ones included.
+
+    `firsts` counts the CpGs before each contig in the FASTA's order, and `firsts_by_name` in that of wgbs_tools.
+    """
 
     def __init__(self, genome: Genome) -> None:
         self.genome, self._names = genome, [name.encode() for name in genome.contigs]
@@ -48,22 +51,20 @@ class CpgNumbers:
         self.firsts = np.searchsorted(self.places, genome.offsets)
         self.sizes = np.diff(self.firsts, append=len(self.places))
         self.n_parts = (len(self.places) >> _PART_BITS) + 1
-
-    def firsts_by_name(self) -> np.ndarray:
-        """Like `firsts`, in the order that wgbs_tools gives contigs: numbered ones, X, Y, M."""
-        plain = [name.removeprefix("chr") for name in self.genome.contigs]
+        plain = [name.removeprefix("chr") for name in genome.contigs]
         last = {"X": 1, "Y": 2, "M": 3, "MT": 3}
         order = np.lexsort(np.array([(int(n), 0) if n.isdecimal() else (0, last.get(n, 4)) for n in plain], float).T)
-        firsts = np.empty_like(self.firsts)
-        firsts[order] = np.cumsum(self.sizes[order]) - self.sizes[order]
-        return firsts
+        self._order, self._ends = order, np.cumsum(self.sizes[order])
+        self.firsts_by_name = np.empty_like(self.firsts)
+        self.firsts_by_name[order] = self._ends - self.sizes[order]
 
     def patterns(self, sites: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The fragments as words for a Spill, with their parts.
 
         Each pattern becomes a space, its number within the part as three sortable letters, and its states.
         """
-        numbers = np.searchsorted(self.places, sites >> 2)
+        chrom, _ = self.genome.locate(sites >> 2)
+        numbers = np.searchsorted(self.places, sites >> 2) - self.firsts[chrom] + self.firsts_by_name[chrom]
         is_first = ((sites & 2) != 0) | (np.diff(numbers, prepend=0) > LONGEST_GAP)
         row, first = np.cumsum(is_first) - 1, numbers[is_first]
         n_words = 2 + (numbers[np.roll(is_first, -1)] - first) // 4
@@ -80,7 +81,7 @@ class CpgNumbers:
         counted = sorted(Counter(chain.from_iterable(words.tobytes().split() for words in pieces)).items())
         digits = np.frombuffer(b"".join([key[:3] for key, _ in counted]), np.uint8).reshape(-1, 3) & 31
         numbers = (part << _PART_BITS) + digits @ np.array([1024, 32, 1])
-        chrom, _ = self.genome.locate(self.places[numbers])
+        chrom = self._order[np.searchsorted(self._ends, numbers, "right")]
         return b"".join(
             [
                 b"%b\t%d\t%b\t%d\n" % (self._names[code], number + 1, key[3:].rstrip(b"."), count)
