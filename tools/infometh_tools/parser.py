@@ -19,6 +19,16 @@ class Parser(argparse.ArgumentParser):
         raise SettingError(f"{message}. See {self.prog} --help.")
 
 
+class _Once(argparse.Action):
+    """A second list, file or name would silently replace the first."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None) -> None:
+        if getattr(namespace, self.dest, values) != values:
+            how = "with all its values after it" if self.nargs else "with one value"
+            parser.error(f"{option_string} is given twice. Give it once, {how}")
+        setattr(namespace, self.dest, values)
+
+
 def build_parser(tool: str, is_partial: bool = False) -> Parser:
     """A partial parser, for --set, takes any of the tool's flags and requires none."""
     command = command_of(tool)
@@ -55,6 +65,9 @@ def _traits(option: Option) -> dict[str, Any]:
     traits["metavar"] = option.placeholder
     if option.flag == "--set":
         return traits | {"action": "append", "type": _tool_settings}
+    # A later number or choice wins, so that a wrapper's default can be overridden.
+    if not option.is_positional and (option.takes_many or not (option.type in (int, float) or option.choices)):
+        traits["action"] = _Once
     many = "*" if option.is_positional and not option.is_required else "+"
     return traits | {
         "nargs": many if option.takes_many else None,
