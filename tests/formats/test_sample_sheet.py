@@ -40,6 +40,12 @@ def test_a_sheet_as_people_save_it_gives_the_clean_design(tmp_path, text):
     ]
 
 
+@pytest.mark.parametrize("separator", ",;\t")
+def test_a_number_sign_before_a_number_or_in_quotes_starts_a_name(tmp_path, separator):
+    text = 'sample,group,file\n#7,control,a\n# 8,control,b\n#redo\n"#A9",control,c\nwt\xa01,ko,d\n#10,ko,e\n'
+    assert design(tmp_path, text.replace(",", separator)).samples.names == ["#7", "#A9", "wt 1", "#10"]
+
+
 def test_pairs_line_up_whatever_the_row_order(tmp_path):
     found = design(tmp_path, "sample,group,file,pair\nn1,N,1,a\nn2,N,2,b\nt2,T,3,b\nt1,T,4,a\nx,other,5,\n", "n", "t")
     assert found.samples.is_paired
@@ -66,6 +72,7 @@ def test_names_that_clean_to_the_same_text_get_their_own_files(tmp_path):
         (CLEAN, ("wt",), "no group 'wt', only control, treatment.*--control"),
         (CLEAN + "c1,treatment,d.bam\n", (), "second group"),
         (CLEAN + "t2,treatment,./a.bam\n", (), "lines 2 and 5"),
+        (CLEAN + "#t2,treatment,d.bam\n", (), "#t2 may be a name, or a row that is commented out"),
         (CLEAN + "t2,treatment\n", (), "line 5, has no file"),
         (CLEAN + "t2,treatment,d,e.bam\n", (), "more cells"),
         ("sample,group,file,pair\na,control,1,p\nb,treatment,2,p\nc,treatment,3,q\n", (), "pair 'q' holds c"),

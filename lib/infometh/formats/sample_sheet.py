@@ -1,5 +1,6 @@
 """Sample sheets as people and spreadsheets save them, and the design that they describe."""
 
+import csv
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,8 +11,8 @@ from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError, some_of
 from infometh.core.roles import with_roles
 from infometh.core.samples import CONTROL, MISSING_CELLS, REFERENCE, TREATMENT, DesignChoice, Sample, Samples
-from infometh.formats.files import WORKBOOK_MAGIC, first_bytes
-from infometh.formats.text import Header, TextTable, plain_title
+from infometh.formats.files import WORKBOOK_MAGIC, first_bytes, open_text
+from infometh.formats.text import Header, Row, TextTable, plain_title
 
 _TITLES = {
     "sample": "sample sampleid samplename name id",
@@ -115,7 +116,7 @@ def _read_rows(path: PathLike, required: Sequence[str]) -> list[_Row]:
     further = {" ".join(title.casefold().split()): i for i, title in enumerate(titles) if i not in columns.values()}
     columns = {title: i for title, i in further.items() if title} | columns
     rows = []
-    for line, cells in table.rows(header_line):
+    for line, cells in sorted([*table.rows(header_line), *_numbered_rows(table, header_line, titles)]):
         if cells == titles:
             continue
         if len(cells) > len(titles):
@@ -125,11 +126,38 @@ def _read_rows(path: PathLike, required: Sequence[str]) -> list[_Row]:
         values = {name: "".join(cells[i : i + 1]) for name, i in columns.items()}
         if empty := [name for name in required if not values[name]]:
             raise InputError(f"{path}, line {line}, has no {' or '.join(empty)}. Fill it in, or remove the line.")
+        values["sample"] = re.sub(r"[^\S\t\r\n]", " ", values["sample"])  # such as a no-break space
         if values["sample"].startswith("-") or not values["sample"].isprintable():
             raise InputError(f"{path}, line {line}: a sample name cannot start with '-' or hold a line end. Rename it.")
         rows.append(_Row(line, values.pop("sample"), values.pop("file", ""), values))
     if not rows:
         raise InputError(f"{path} has a header but no samples. Add a line for each file.")
+    return rows
+
+
+def _numbered_rows(table: TextTable, header_line: int, titles: list[str]) -> list[Row]:
+    """The rows that look like comments only because their first cell is a number such as #102.
+
+    A full row that starts like #A7 may be a sample or one that was commented out.
+    """
+    with open_text(table.path) as stream:
+        lines = [each for each in enumerate(stream, 1) if each[0] > header_line and re.match(r'[\s,;|"]*#\w', each[1])]
+    rows = []
+    for number, line in lines:
+        cells = line.split()
+        if table.separator:
+            cells = [
+                cell.strip() for cell in next(csv.reader([line], delimiter=table.separator, skipinitialspace=True))
+            ]
+        while not cells[-1]:
+            cells.pop()
+        if len(cells) >= min(len(titles), len(_REQUIRED)) and cells[0] and cells[0][1:] != titles[0]:
+            if not (cells[0][1:2].isdigit() or line.lstrip().startswith('"')):
+                raise InputError(
+                    f"{table.path}, line {number}: {cells[0]} may be a name, or a row that is commented out. Put the "
+                    "name in double quotes, or a space after the #."
+                )
+            rows.append((number, cells))
     return rows
 
 
