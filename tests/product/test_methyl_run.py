@@ -107,6 +107,35 @@ def test_results_that_the_run_no_longer_makes_do_not_stay_among_the_new(study, a
     assert (again / "previous/1/genes.tsv").exists()
 
 
+def test_a_sample_that_left_the_sheet_leaves_the_folder(study, tmp_path):
+    names = ("control1", "control2", "treatment1", "treatment2")
+    rows = [(name, name[:-1], study / f"{name}.lane1.bam") for name in names]
+    out = tmp_path / "out"
+    run(study, out, write_sheet(tmp_path / "s.csv", rows), tracks=True)
+    (out / "samples/control2.notes.txt").write_text("mine")
+    run(study, out, write_sheet(tmp_path / "s.csv", rows[:1] + rows[2:]), tracks=True, branch="ising")
+    left = [path.name for path in out.rglob("*control2*") if "previous" not in path.parts]
+    assert left == ["control2.notes.txt"]
+    assert (out / "previous/1/samples/control2.calls.parquet").exists()
+    assert "control2" not in infometh.methyl_report(out, tmp_path / "r.html")["samples"]
+
+
+def test_another_branch_does_not_call_the_reads_again(study, tmp_path):
+    run(study, tmp_path, branch="ising")
+    for branch in ("methyl-it", "both", "ising"):
+        assert "call-methylation" not in tools_of(run(study, tmp_path, branch=branch))
+
+
+def test_a_run_that_fails_late_leaves_no_result_and_can_be_continued(study, again):
+    changed = {"dmr-call": {"fdr": 0.01}}
+    with pytest.raises(infometh.InputError, match=r"end in \.unfinished.*moved to .*previous/1"):
+        run(study, again, settings=changed | {"dmg-glm": {"feature_type": "nothing"}})
+    assert not [path for path in again.iterdir() if path.suffix in (".tsv", ".bed", ".gz", ".html", ".rnk")]
+    assert tools_of(run(study, again, settings=changed)) == ["dmg-glm", "methyl-report"]
+    assert (again / "dmrs.tsv").exists()
+    assert not list(again.glob("*.unfinished"))
+
+
 def test_counts_alone_say_why_the_ising_branch_needs_reads(study, tmp_path):
     summary = run(study, tmp_path, "counts.csv", genome=None)
     assert any("needs reads" in note for note in summary["notes"])
@@ -157,6 +186,7 @@ def test_the_published_methods_run_end_to_end(study, tmp_path):
         (("--genome", "genes.gtf"), "FASTA"),
         (("--genome", "genome.fa", "--genes", "genome.fa"), "genome.fa"),
         (("--genome", "genome.fa", "--control", "normal"), "no group 'normal'"),
+        (("--treatment", "treatment", "--treatment", "control"), "--treatment is given twice"),
         (("--genome", "genome.fa", "--set", "ising-fit --min-mapq 3"), "ising-fit --help"),
         (("--genome", "genome.fa", "--set", "dmr-call -o x.tsv"), "sets dmr-call --output itself"),
         (("--genome", "genome.fa", "--set", "call-methylation --patterns x.pat"), "{sample}"),

@@ -33,14 +33,14 @@ def run(tool: str, argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as head, has had enough
         return CLOSED_PIPE
     except OSError as error:
-        say(tool, f"error: {_explained(error)}")
+        say(tool, f"error: {_explained(error)}{_notes(error)}")
         return BAD_DATA
-    except MemoryError:
-        say(tool, "error: out of memory. Give the job more, or use fewer --threads.")
+    except MemoryError as error:
+        say(tool, f"error: out of memory. Give the job more, or use fewer --threads.{_notes(error)}")
         return BAD_DATA
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as error:
         how = " The same command continues the run." if tool == "methyl-run" else ""
-        say(tool, f"interrupted; unfinished outputs were removed.{how}")
+        say(tool, f"interrupted; unfinished outputs were removed.{how}{_notes(error)}")
         return INTERRUPTED
     for warning in dict.fromkeys(outcome.warnings):
         say(tool, f"warning: {warning.text}")
@@ -67,6 +67,10 @@ def main(tool: str, argv: Sequence[str] | None = None) -> NoReturn:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     gc.freeze()
     sys.exit(code)
+
+
+def _notes(error: BaseException) -> str:
+    return "".join(f" {note}" for note in getattr(error, "__notes__", ()))
 
 
 def _explained(error: OSError) -> str:

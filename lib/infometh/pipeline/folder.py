@@ -3,16 +3,16 @@
 import fcntl
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from infometh.core.errors import OutputError, some_of
+from infometh.core.errors import InfomethError, OutputError, some_of
 from infometh.formats import ledger
 from infometh.formats.outputs import clear_partials, require_folder
 from infometh.formats.results import DESIGN
 from infometh.pipeline.jobs import Job, recorded_arguments
-from infometh.pipeline.plan import RECORDS
+from infometh.pipeline.plan import RECORDS, SAMPLES, TRACKS
 
 _LOCK = ".methyl-run.lock"
 # What people open and pass on. Intermediate files are simply replaced when they are out of date.
@@ -20,6 +20,9 @@ _RESULTS = (
     "report.html", "dmrs.tsv", "dmrs.bed", "genes.tsv", "dmgs.tsv", "sites.tsv", "confirmed_sites.tsv", "regions.tsv",
     "region_tests.tsv", "dimp_density.tsv", "genes.rnk", "igv_session.xml", "infometh_mqc.json", "figures",
 )  # fmt: skip
+# Tables of all samples, which later steps read.
+_JOINT_TABLES = ("diff.parquet", "signal.parquet", "dimps.tsv.gz", "dimps.tsv.gz.tbi", "dimps.tsv.gz.csi")
+_UNFINISHED = ".unfinished"
 
 
 def require_usable(folder: Path, jobs: Sequence[Job], inputs: Sequence[Path]) -> None:
@@ -49,10 +52,14 @@ def _holds_run(folder: Path) -> bool:
     return bool(_recorded_names(folder))
 
 
-def _recorded_names(folder: Path) -> set[str | None]:
-    """The names of the files and folders that earlier jobs were given."""
-    values = [value for record in folder.glob(f"{RECORDS}/*.json") for value in recorded_arguments(record).values()]
-    return {value.get("file", value.get("folder")) for value in values if isinstance(value, dict)}
+def _recorded_names(folder: Path) -> set[str]:
+    return {name for record in folder.glob(f"{RECORDS}/*.json") for name in _names_in(record)}
+
+
+def _names_in(record: Path) -> list[str]:
+    """The names of the files and folders that an earlier job was given."""
+    values = [value for value in recorded_arguments(record).values() if isinstance(value, dict)]
+    return [value.get("file") or value.get("folder", "") for value in values]
 
 
 @contextmanager
@@ -81,8 +88,45 @@ def claimed(folder: Path) -> Iterator[None]:
                 folder.rmdir()
 
 
-def make_room(folder: Path, jobs: Sequence[Job], due: Sequence[Job]) -> str | None:
-    """Clear up after killed runs. Set aside outdated results, and whatever else the due jobs must not replace."""
+def resume(folder: Path) -> None:
+    """Give the tables of a run that stopped their names back, so that their steps need not run again."""
+    for path in _final_tables(folder):
+        if _unfinished(path).is_file() and not path.exists():
+            _unfinished(path).rename(path)
+
+
+@contextmanager
+def all_or_unfinished(folder: Path, jobs: Sequence[Job], moved: str | None) -> Iterator[None]:
+    """If the run stops, no table keeps the name of a result, and the error says where files have gone."""
+    try:
+        yield
+    except BaseException as error:
+        outputs = {path for job in jobs for path in job.outputs}
+        tables = [path for path in _final_tables(folder) if path in outputs and path.is_file()]
+        for path in tables:
+            path.replace(_unfinished(path))
+        sentences = [f"Until a run ends, its tables' names end in {_UNFINISHED}."] if tables else []
+        sentences += [moved] if moved else []
+        if isinstance(error, InfomethError) and sentences:
+            raise type(error)(" ".join([str(error), *sentences])) from error
+        for sentence in sentences:
+            error.add_note(sentence)
+        raise
+
+
+def _final_tables(folder: Path) -> list[Path]:
+    return [folder / name for name in (*_RESULTS, "dimps.tsv.gz")]
+
+
+def _unfinished(path: Path) -> Path:
+    return path.with_name(path.name + _UNFINISHED)
+
+
+def make_room(folder: Path, jobs: Sequence[Job], due: Sequence[Job], ids: Collection[str]) -> str | None:
+    """Clear up after killed runs. Set aside outdated results, and whatever else the due jobs must not replace.
+
+    `ids` are those of the sheet's samples.
+    """
     written = [Path(os.path.realpath(path)) for path in _written(folder, jobs)]
     for parent in {path.parent for path in written}:
         clear_partials(parent, reserved=[path.name for path in written])
@@ -98,5 +142,28 @@ def make_room(folder: Path, jobs: Sequence[Job], due: Sequence[Job]) -> str | No
     outdated = [folder / name for name in _RESULTS if name in made and folder / name not in valid]
     if (figures := folder / "figures") in outdated:
         outdated += ledger.listed_files(figures) if ledger.entries(figures) else sorted(figures.glob("*"))  # of 0.1.0
+    if departed := _of_departed_samples(folder, jobs, ids):
+        replaced = {path.name for job in jobs for path in job.outputs}
+        outdated += [folder / name for name in _JOINT_TABLES if not name.startswith(tuple(replaced))]
+    inputs = {os.path.realpath(path) for job in jobs for path in job.settings.inputs}
+    outdated += [path for path in departed if os.path.realpath(path) not in inputs]
     in_the_way = [path for path in dict.fromkeys(foreign + outdated) if path.is_file()]
-    return ledger.set_aside(folder, in_the_way) if in_the_way else None
+    moved = ledger.set_aside(folder, in_the_way) if in_the_way else None
+    for tracks in {path.parent for path in departed if path.name == ledger.LEDGER}:
+        with suppress(OSError):  # it holds files of the user's
+            tracks.rmdir()
+    return moved
+
+
+def _of_departed_samples(folder: Path, jobs: Sequence[Job], ids: Collection[str]) -> list[Path]:
+    """What earlier jobs wrote for samples that are no longer in the sheet."""
+    found = []
+    for record in sorted(set(folder.glob(f"{RECORDS}/*.*.json")) - {job.record for job in jobs}):
+        sample = record.stem.partition(".")[2]
+        files = [name for name in _names_in(record) if name.startswith(f"{sample}.")]
+        if sample in ids or not files:
+            continue
+        found += [folder / SAMPLES / (name + ending) for name in files for ending in ("", ".tbi", ".csi")]
+        tracks = folder / TRACKS / SAMPLES / sample
+        found += [record, *ledger.listed_files(tracks), tracks / ledger.LEDGER]
+    return found

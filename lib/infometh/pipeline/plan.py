@@ -18,7 +18,7 @@ from infometh.pipeline.jobs import Job
 # CPU per sample, relative to one another; used only for the time left.
 _COSTS = {"call-methylation": 20, "ising-fit": 3, "gu-stats": 5, "jsd-diff": 10, "hellinger-weibull": 4, "site-test": 4}
 _SAMPLE_PLACEHOLDER = "{sample}"
-RECORDS = "summaries"
+RECORDS, SAMPLES, TRACKS = "summaries", "samples", "tracks"
 # Besides the files that the plan names, --set cannot change these.
 _SET_HERE = {
     "threads",
@@ -113,9 +113,9 @@ class Plan:
         if not samples:
             return
         index = self._add("cpg-scan", self._folder / "genome.cpg.parquet", genome=self._genome)
-        needs_counts = inputs.methyl_it or self._other_contexts
         for sample in samples:
-            counts = {"counts": self._counts(sample)[0], "context": inputs.contexts} if needs_counts else {}
+            # Even if this branch needs no counts, so that another --branch need not call the reads again.
+            counts = {"counts": self._counts(sample)[0], "context": inputs.contexts}
             reading = {"reads": sample.files, "genome": self._genome, "cpg_index": index, "sample": sample.name}
             options = reading | counts | {"haplotype": inputs.haplotypes.get(sample.name)}
             calls = self._add("call-methylation", self._file(sample, "calls.parquet"), sample, **options)
@@ -154,7 +154,7 @@ class Plan:
             model = self._file(sample, "model.parquet")
             models[sample.name] = self._add("ising-fit", model, sample, calls=calls, sample=sample.name)
         for sample in controls + treatments:
-            model, tracks = models[sample.name], self._tracks(Path("samples", self._ids[sample.name]))
+            model, tracks = models[sample.name], self._tracks(Path(SAMPLES, self._ids[sample.name]))
             units = self._add("gu-stats", self._file(sample, "gu.tsv.gz"), sample, model=model, tracks=tracks)
             self._results += [model, units]
         diff = self._add(
@@ -226,7 +226,7 @@ class Plan:
         )
 
     def _file(self, sample: Sample, ending: str) -> Path:
-        return self._folder / "samples" / f"{self._ids[sample.name]}.{ending}"
+        return self._folder / SAMPLES / f"{self._ids[sample.name]}.{ending}"
 
     def _counts(self, sample: Sample) -> tuple[PathLike, ...]:
         ending = "cov.gz" if sample.name in self._inputs.from_pat else "CX_report.txt.gz"
@@ -250,7 +250,7 @@ class Plan:
         return self._settings.of(tool).get("method", self._settings.method) == "default"
 
     def _tracks(self, name: Path) -> Path | None:
-        return self._folder / "tracks" / name if self._settings.tracks else None
+        return self._folder / TRACKS / name if self._settings.tracks else None
 
     def _add(self, tool: str, output: Path, of: Sample | None = None, use: str = "", /, **arguments: Any) -> Path:
         """`of` or `use` tells apart the jobs of one tool."""

@@ -56,11 +56,13 @@ def run(settings: MethylRun) -> Outcome:
         return outcome
 
     with output_folder.claimed(folder):
+        output_folder.resume(folder)
         due = out_of_date(jobs)
         current = [job for job in jobs if job not in due]
-        moved = output_folder.make_room(folder, jobs, due)
-        run_jobs(due, settings.threads or _available_cores(), settings.progress)
-        outcome.warnings += _write_design(folder, record)
+        moved = output_folder.make_room(folder, jobs, due, set(sheet.ids.values()))
+        with output_folder.all_or_unfinished(folder, jobs, moved):
+            run_jobs(due, settings.threads or _available_cores(), settings.progress)
+            outcome.warnings += _write_design(folder, record)
     if current:
         outcome.notes.append(f"{len(current)} of {len(jobs)} steps were up to date.")
     if moved:
