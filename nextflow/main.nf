@@ -11,7 +11,7 @@ workflow {
 
     options = schema['$defs'].analysis['properties'].findAll { name, _entry -> params[name] != null && params[name] != '' }
     words = options.findAll { _name, entry -> !entry.exists }.collectMany { name, entry -> wordsOf(name, entry, params[name]) }
-    given = (options.findAll { _name, entry -> entry.exists }.keySet() + ['input', 'mask'])
+    given = (options.findAll { _name, entry -> entry.exists }.keySet() + ['input'])
         .findAll { name -> params[name] }
         .collectEntries { name -> [name, filesOf(options[name], params[name])] }
 

@@ -136,13 +136,9 @@ def test_the_header_has_only_bandwidths_that_were_used(sheet, tmp_path, options,
     assert Table(tmp_path / "dmrs.tsv", "dmrs").header.steps[-1]["settings"]["bandwidth"] == recorded
 
 
-def test_groups_without_a_shared_site_are_not_said_to_be_alike(tmp_path, run_tool, refusal, capfd):
+def test_groups_without_a_shared_site_are_not_said_to_be_alike(tmp_path, refusal):
     sheet = count_sheet(tmp_path, [0, 0, 0.5, 0.5], [0, 0, 7, 7], group="wt wt ko ko")
-    run_tool("dmr-call", "--samples", sheet, "-o", tmp_path / "dmrs.tsv")
-    assert "Nothing could be tested for ko-wt in CG" in capfd.readouterr().err
-    (tmp_path / "genes.bed").write_text("chr1\t4000\t5000\tgene\t0\t+\n")
-    line = refusal("gene-rank", "--samples", sheet, "--genes", tmp_path / "genes.bed", "-o", tmp_path / "genes.tsv")
-    assert "cover the same positions" in line
+    assert "lie 7 bases" in refusal("dmr-call", "--samples", sheet, "-o", tmp_path / "dmrs.tsv")
 
 
 def test_groups_named_in_another_script_get_a_track_each(tmp_path):

@@ -205,7 +205,7 @@ def test_the_test_profile_on_one_branch_with_a_mask(nextflow, run_tool, tmp_path
     (tmp_path / "mask.bed").write_text("chr1\t1000\t50000\n")
     nextflow("-profile", "test", "--branch", "ising", "--mask", "mask.bed")
     study = tmp_path / "out/simulated"
-    masked = "--branch", "ising", "--set", f"cpg-scan --mask {tmp_path / 'mask.bed'}"
+    masked = "--branch", "ising", "--mask", tmp_path / "mask.bed"
     run_tool("methyl-run", study / "samples.csv", *annotated(study), *masked, "-o", tmp_path / "expected")
     assert_same_tables(tmp_path / "out", tmp_path / "expected")
 

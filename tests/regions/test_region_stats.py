@@ -108,7 +108,8 @@ def test_calls_of_version_1_give_the_level_and_say_so(tmp_path):
 )
 def test_a_mistake_gets_one_line(words, cause, tmp_path, refusal):
     Path("other.bed").write_text("scaffold7\t1\t500\n")
-    assert cause in refusal("region-stats", "--regions", "own.bed", *words.split(), "-o", tmp_path / "out.tsv")
+    words += "" if "--regions" in words else " --regions own.bed"
+    assert cause in refusal("region-stats", *words.split(), "-o", tmp_path / "out.tsv")
 
 
 def test_methyl_run_measures_and_tests_the_regions_of_all_files():

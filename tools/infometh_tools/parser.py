@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 from infometh.commands import all_commands, command_of
 from infometh.commands.base.option import Option
+from infometh.commands.base.shared import DESIGN
 from infometh.core.errors import SettingError, some_of
 from infometh.version import __version__
 
@@ -20,7 +21,7 @@ class Parser(argparse.ArgumentParser):
 
 
 class _Once(argparse.Action):
-    """A second list, file or name would silently replace the first."""
+    """A second list or name would silently replace the first."""
 
     def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None) -> None:
         if getattr(namespace, self.dest, values) != values:
@@ -65,8 +66,8 @@ def _traits(option: Option) -> dict[str, Any]:
     traits["metavar"] = option.placeholder
     if option.flag == "--set":
         return traits | {"action": "append", "type": _tool_settings}
-    # A later number or choice wins, so that a wrapper's default can be overridden.
-    if not option.is_positional and (option.takes_many or not (option.type in (int, float) or option.choices)):
+    # Of other options the later wins, so that a wrapper's default can be overridden.
+    if not option.is_positional and (option.takes_many or option.section == DESIGN):
         traits["action"] = _Once
     many = "*" if option.is_positional and not option.is_required else "+"
     return traits | {

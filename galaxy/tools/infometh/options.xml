@@ -413,12 +413,14 @@
         </data>
     </xml>
     <token name="@DMR_CALL_COMMAND@"><![CDATA[
+        $link('mask', $mask)
         dmr-call
         #if str($genome_source.source) == 'cached'
             --genome '$genome_source.genome.fields.path'
         #elif $genome_source.genome
             --genome '$genome_source.genome'
         #end if
+        $linked('--mask', 'mask')
         #if $genes
             --genes '$genes'
         #end if
@@ -493,6 +495,7 @@
     ]]></token>
     <xml name="dmr_call_inputs">
         <expand macro="genome" optional="true" help="The genome; checks the positions, and gives strand and context where a table has none"/>
+        <param argument="--mask" type="data" format="@MASK_FORMATS@" multiple="true" optional="true" label="Masks" help="BED or VCF files of sites to leave out; a CpG goes if its C or its G is covered"/>
         <param argument="--genes" type="data" format="@ANNOTATION_FORMATS@" optional="true" label="Gene annotation" help="Name the genes in and near each DMR (GTF, GFF3, BED or refFlat)"/>
         <param argument="--context" type="select" multiple="true" optional="true" label="Contexts" help="The contexts to analyse, each on its own; without it, all that every sample has">
             <option value="CG">CG</option>
@@ -706,6 +709,7 @@
     </xml>
     <token name="@REGION_STATS_COMMAND@"><![CDATA[
         $link('regions', $regions)
+        $link('mask', $mask)
         region-stats
         $linked('--regions', 'regions')
         #if str($genome_source.source) == 'cached'
@@ -713,6 +717,7 @@
         #elif $genome_source.genome
             --genome '$genome_source.genome'
         #end if
+        $linked('--mask', 'mask')
         #if $context
             --context
             #for $word in str($context).split(',')
@@ -744,6 +749,7 @@
     <xml name="region_stats_inputs">
         <param argument="--regions" type="data" format="@ANNOTATION_FORMATS@" multiple="true" optional="false" label="Regions" help="The regions to measure, which may overlap; of a GTF or GFF3 file, its genes"/>
         <expand macro="genome" optional="true" help="The genome; checks the positions, and gives strand and context where a table has none"/>
+        <param argument="--mask" type="data" format="@MASK_FORMATS@" multiple="true" optional="true" label="Masks" help="BED or VCF files of sites to leave out; a CpG goes if its C or its G is covered"/>
         <param argument="--context" type="select" multiple="true" optional="true" label="Contexts" help="The contexts to analyse, each on its own; without it, all that every sample has">
             <option value="CG">CG</option>
             <option value="CHG">CHG</option>
@@ -818,12 +824,14 @@
         </data>
     </xml>
     <token name="@GENE_RANK_COMMAND@"><![CDATA[
+        $link('mask', $mask)
         gene-rank
         #if str($genome_source.source) == 'cached'
             --genome '$genome_source.genome.fields.path'
         #elif $genome_source.genome
             --genome '$genome_source.genome'
         #end if
+        $linked('--mask', 'mask')
         #if $genes
             --genes '$genes'
         #end if
@@ -881,6 +889,7 @@
     ]]></token>
     <xml name="gene_rank_inputs">
         <expand macro="genome" optional="true" help="The genome; checks the positions, and gives strand and context where a table has none"/>
+        <param argument="--mask" type="data" format="@MASK_FORMATS@" multiple="true" optional="true" label="Masks" help="BED or VCF files of sites to leave out; a CpG goes if its C or its G is covered"/>
         <param argument="--genes" type="data" format="@ANNOTATION_FORMATS@" optional="true" label="Gene annotation" help="The genes to rank (GTF, GFF3, BED or refFlat)"/>
         <param argument="--regions" type="data" format="@ANNOTATION_FORMATS@" optional="true" label="Regions to rank" help="Rank these regions instead; --genes then names the nearest gene"/>
         <param argument="--context" type="select" multiple="true" optional="true" label="Contexts" help="The contexts to analyse, each on its own; without it, all that every sample has">
@@ -1060,6 +1069,7 @@
     <token name="@HELLINGER_WEIBULL_COMMAND@"><![CDATA[
         $link('control', $control)
         $link('treatment', $treatment)
+        $link('mask', $mask)
         $link('reference', $reference)
         $link('external', $external)
         hellinger-weibull
@@ -1070,6 +1080,7 @@
         #elif $genome_source.genome
             --genome '$genome_source.genome'
         #end if
+        $linked('--mask', 'mask')
         #if $advanced_options.samples
             --samples '$advanced_options.samples'
         #end if
@@ -1111,6 +1122,7 @@
         <param argument="--control" type="data" format="@COUNTS_FORMATS@" multiple="true" optional="false" label="Count tables of the control samples" help="Count tables of the control samples: Bismark, MethylDackel, methylKit, modkit and others"/>
         <param argument="--treatment" type="data" format="@COUNTS_FORMATS@" multiple="true" optional="false" label="Count tables of the treatment samples" help="Count tables of the treatment samples"/>
         <expand macro="genome" optional="true" help="The genome; checks the positions, and gives strand and context where a table has none"/>
+        <param argument="--mask" type="data" format="@MASK_FORMATS@" multiple="true" optional="true" label="Masks" help="BED or VCF files of sites to leave out; a CpG goes if its C or its G is covered"/>
         <param argument="--reference" type="data" format="@COUNTS_FORMATS@" multiple="true" optional="true" label="Count tables of reference samples" help="Count tables of further untreated samples, which every sample is measured against"/>
         <param argument="--external" type="data" format="@COUNTS_FORMATS@" multiple="true" optional="true" label="Count tables of samples in neither group" help="Count tables of samples in neither group, for a classifier in dimp-roc to predict"/>
         <param argument="--context" type="select" multiple="true" optional="true" label="Contexts" help="The contexts to analyse, each on its own; without it, all that every sample has">
@@ -1492,6 +1504,7 @@
         </data>
     </xml>
     <token name="@SITE_TEST_COMMAND@"><![CDATA[
+        $link('mask', $mask)
         $link('control', $control)
         $link('treatment', $treatment)
         site-test
@@ -1500,6 +1513,7 @@
         #elif $genome_source.genome
             --genome '$genome_source.genome'
         #end if
+        $linked('--mask', 'mask')
         $linked_samples('control', '--control-names')
         $linked_samples('treatment', '--treatment-names')
         #if $design.variable
@@ -1544,6 +1558,7 @@
     ]]></token>
     <xml name="site_test_inputs">
         <expand macro="genome" optional="true" help="The genome; checks the positions, and gives strand and context where a table has none"/>
+        <param argument="--mask" type="data" format="@MASK_FORMATS@" multiple="true" optional="true" label="Masks" help="BED or VCF files of sites to leave out; a CpG goes if its C or its G is covered"/>
         <param argument="--control" type="data" format="@COUNTS_FORMATS@" multiple="true" optional="false" label="Count tables of the control samples" help="Count tables of the control samples: Bismark, MethylDackel, methylKit, modkit and others"/>
         <param argument="--treatment" type="data" format="@COUNTS_FORMATS@" multiple="true" optional="false" label="Count tables of the treatment samples" help="Count tables of the treatment samples"/>
         <param argument="--context" type="select" multiple="true" optional="true" label="Contexts" help="The contexts to analyse, each on its own; without it, all that every sample has">

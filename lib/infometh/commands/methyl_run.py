@@ -42,6 +42,7 @@ class MethylRun(shared.Labelled):
         "Regions", "your own regions, to measure in each sample and to test under the design", "BED",
         default=None, reads="annotation",
     )
+    mask: Paths | None = shared.mask_option()
     branch: str = option(
         "Branch", "run only the Ising model of reads (informME), or only Methyl-IT",
         default="both", choices=("both", "ising", "methyl-it"),

@@ -38,6 +38,13 @@ class SampleDetails(TypedDict, total=False):
     classes: dict[str, Tally]
 
 
+class Chromosomes(TypedDict):
+    sex: dict[str, str]  # of the samples whose depths tell
+    sex_chromosomes: list[str]
+    lacking: dict[str, list[str]]  # by contig, the samples that have next to no reads on it
+    reach: Tally  # the last position with data, on contigs of unknown length
+
+
 class SamplePair(TypedDict):
     column: str
     first: str
@@ -52,6 +59,7 @@ class DiffDetails(TypedDict):
     calls: Tally
     gu_size: int
     comparisons: list[SamplePair]
+    chromosomes: NotRequired[Chromosomes]
     neighbours_only: NotRequired[list[str]]  # samples without molecules
 
 

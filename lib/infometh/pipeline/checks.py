@@ -11,6 +11,7 @@ from infometh.core.codes import CONTEXTS
 from infometh.core.errors import InputError, SettingError, some_of
 from infometh.core.samples import CONTROL, TREATMENT, Sample, Samples
 from infometh.formats.counts.recognition import recognise
+from infometh.formats.files import first_bytes
 from infometh.formats.genome import annotation_layouts
 from infometh.formats.genome.annotations import read_genes
 from infometh.formats.genome.regions import read_regions
@@ -52,6 +53,10 @@ def check_inputs(samples: Samples, settings: MethylRun) -> Inputs:
     inputs = Inputs(samples, kinds, ising=branch != "methyl-it", methyl_it=branch != "ising", contexts=contexts)
     _choose_branches(sheet, inputs)
     reads = inputs.of_kind(READS).files
+    if settings.mask and (calls := inputs.of_kind(CALLS).names):
+        raise SettingError(f"--mask cannot act on the calls of {some_of(calls)}. List their reads, or leave it out.")
+    for path in as_list(settings.mask):
+        first_bytes(path)
     if reads and genome is None:
         raise SettingError(f"{sheet} lists reads, which are called against their genome. Give it with --genome.")
     if genes:

@@ -1,6 +1,7 @@
 """Running steps as jobs: side by side, with one progress figure, and only when their results are out of date."""
 
 import json
+import re
 import threading
 import zlib
 from collections.abc import Sequence
@@ -10,7 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from infometh.commands.base.command import Command
-from infometh.core.errors import InfomethError
+from infometh.commands.methyl_run import MethylRun
+from infometh.core.copies import COPIED_SAMPLES
+from infometh.core.errors import InfomethError, InputError
 from infometh.core.outcome import Summary
 from infometh.core.progress import Progress
 from infometh.core.samples import Samples
@@ -65,8 +68,12 @@ class Job:
         try:
             outcome = self.settings.step()(replace(self.settings, progress=progress, **resources))
         except InfomethError as error:
-            how = f"Options that methyl-run lacks go in --set '{self.tool} ...'."
-            raise type(error)(f"{self.label} stopped: {error} {how}") from error
+            lacking = set(re.findall(r"--[a-z-]+", str(error))) - {own.flag for own in MethylRun.options.values()}
+            how = f" Options that methyl-run lacks go in --set '{self.tool} ...'." if lacking else ""
+            raise type(error)(f"{self.label} stopped: {error}{how}") from error
+        # A single tool may set a file against its own copy, but that is never a study.
+        if copies := [alert.text for alert in outcome.warnings if alert.code == COPIED_SAMPLES]:
+            raise InputError(f"{self.label} stopped: {copies[0]} Give each library once.")
         with Outputs() as outputs:
             outputs.stage(self.record).write_text(summary_text(self.tool, outcome.summary() | {"state": self.state()}))
 

@@ -51,6 +51,8 @@ class Plan:
         self._other_contexts = [name for name in inputs.contexts or () if name != "CG" and self._is_default("dmr-call")]
         if inputs.of_kind(CALLS):
             self._other_contexts = []
+        # The CpGs of reads are masked once, in the index.
+        self._count_mask = settings.mask if inputs.of_kind(COUNTS) or inputs.contexts != ["CG"] else None
         self._call_reads()
         self._tested_regions = self._measure_regions() if settings.regions else None
         if inputs.ising:
@@ -112,7 +114,9 @@ class Plan:
         samples = samples if inputs.methyl_it else samples.having(CONTROL, TREATMENT)
         if not samples:
             return
-        index = self._add("cpg-scan", self._folder / "genome.cpg.parquet", genome=self._genome)
+        index = self._add(
+            "cpg-scan", self._folder / "genome.cpg.parquet", genome=self._genome, mask=self._settings.mask
+        )
         for sample in samples:
             # Even if this branch needs no counts, so that another --branch need not call the reads again.
             counts = {"counts": self._counts(sample)[0], "context": inputs.contexts}
@@ -141,6 +145,7 @@ class Plan:
             bed=joined,
             genome=self._genome if inputs.of_kind(COUNTS) else None,
             context=inputs.contexts if has_counts else None,
+            mask=self._count_mask if has_counts else None,
             gu_size=self._settings.of("ising-fit").get("gu_size"),
             **reading,
         )
@@ -187,7 +192,8 @@ class Plan:
 
     def _methyl_it_branch(self) -> None:
         folder, genes = self._folder, self._genes
-        reading = {"genome": self._genome, "context": self._inputs.contexts, "samples": self._samples}
+        reading: dict[str, Any] = {"genome": self._genome, "context": self._inputs.contexts, "samples": self._samples}
+        reading["mask"] = self._count_mask
         compared = self._count_arguments(CONTROL) | self._count_arguments(TREATMENT) | reading
         reference = self._count_arguments(REFERENCE)
         signal = self._add("hellinger-weibull", folder / "signal.parquet", **compared, **reference)
@@ -239,7 +245,7 @@ class Plan:
     def _count_files(self) -> dict[str, Any]:
         compared = self._samples.having(CONTROL, TREATMENT)
         lanes = [(path, sample.name) for sample in compared for path in self._counts(sample)]
-        return {"files": [path for path, _ in lanes], "names": [name for _, name in lanes]}
+        return {"files": [path for path, _ in lanes], "names": [name for _, name in lanes], "mask": self._count_mask}
 
     def _dialect(self) -> dict[str, Any]:
         """All tools must read count tables as hellinger-weibull does."""

@@ -43,6 +43,11 @@ def genes_option(why: str) -> Any:
     return option("Gene annotation", f"{why} ({ANNOTATIONS})", "ANNOTATION", default=None, reads="annotation")
 
 
+def mask_option() -> Any:
+    help = "BED or VCF files of sites to leave out; a CpG goes if its C or its G is covered"
+    return option("Masks", help, "BED|VCF", default=None, reads="mask")
+
+
 def method_option(published: str) -> Any:
     return option("Method", f"the published method is the paper's: {published}", default="default", choices=METHODS)
 
@@ -145,6 +150,7 @@ class CountReading(Command):
         "Contexts", "the contexts to analyse, each on its own; without it, all that every sample has",
         default=None, choices=CONTEXTS, is_recorded=False,
     )
+    mask: Paths | None = mask_option()
     merge_strands: bool = option(
         "Merge the strands", "add up the two strands of each CpG; needs a strand column or --genome",
         default=False, section=READING,

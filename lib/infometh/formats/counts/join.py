@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from infometh.core.chromosomes import Stretch
 from infometh.core.codes import CONTEXT_LABELS
 from infometh.core.errors import InputError
 from infometh.core.intervals import POSITION_BITS, POSITION_MASK
 from infometh.core.kernel import kernel
+from infometh.formats.counts.masking import is_masked
 from infometh.formats.counts.spill import FIRST, LAST, N_ROWS, Spill
 from infometh.formats.counts.tags import BOTTOM_BIT, CG_BIT, CONTEXT_BITS, CONTEXT_OF_TAG, STRAND_BITS, tags_of
 from infometh.formats.genome.sequence import Genome
@@ -27,6 +29,7 @@ class Window(NamedTuple):
     counts: np.ndarray  # (methylated or not, sample, site), in the narrowest type that holds them
     checks: np.ndarray  # (file, figure)
     totals: np.ndarray  # (sample, context, figure)
+    stretch: Stretch
 
 
 @dataclass
@@ -38,17 +41,32 @@ class Join:
     assumed_context: int  # the tag of sites whose context nothing tells
     wanted: int
     merge_strands: bool
+    mask_edges: np.ndarray | None = None
 
     def windows(self) -> list[tuple[int, int]]:
         """Ranges of keys that each hold about the same number of rows."""
+        return self._ranges(WINDOW_ROWS)
+
+    def spread(self, n_ranges: int, n_rows: int) -> list[tuple[int, int]]:
+        """So many ranges of about so many rows, evenly spaced."""
+        ranges = self._ranges(n_rows)
+        return [ranges[i] for i in np.linspace(0, len(ranges) - 1, min(n_ranges, len(ranges))).round().astype(int)]
+
+    def _ranges(self, n_rows: int) -> list[tuple[int, int]]:
         firsts = np.concatenate([spill.pages[FIRST] for spill in self.spills])
         order = np.argsort(firsts)
         rows_so_far = np.cumsum(np.concatenate([spill.pages[N_ROWS] for spill in self.spills])[order])
-        cuts = firsts[order][np.searchsorted(rows_so_far, np.arange(WINDOW_ROWS, rows_so_far[-1], WINDOW_ROWS))]
+        cuts = firsts[order][np.searchsorted(rows_so_far, np.arange(n_rows, rows_so_far[-1], n_rows))]
         end = max(int(spill.pages[LAST].max(initial=0)) for spill in self.spills) + 1
         return list(pairwise(sorted({0, *cuts.tolist(), end})))
 
     def window(self, bounds: tuple[int, int]) -> Window:
+        keys, tags, counts, checks = self.sites(bounds)
+        stretch = Stretch.of(keys >> POSITION_BITS, keys & POSITION_MASK, counts)
+        return Window(keys, tags, counts, checks, _totals(CONTEXT_OF_TAG[tags], counts), stretch)
+
+    def sites(self, bounds: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The first four fields of a Window."""
         low, high = bounds
         # One base more, as the G there may belong to a CpG that starts in this window.
         tables = [spill.read(low, high + self.merge_strands) for spill in self.spills]
@@ -76,10 +94,12 @@ class Join:
             keep &= counts.any(axis=(0, 1))
         if self.merge_strands:
             keep &= _merge_strands(keys, tags, counts) & (low <= keys) & (keys < high)
+        if self.mask_edges is not None:
+            keep[keep] = ~is_masked(self.mask_edges, keys[keep], tags[keep], self.merge_strands)
         counts = counts.astype(np.min_scalar_type(counts.max(initial=0)))
         if not keep.all():
             keys, tags, counts = keys[keep], tags[keep], counts.compress(keep, axis=2)
-        return Window(keys, tags, counts, checks, _totals(CONTEXT_OF_TAG[tags], counts))
+        return keys, tags, counts, checks
 
     def _genome_tags(self, keys: np.ndarray) -> np.ndarray:
         if self.genome is None:

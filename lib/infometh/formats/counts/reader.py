@@ -4,28 +4,34 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import IO, Any
 
 import numpy as np
 
 from infometh.commands.base.shared import CountReading
-from infometh.core.arguments import PathLike, as_list
+from infometh.core.arguments import PathLike, Paths, as_list
+from infometh.core.chromosomes import Depths, warnings_of
 from infometh.core.codes import CONTEXT_LABELS
 from infometh.core.counts import CountBlock
+from infometh.core.details import Chromosomes
 from infometh.core.errors import InputError, some_of
 from infometh.core.intervals import POSITION_BITS, POSITION_MASK
 from infometh.core.outcome import Alert
 from infometh.core.parallel import ordered_map
 from infometh.core.progress import Progress, no_progress
-from infometh.core.samples import Sample
+from infometh.core.samples import Sample, Samples
 from infometh.formats.counts import join
 from infometh.formats.counts.contig_order import place_contigs
 from infometh.formats.counts.layout import Layout
+from infometh.formats.counts.masking import mask_edges
+from infometh.formats.counts.probe import Probe
 from infometh.formats.counts.recognition import recognise
 from infometh.formats.counts.rows import read_blocks
 from infometh.formats.counts.spill import Spill, pack_block
 from infometh.formats.counts.tags import CG_BIT, CONTEXT_OF_TAG, CONTEXT_TAGS, STRAND_OF_TAG
+from infometh.formats.genome.contigs import plain_name
 from infometh.formats.genome.sequence import Genome
 from infometh.formats.outputs import scratch_file
 
@@ -45,6 +51,7 @@ class JoinedCounts:
         self.contexts: list[str] = []
         self.n_sites: dict[str, int] = {}
         self.merged = False
+        self.chromosomes = Chromosomes(sex={}, sex_chromosomes=[], lacking={}, reach={})
         self.summary: dict[str, Any] = {}
         self.notes: list[str] = []
         self.warnings: list[Alert] = []
@@ -112,6 +119,7 @@ def open_counts(
     *,
     genome: PathLike | None = None,
     context: str | Sequence[str] | None = None,
+    mask: Paths | None = None,
     merge_strands: bool = False,
     format: str | None = None,
     columns: str | Sequence[str] | None = None,
@@ -135,15 +143,19 @@ def open_counts(
             assumed = 0 if sequence else _assumed_context(spills, asked, counts)
             guessed = [bool(sequence) and not layout.has_context for layout in layouts]
             plan = join.Join(spills, owners, list(counts.contigs), sequence, assumed, wanted, counts.merged)
+            plan.mask_edges = mask_edges(as_list(mask), counts.contigs) if mask else None
+            probe = _probe(plan, counts) if len(spills) > 1 else None
             checks, totals = _join(plan, counts, threads, progress)
         counts._settle_contexts(totals, np.bincount(owners, guessed) > 0, asked)
         _require_shared_sites(samples, spills, owners, totals)
+        counts.warnings += probe.require_one_study(samples, counts.contexts) if probe else []
+        counts.warnings += warnings_of(counts.chromosomes, Samples(samples))
         _summarise(counts, spills, owners, checks, totals)
         yield counts
 
 
 def open_compared(samples: Sequence[Sample], settings: CountReading) -> AbstractContextManager[JoinedCounts]:
-    names = ("genome", "context", "merge_strands", "format", "columns", "threads", "progress")
+    names = ("genome", "context", "mask", "merge_strands", "format", "columns", "threads", "progress")
     return open_counts(samples, **{name: getattr(settings, name) for name in names})
 
 
@@ -168,6 +180,16 @@ def _must_merge(layouts: Sequence[Layout], asked: bool, has_genome: bool, notes:
     if separate and not asked:
         notes.append("Some tables have the two strands of each CpG merged, so the others were merged too.")
     return True
+
+
+def _probe(plan: join.Join, counts: JoinedCounts) -> Probe:
+    """Merges the strands of all tables if the rows of one show that its own are merged."""
+    probe = Probe(plan)
+    if plan.merge_strands or not (is_merged := probe.are_merged()).any():
+        return probe
+    layouts = [replace(spill.layout, strands_combined=own) for spill, own in zip(plan.spills, is_merged, strict=True)]
+    counts.merged = plan.merge_strands = _must_merge(layouts, False, plan.genome is not None, counts.notes)
+    return Probe(plan)
 
 
 def _read(spills: Sequence[Spill], owners: Sequence[int], wanted: int, threads: int, progress: Progress) -> None:
@@ -221,11 +243,14 @@ def _join(plan: join.Join, counts: JoinedCounts, threads: int, progress: Progres
     windows = plan.windows()
     checks = np.zeros((len(plan.spills), 5), np.int64)
     totals = np.zeros((len(counts.samples), len(CONTEXT_LABELS), 4), np.int64)
+    depths = Depths([sample.name for sample in counts.samples], counts.contigs, [*map(plain_name, counts.contigs)])
     for index, window in enumerate(ordered_map(plan.window, windows, threads)):
         counts._store(window)
         checks += window.checks
         totals += window.totals
+        depths.add(window.stretch)
         progress("joining samples", (index + 1) / len(windows))
+    counts.chromosomes = depths.record()
     for spill, check in zip(plan.spills, checks, strict=True):
         layout = spill.layout
         if plan.genome and check[join.MISPLACED_READS] > MAX_MISPLACED_SHARE * check[join.READS]:
@@ -282,6 +307,7 @@ def _summarise(
             "contexts": contexts,
         }
     counts.summary = {"samples": by_sample, "sites": counts.n_sites, "strands_merged": counts.merged}
+    counts.summary["chromosomes"] = counts.chromosomes
     readings = dict.fromkeys(spill.layout.description for spill in spills)
     counts.notes.insert(0, f"Read {len(spills)} count table{'s' * (len(spills) > 1)} as {' and '.join(readings)}.")
     if misplaced := int(checks[:, join.MISPLACED_ROWS].sum()):

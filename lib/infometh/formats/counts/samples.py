@@ -14,7 +14,7 @@ from infometh.formats.files import first_bytes, require_distinct
 
 _EXTENSIONS = re.compile(
     r"(\.(gz|bgz|txt|tsv|csv|dat|bed|bedgraph|bedmethyl|cov|zero|bismark|(cx|cpg)_report|merged_cpg_evidence|methylkit"
-    r"|cgmap|allc|dss))+$",
+    r"|cgmap|allc|dss|counts|meth|sym|combined))+$",
     re.IGNORECASE,
 )
 

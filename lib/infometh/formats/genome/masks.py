@@ -21,7 +21,7 @@ def apply_mask(path: PathLike, genome: Genome) -> ContigMatch:
     """Take out of the genome's sites every CpG whose C or G is masked. Returns how the contigs were matched."""
     find = contig_finder(genome.contigs)
     codes: dict[str, int] = {}
-    rows = _intervals(path)
+    rows = masked_intervals(path)
     while chunk := list(islice(rows, _CHUNK_ROWS)):
         names, starts, ends = zip(*chunk, strict=True)
         codes |= {name: find(name) for name in dict.fromkeys(names)}
@@ -39,7 +39,7 @@ def apply_mask(path: PathLike, genome: Genome) -> ContigMatch:
     return match_contigs(path, codes, genome.contigs, "the genome")
 
 
-def _intervals(path: PathLike) -> Iterator[tuple[str, int, int]]:
+def masked_intervals(path: PathLike) -> Iterator[tuple[str, int, int]]:
     table = TextTable(path)
     if table.head and not table.first_row:
         raise InputError(f"{path} has no BED region or VCF variant. Give a BED (chrom, start, end) or a VCF.")

@@ -8,8 +8,10 @@ import numpy as np
 from infometh.commands.hellinger_weibull import HellingerWeibull
 from infometh.core.codes import CONTEXT_LABELS, STRAND_LABELS
 from infometh.core.columns import Columns, concatenate, take
+from infometh.core.copies import COPIED_REFERENCE
 from infometh.core.counts import CountBlock
 from infometh.core.details import SignalDetails
+from infometh.core.errors import InputError
 from infometh.core.outcome import Outcome
 from infometh.core.parallel import ordered_map
 from infometh.core.samples import CONTROL, EXTERNAL, REFERENCE, TREATMENT
@@ -48,6 +50,9 @@ def run(settings: HellingerWeibull) -> Outcome:
         TableWriter(outputs, settings.output, header, settings.threads) as writer,
         open_compared(samples, settings) as counts,
     ):
+        copies = [alert.text for alert in counts.warnings if alert.code == COPIED_REFERENCE]
+        if copies and not comparison.is_published:
+            raise InputError(f"{copies[0]} Leave out that reference: the controls can serve as one.")
         header.contigs = counts.contigs
         settings.progress("fitting noise models", 0)
         spaced = _spaced_sites(counts)

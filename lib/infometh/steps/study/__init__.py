@@ -28,6 +28,8 @@ from infometh.steps.study.counts import CountSource
 from infometh.steps.study.reads import ReadSource
 from infometh.steps.study.source import Source
 
+_MASK_NEEDS_COUNTS = "--mask acts on count tables. For reads, give it to cpg-scan or methyl-run."
+
 
 @dataclass
 class Study:
@@ -53,6 +55,8 @@ def open_study(
         diff, listed = as_list(settings.diff), Samples()
         if settings.names and not settings.files:
             raise SettingError("--names gives the samples of --files. Add those, or leave it out.")
+        if settings.mask and diff and not settings.files:
+            raise SettingError(_MASK_NEEDS_COUNTS)
         if not diff:
             if settings.null or dmml:
                 raise SettingError("--null and --dmml go with JSD tracks, not with a sheet's samples. Leave them out.")
@@ -65,6 +69,8 @@ def open_study(
                 study = Study(Header("diff", listed.names, sheet=listed), contrasts)
                 yield _with_counts(study, listed, settings, stack)
                 return
+            if settings.mask:
+                raise SettingError(_MASK_NEEDS_COUNTS)
             if method == "published" and len(contrasts.designs) > 1:
                 raise SettingError("--method published compares two groups. Name them with --control and --treatment.")
             folder = stack.enter_context(

@@ -3,11 +3,10 @@
 
 include { READ_SHEET } from '../../../modules/local/read_sheet'
 include { CHECK_STUDY } from '../../../modules/local/check_study'
-include { quoted } from '../../../modules/infometh/jobs'
 
 workflow READ_STUDY {
     take:
-    inputs // value: a map of files: the sheet as `input`, perhaps a `mask`, and those of methyl-run's options
+    inputs // value: a map of files: the sheet as `input`, and those of methyl-run's options
     words // the other options of methyl-run
 
     main:
@@ -25,7 +24,7 @@ workflow READ_STUDY {
             def staged = others.collectEntries { name, value -> [name, byPlace(name, value)] }
             def lanes = rows.collectMany { row -> [laneNames(row), row.files].transpose() }
             [
-                arguments: ['inputs/samples.csv'] + words + staged.collectMany { name, own -> fileOption(name, own.keySet().toList()) },
+                arguments: ['inputs/samples.csv'] + words + staged.collectMany { name, own -> ['--' + name.replace('_', '-')] + own.keySet().toList() },
                 files: ['inputs/samples.csv': written] + staged.values().collectEntries { own -> own } + lanes.collectEntries { name, text -> ['inputs/' + name, inputFile(text, given.input.parent)] },
             ]
         }
@@ -42,10 +41,6 @@ def byPlace(name, value) {
         return value.withIndex(1).collectEntries { path, number -> ['inputs/' + name + '/' + number + '/' + path.name, path] }
     }
     return [('inputs/' + name + '/' + value.name): value]
-}
-
-def fileOption(name, places) {
-    return name == 'mask' ? ['--set=cpg-scan --mask ' + quoted(places)] : ['--' + name.replace('_', '-')] + places
 }
 
 // A summary of methyl-run, after showing what the user should know.

@@ -1,0 +1,148 @@
+import csv
+
+import numpy as np
+import pytest
+
+import infometh
+from infometh.core.samples import Sample
+from infometh.formats.counts.reader import open_counts
+from studies.made_tables import Methylome, merged, write_cov, write_report, write_study
+
+
+@pytest.fixture
+def made():
+    return Methylome()
+
+
+def moved(rows, shift):
+    return [(contig, position + shift(contig, position), *rest) for contig, position, *rest in rows]
+
+
+def patchy(rows, rng, share):
+    """As RRBS: a twentieth of the genome, of which each sample has its own part."""
+    is_kept = rng.random(1000) < share
+    return [row for row in rows if row[1] % 4000 < 200 and is_kept[row[1] // 4000]]
+
+
+SHIFTS = {
+    "all": (lambda contig, position: 7001, "no more than by chance"),
+    "one chromosome": (lambda contig, position: 333 * (contig == "chr2"), "as from chr2:"),
+    "after an insertion": (lambda contig, position: 950 * (contig == "chr1" and position > 90_000), "as from chr1:"),
+    "one more": (lambda contig, position: 1, "lie 1 base after"),
+    "one less": (lambda contig, position: -1, "lie 1 base before"),
+}
+
+
+@pytest.mark.parametrize("kind", SHIFTS)
+@pytest.mark.parametrize("form", [list, merged])
+def test_tables_of_another_build_or_origin_are_refused(made, tmp_path, refusal, kind, form):
+    shift, cause = SHIFTS[kind]
+    treatments = [moved(form(made.rows()), shift) for _ in range(2)]
+    sheet = write_study(tmp_path, [form(made.rows()), form(made.rows())], treatments)
+    assert cause in refusal("dmr-call", "--samples", sheet, "-o", tmp_path / "dmrs.tsv")
+
+
+def test_patchy_samples_or_one_lane_of_another_build_are_named(tmp_path, refusal):
+    made = Methylome(n_cpgs=20_000)
+    samples = [patchy(made.rows(), made.rng, 0.6) for _ in range(5)]
+    sheet = write_study(tmp_path, samples[:3], [moved(own, lambda *_: 2000) for own in samples[3:]])
+    assert "t2.txt meet those of" in refusal("site-test", "--samples", sheet, "-o", tmp_path / "o.tsv")
+    sheet = write_study(tmp_path, [made.rows()], [made.rows()])
+    write_cov(tmp_path / "lane.txt", moved(made.rows(), lambda *_: 2000))
+    sheet.write_text(sheet.read_text() + "t1,treatment,lane.txt\n")
+    assert "lane.txt meet" in refusal("site-test", "--samples", sheet, "-o", tmp_path / "o.tsv")
+
+
+@pytest.mark.parametrize("depths", [(0.05, 0.05, 0.1), (0.3, 40, 2)])
+def test_shallow_and_uneven_samples_are_one_study(tmp_path, depths):
+    made = Methylome(n_cpgs=10_000)
+    files = [write_cov(tmp_path / f"{i}.cov", made.rows(depth)) for i, depth in enumerate(depths * 2)]
+    with open_counts([Sample(path.name, "control", (path,)) for path in files]) as counts:
+        assert not counts.warnings and not counts.merged
+
+
+def test_tables_whose_rows_show_merged_strands_get_the_others_merged(made, tmp_path, refusal):
+    controls, treatments = [made.rows(), made.rows()], [merged(made.rows()), merged(made.rows())]
+    sheet, genome = write_study(tmp_path, controls, treatments), made.write_genome(tmp_path / "genome.fa")
+    assert "merged strands of" in refusal("site-test", "--samples", sheet, "-o", tmp_path / "o.tsv")
+    infometh.site_test(samples=sheet, output=tmp_path / "found.tsv", genome=genome)
+    write_study(tmp_path, controls, treatments, write_report)
+    infometh.site_test(samples=sheet, output=tmp_path / "by_strand.tsv")
+    write_study(tmp_path, map(merged, controls), treatments)
+    infometh.site_test(samples=sheet, output=tmp_path / "expected.tsv")
+    expected = infometh.read_table(tmp_path / "expected.tsv")[["start", "coverage_control", "p_value"]]
+    for name in ("found.tsv", "by_strand.tsv"):
+        assert infometh.read_table(tmp_path / name)[expected.columns].equals(expected)
+
+
+def thinned(rows, rng):
+    return [(*row[:3], rng.binomial(row[3], 0.5), rng.binomial(row[4], 0.5)) for row in rows]
+
+
+WRAPPINGS = {
+    "gzipped": lambda folder, rows, rng: write_cov(folder / "copy.gz", rows),
+    "another format": lambda folder, rows, rng: write_report(folder / "copy", [(c[3:], *r) for c, *r in rows[::-1]]),
+    "filtered": lambda folder, rows, rng: write_cov(folder / "copy", [row for row in rows if row[3] + row[4] > 8]),
+    "half the reads": lambda folder, rows, rng: write_cov(folder / "copy", thinned(rows, rng)),
+}
+
+
+@pytest.mark.parametrize("wrapping", WRAPPINGS)
+@pytest.mark.parametrize("row", ["c3,control", "t3,treatment", "c1,control"])
+def test_a_copy_is_no_replicate_or_lane(made, tmp_path, refusal, wrapping, row):
+    first = made.rows()
+    sheet = write_study(tmp_path, [first, made.rows()], [made.rows(), made.rows()])
+    sheet.write_text(f"{sheet.read_text()}{row},{WRAPPINGS[wrapping](tmp_path, first, made.rng).name}\n")
+    line = refusal("dmr-call", "--samples", sheet, "-o", tmp_path / "dmrs.tsv")
+    assert "holds the same reads as" in line and "c1.txt" in line and "/copy" in line
+
+
+def test_a_file_may_be_set_against_its_copy_but_not_as_a_study(made, tmp_path):
+    rows = made.rows()
+    sheet = write_study(tmp_path, [rows], [rows[::-1]])
+    assert "copied-samples" in infometh.site_test(samples=sheet, output=tmp_path / "o.tsv")["warning_codes"]
+    with pytest.raises(infometh.InputError, match="same reads"):
+        infometh.methyl_run(sheet, tmp_path / "out", threads=1)
+    assert not (tmp_path / "out/dmrs.tsv").exists()
+
+
+def test_only_the_published_method_takes_a_reference_that_pools_the_controls(made, tmp_path):
+    first, second = made.rows(30), made.rows(30)
+    write_study(tmp_path, [first, second], [made.rows(30)])
+    pool = [(*a[:3], a[3] + b[3], a[4] + b[4]) for a, b in zip(first, second, strict=True)]
+    files = {"control": [tmp_path / "c1.txt", tmp_path / "c2.txt"], "treatment": [tmp_path / "t1.txt"]}
+    files |= {"reference": [write_cov(tmp_path / "pool", pool)], "output": tmp_path / "signal"}
+    assert "copied-reference" in infometh.hellinger_weibull(**files, method="published")["warning_codes"]
+    with pytest.raises(infometh.InputError, match="Leave out that reference"):
+        infometh.hellinger_weibull(**files)
+
+
+@pytest.mark.parametrize("write", [write_cov, write_report])
+def test_a_mask_acts_on_count_tables_as_if_its_cpgs_were_absent(made, tmp_path, write):
+    cpgs, samples = made.cpgs["chr1"], [made.rows(20) for _ in range(4)]
+    variants = np.concatenate([cpgs[::7], cpgs[3::7] + 1])
+    (tmp_path / "mask.bed").write_text("".join(f"1\t{p - 1}\t{p}\n" for p in variants) + "2\t0\t50000\n")
+    gone = {("chr1", p + i) for p in [*cpgs[::7], *cpgs[3::7]] for i in (0, 1)}
+    gone |= {("chr2", p + i) for p in made.cpgs["chr2"] if p <= 50_000 for i in (0, 1)}
+    options = {"genes": made.write_genes(tmp_path / "genes.bed"), "settings": {"site-test": {}}, "threads": 1}
+    sheet = write_study(tmp_path, samples[:2], samples[2:], write)
+    infometh.methyl_run(sheet, tmp_path / "masked", mask=tmp_path / "mask.bed", **options)
+    samples = [[row for row in rows if row[:2] not in gone] for rows in samples]
+    infometh.methyl_run(write_study(tmp_path, samples[:2], samples[2:], write), tmp_path / "cut", **options)
+    for name in ("genes.tsv", "dmgs.tsv", "dimps.tsv.gz"):
+        assert infometh.read_table(tmp_path / "masked" / name).equals(infometh.read_table(tmp_path / "cut" / name))
+
+
+def test_no_real_study_is_refused(shared):
+    studies = []
+    for sheet in (shared / "real/cohorts").glob("*/samples.csv"):
+        lanes = {}
+        for row in csv.DictReader(sheet.read_text().splitlines()):
+            lanes.setdefault(row["sample"], []).append(sheet.parent / row.get("counts", row["file"]))
+        studies.append(list(lanes.values()))
+    for pattern in ("*met1/*", "dss/*", "*_h1/*.gz", "methylkit/*", "mouse_allc/*", "ont_lung/*", "rrbs_16*/*.gz"):
+        studies.append([[path] for path in sorted((shared / "real/counts").glob(pattern))])
+    assert len(studies) == 15
+    for files in studies:
+        with open_counts([Sample(str(i), "control", tuple(own)) for i, own in enumerate(files)]) as counts:
+            assert not counts.warnings
