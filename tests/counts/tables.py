@@ -54,6 +54,10 @@ def _bed9(r, name):
     return [r.chrom, r.pos - 1, r.pos, name, r.n, r.strand, r.pos - 1, r.pos, "255,0,0"]
 
 
+def _dnmtools_context(r):
+    return {"CG": "CpG", "CHG": "CCG" if r.bases == "CCG" else "CXG", "CHH": "CHH"}[r.context]
+
+
 # The title line, and the cells of a row.
 DIALECTS = {
     "bismark-cov": ("", lambda r: [r.chrom, r.pos, r.pos, r.percent, r.m, r.u]),
@@ -77,6 +81,30 @@ DIALECTS = {
         lambda r: [r.chrom, r.pos, r.strand, r.context, round(r.m / r.n, 3), f"{r.n * 0.9:.2f}", r.m, r.n, "NA", "NA"],
     ),
     "dss": ("chr\tpos\tN\tX", lambda r: [r.chrom, r.pos, r.n, r.m]),
+    "dnmtools": (
+        "#DNMTOOLS 1.4.2\n#chr1 3000\n#",
+        lambda r: [r.chrom, r.pos - 1, r.strand, _dnmtools_context(r), f"{r.m / r.n:.6g}", r.n],
+    ),
+    "rastair": (
+        "#chr start end name beta_est strand unmod mod no_snp snp coverage genotype gt_p_score gt_conf_score cpg",
+        lambda r: [
+            r.chrom,
+            r.pos - 1,
+            r.pos,
+            ".",
+            0.5,
+            r.strand,
+            r.u,
+            r.m,
+            9,
+            0,
+            99,
+            f"{r.base}/{r.base}",
+            9,
+            9,
+            "REF",
+        ],
+    ),
     "modkit": ("", lambda r: [*_bed9(r, "m"), f"{r.n} {r.percent:.2f} {r.m} {r.u} 0 0 1 0 2"]),
     "modbam2bed": ("", lambda r: [*_bed9(r, "5mC"), r.n + 2, f"{r.percent:.2f}", r.u, r.m, 2]),
     "encode": ("", lambda r: [*_bed9(r, "."), r.n, round(r.percent)]),

@@ -437,6 +437,9 @@
         #if $reading_the_tables.columns
             --columns='$reading_the_tables.columns'
         #end if
+        #if $reading_the_tables.modification
+            --modification='$reading_the_tables.modification'
+        #end if
         #if $design.variable
             --variable='$design.variable'
         #end if
@@ -537,6 +540,11 @@
                 <option value="encode">encode</option>
                 <option value="biscuit">biscuit</option>
                 <option value="biscuit-extended">biscuit-extended</option>
+                <option value="biscuit-merged-counts">biscuit-merged-counts</option>
+                <option value="dnmtools">dnmtools</option>
+                <option value="pb-cpg-tools">pb-cpg-tools</option>
+                <option value="nanopolish">nanopolish</option>
+                <option value="rastair">rastair</option>
             </param>
             <param argument="--columns" type="text" value="" optional="true" label="Columns of any other table" help="The columns of any other table, such as chrom,pos,total,methylated. Choose from chrom, pos, start, end, strand, context, methylated, unmethylated, total, percent, fraction, skip; pos is 1-based and start is 0-based">
                 <sanitizer invalid_char="">
@@ -558,6 +566,11 @@
                     </valid>
                 </sanitizer>
                 <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
+            </param>
+            <param argument="--modification" type="select" optional="true" label="Modification" help="What counts as methylated in bedMethyl (default: 5mC, and 5hmC too if the table has rows of it)">
+                <option value="5mC+5hmC">5mC+5hmC</option>
+                <option value="5mC">5mC</option>
+                <option value="5hmC">5hmC</option>
             </param>
         </section>
         <section name="design" title="Design" expanded="false">
@@ -731,6 +744,9 @@
         #if $reading_the_tables.columns
             --columns='$reading_the_tables.columns'
         #end if
+        #if $reading_the_tables.modification
+            --modification='$reading_the_tables.modification'
+        #end if
         #if $matrix
             --matrix='$matrix'
         #end if
@@ -781,6 +797,11 @@
                 <option value="encode">encode</option>
                 <option value="biscuit">biscuit</option>
                 <option value="biscuit-extended">biscuit-extended</option>
+                <option value="biscuit-merged-counts">biscuit-merged-counts</option>
+                <option value="dnmtools">dnmtools</option>
+                <option value="pb-cpg-tools">pb-cpg-tools</option>
+                <option value="nanopolish">nanopolish</option>
+                <option value="rastair">rastair</option>
             </param>
             <param argument="--columns" type="text" value="" optional="true" label="Columns of any other table" help="The columns of any other table, such as chrom,pos,total,methylated. Choose from chrom, pos, start, end, strand, context, methylated, unmethylated, total, percent, fraction, skip; pos is 1-based and start is 0-based">
                 <sanitizer invalid_char="">
@@ -802,6 +823,11 @@
                     </valid>
                 </sanitizer>
                 <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
+            </param>
+            <param argument="--modification" type="select" optional="true" label="Modification" help="What counts as methylated in bedMethyl (default: 5mC, and 5hmC too if the table has rows of it)">
+                <option value="5mC+5hmC">5mC+5hmC</option>
+                <option value="5mC">5mC</option>
+                <option value="5hmC">5hmC</option>
             </param>
         </section>
         <section name="advanced_options" title="Advanced options" expanded="false">
@@ -850,6 +876,9 @@
         #end if
         #if $reading_the_tables.columns
             --columns='$reading_the_tables.columns'
+        #end if
+        #if $reading_the_tables.modification
+            --modification='$reading_the_tables.modification'
         #end if
         #if $design.variable
             --variable='$design.variable'
@@ -932,6 +961,11 @@
                 <option value="encode">encode</option>
                 <option value="biscuit">biscuit</option>
                 <option value="biscuit-extended">biscuit-extended</option>
+                <option value="biscuit-merged-counts">biscuit-merged-counts</option>
+                <option value="dnmtools">dnmtools</option>
+                <option value="pb-cpg-tools">pb-cpg-tools</option>
+                <option value="nanopolish">nanopolish</option>
+                <option value="rastair">rastair</option>
             </param>
             <param argument="--columns" type="text" value="" optional="true" label="Columns of any other table" help="The columns of any other table, such as chrom,pos,total,methylated. Choose from chrom, pos, start, end, strand, context, methylated, unmethylated, total, percent, fraction, skip; pos is 1-based and start is 0-based">
                 <sanitizer invalid_char="">
@@ -953,6 +987,11 @@
                     </valid>
                 </sanitizer>
                 <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
+            </param>
+            <param argument="--modification" type="select" optional="true" label="Modification" help="What counts as methylated in bedMethyl (default: 5mC, and 5hmC too if the table has rows of it)">
+                <option value="5mC+5hmC">5mC+5hmC</option>
+                <option value="5mC">5mC</option>
+                <option value="5hmC">5hmC</option>
             </param>
         </section>
         <section name="design" title="Design" expanded="false">
@@ -1099,6 +1138,9 @@
         #if $reading_the_tables.columns
             --columns='$reading_the_tables.columns'
         #end if
+        #if $reading_the_tables.modification
+            --modification='$reading_the_tables.modification'
+        #end if
         --method='$method'
         --pool='$advanced_options.pool'
         --levels='$advanced_options.levels'
@@ -1180,6 +1222,11 @@
                 <option value="encode">encode</option>
                 <option value="biscuit">biscuit</option>
                 <option value="biscuit-extended">biscuit-extended</option>
+                <option value="biscuit-merged-counts">biscuit-merged-counts</option>
+                <option value="dnmtools">dnmtools</option>
+                <option value="pb-cpg-tools">pb-cpg-tools</option>
+                <option value="nanopolish">nanopolish</option>
+                <option value="rastair">rastair</option>
             </param>
             <param argument="--columns" type="text" value="" optional="true" label="Columns of any other table" help="The columns of any other table, such as chrom,pos,total,methylated. Choose from chrom, pos, start, end, strand, context, methylated, unmethylated, total, percent, fraction, skip; pos is 1-based and start is 0-based">
                 <sanitizer invalid_char="">
@@ -1201,6 +1248,11 @@
                     </valid>
                 </sanitizer>
                 <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
+            </param>
+            <param argument="--modification" type="select" optional="true" label="Modification" help="What counts as methylated in bedMethyl (default: 5mC, and 5hmC too if the table has rows of it)">
+                <option value="5mC+5hmC">5mC+5hmC</option>
+                <option value="5mC">5mC</option>
+                <option value="5hmC">5hmC</option>
             </param>
         </section>
         <param name="extras" type="select" multiple="true" optional="true" display="checkboxes" label="Further outputs">
@@ -1541,6 +1593,9 @@
         #if $reading_the_tables.columns
             --columns='$reading_the_tables.columns'
         #end if
+        #if $reading_the_tables.modification
+            --modification='$reading_the_tables.modification'
+        #end if
         --test='$test'
         --method='$method'
         --min-coverage='$advanced_options.min_coverage'
@@ -1654,6 +1709,11 @@
                 <option value="encode">encode</option>
                 <option value="biscuit">biscuit</option>
                 <option value="biscuit-extended">biscuit-extended</option>
+                <option value="biscuit-merged-counts">biscuit-merged-counts</option>
+                <option value="dnmtools">dnmtools</option>
+                <option value="pb-cpg-tools">pb-cpg-tools</option>
+                <option value="nanopolish">nanopolish</option>
+                <option value="rastair">rastair</option>
             </param>
             <param argument="--columns" type="text" value="" optional="true" label="Columns of any other table" help="The columns of any other table, such as chrom,pos,total,methylated. Choose from chrom, pos, start, end, strand, context, methylated, unmethylated, total, percent, fraction, skip; pos is 1-based and start is 0-based">
                 <sanitizer invalid_char="">
@@ -1675,6 +1735,11 @@
                     </valid>
                 </sanitizer>
                 <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
+            </param>
+            <param argument="--modification" type="select" optional="true" label="Modification" help="What counts as methylated in bedMethyl (default: 5mC, and 5hmC too if the table has rows of it)">
+                <option value="5mC+5hmC">5mC+5hmC</option>
+                <option value="5mC">5mC</option>
+                <option value="5hmC">5hmC</option>
             </param>
         </section>
         <section name="advanced_options" title="Advanced options" expanded="false">

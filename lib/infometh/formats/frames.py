@@ -36,6 +36,7 @@ def read_counts(
     merge_strands: bool = False,
     format: str | None = None,
     columns: str | None = None,
+    modification: str | None = None,
 ) -> pd.DataFrame:
     """The covered sites of a count table in any dialect. The arguments are those of hellinger_weibull."""
     reading = {
@@ -44,6 +45,7 @@ def read_counts(
         "merge_strands": merge_strands,
         "format": format,
         "columns": columns,
+        "modification": modification,
     }
     with open_counts([Sample("", files=(path,))], **CountComparison.checked_values(reading)) as opened:
         pieces = [

@@ -28,7 +28,9 @@ TRACK_FORMATS = {"bedgraph": "bedGraph", "bigwig": "bigWig", "both": "Both"}
 COUNT_FORMATS = (
     "bismark-cov", "bismark-zero-cov", "bismark-merged-cov", "cytosine-report", "methyldackel", "methylkit", "allc",
     "cgmap", "methratio", "dss", "modkit", "modbam2bed", "encode", "biscuit", "biscuit-extended",
+    "biscuit-merged-counts", "dnmtools", "pb-cpg-tools", "nanopolish", "rastair",
 )
+MODIFICATIONS = ("5mC+5hmC", "5mC", "5hmC")
 COUNT_ROLES = (
     "chrom", "pos", "start", "end", "strand", "context", "methylated", "unmethylated", "total", "percent", "fraction",
     "skip",
@@ -164,6 +166,11 @@ class CountReading(Command):
         f"the columns of any other table, such as chrom,pos,total,methylated. Choose from {', '.join(COUNT_ROLES)}; "
         "pos is 1-based and start is 0-based",
         "LIST", default=None, parse=count_roles, section=READING, is_recorded=False,
+    )
+    modification: str | None = option(
+        "Modification",
+        "what counts as methylated in bedMethyl (default: 5mC, and 5hmC too if the table has rows of it)",
+        default=None, choices=MODIFICATIONS, section=READING,
     )
     threads: int = threads_option()
 

@@ -22,10 +22,11 @@ from infometh.core.outcome import Alert
 from infometh.core.parallel import ordered_map
 from infometh.core.progress import Progress, no_progress
 from infometh.core.samples import Sample, Samples
-from infometh.formats.counts import join
+from infometh.formats.counts import join, spacing
 from infometh.formats.counts.contig_order import place_contigs
 from infometh.formats.counts.layout import Layout
 from infometh.formats.counts.masking import mask_edges
+from infometh.formats.counts.modifications import modification_notes
 from infometh.formats.counts.probe import Probe
 from infometh.formats.counts.recognition import recognise
 from infometh.formats.counts.rows import read_blocks
@@ -123,16 +124,18 @@ def open_counts(
     merge_strands: bool = False,
     format: str | None = None,
     columns: str | Sequence[str] | None = None,
+    modification: str | None = None,
     threads: int = 1,
     progress: Progress = no_progress,
 ) -> Iterator[JoinedCounts]:
     """Read and join the samples' tables. The result waits in a nameless temporary file until the block ends."""
     asked = list(dict.fromkeys(as_list(context)))
     wanted = sum(CONTEXT_TAGS[name] for name in asked or CONTEXT_TAGS)
-    layouts = [recognise(path, format, columns) for sample in samples for path in sample.files]
+    layouts = [recognise(path, format, columns, modification) for sample in samples for path in sample.files]
     owners = [index for index, sample in enumerate(samples) for _ in sample.files]
     with scratch_file() as joined_file:
         counts = JoinedCounts(samples, joined_file)
+        counts.notes += [] if modification else modification_notes(layouts)
         counts.merged = _must_merge(layouts, merge_strands, genome is not None, counts.notes)
         sequence = Genome(genome) if genome else None
         with scratch_file() as rows_file:
@@ -141,7 +144,8 @@ def open_counts(
             counts.contigs, notes = place_contigs(spills, sequence)
             counts.notes += notes
             assumed = 0 if sequence else _assumed_context(spills, asked, counts)
-            guessed = [bool(sequence) and not layout.has_context for layout in layouts]
+            # Callers of long reads also report CpGs that only the reads have.
+            guessed = [bool(sequence) and (layout.strands_combined or not layout.has_context) for layout in layouts]
             plan = join.Join(spills, owners, list(counts.contigs), sequence, assumed, wanted, counts.merged)
             plan.mask_edges = mask_edges(as_list(mask), counts.contigs) if mask else None
             probe = _probe(plan, counts) if len(spills) > 1 else None
@@ -155,7 +159,7 @@ def open_counts(
 
 
 def open_compared(samples: Sequence[Sample], settings: CountReading) -> AbstractContextManager[JoinedCounts]:
-    names = ("genome", "context", "mask", "merge_strands", "format", "columns", "threads", "progress")
+    names = ("genome", "context", "mask", "merge_strands", "format", "columns", "modification", "threads", "progress")
     return open_counts(samples, **{name: getattr(settings, name) for name in names})
 
 
@@ -201,9 +205,10 @@ def _read(spills: Sequence[Spill], owners: Sequence[int], wanted: int, threads: 
         # A sample may have a file for each context.
         has_lanes = any(other.contigs for other, owner in zip(spills, owners, strict=True) if owner == owners[index])
         if not spill.contigs and not (has_lanes and spill.tally["other_context"]):
+            kind = (*spill.layout.kinds, "5mC")[0]
             causes = {
                 "other_context": "has no sites of the context asked for. Check --context",
-                "other_modification": "has no 5mC rows (code m or C), only other modifications. Make it with 5mC calls",
+                "other_modification": f"has no {kind} rows. Check the basecalling model and --modification",
             }
             cause = next((text for reason, text in causes.items() if spill.tally[reason]), None)
             raise InputError(f"{spill.layout.path} {cause or 'has no site with reads. Check the step that made it'}.")
@@ -214,21 +219,29 @@ def _assumed_context(spills: Sequence[Spill], asked: Sequence[str], counts: Join
     blind = [spill for spill in spills if not spill.layout.has_context]
     if not blind:
         return 0
+    looks = {spill.layout.path: spacing.spaced_like(spill.gaps) for spill in blind}
     if len(asked) == 1 and asked[0] != "CG":
-        if sparse := [spill for spill in blind if spill.seems_cpg_only()]:
-            raise InputError(
-                f"{sparse[0].layout.path} has no contexts, and its sites are spaced like CpGs, not {asked[0]}. "
-                "Give the FASTA with --genome, or leave out --context."
-            )
+        for path, look in looks.items():
+            if look in (spacing.CPG, spacing.MIXED if asked[0] == "CHG" else spacing.CHG):
+                raise InputError(
+                    f"{path} has no contexts, and its sites are spaced like {look}, not {asked[0]}. "
+                    "Give the FASTA with --genome, or leave out --context."
+                )
         counts.notes.append(f"Tables without contexts were taken to hold {asked[0]} sites; --genome would check that.")
         return CONTEXT_TAGS[asked[0]]
-    mixed = [spill for spill in blind if spill.seems_mixed()]
+    for path, look in looks.items():
+        if look in (spacing.CHG, spacing.NOT_CPG):
+            raise InputError(
+                f"{path} has no contexts, and its sites are spaced like {look}. "
+                "Give the FASTA with --genome, or name the tables' context with --context."
+            )
+    mixed = [path for path, look in looks.items() if look == spacing.MIXED]
     if not mixed:
         counts.notes.append("Tables without contexts were taken to hold CpGs; --genome would check that.")
         return CG_BIT
     if asked or counts.merged or len(blind) < len(spills):
         raise InputError(
-            f"{mixed[0].layout.path} has no contexts, and its sites lie too close together to be CpGs alone. "
+            f"{mixed[0]} has no contexts, and its sites lie too close together to be CpGs alone. "
             "Give the FASTA with --genome."
         )
     text = (

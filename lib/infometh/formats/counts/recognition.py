@@ -9,11 +9,14 @@ from statistics import mode
 from infometh.commands.base.shared import count_roles
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError, SettingError, some_of
-from infometh.formats.counts.layout import DIALECTS, Layout, fits
+from infometh.formats.counts.layout import ADDED, DIALECTS, Layout, fits
+from infometh.formats.counts.modifications import with_modification
 from infometh.formats.files import WORKBOOK_MAGIC, open_bytes
 from infometh.formats.text import TextTable, plain_title
 
 _HEAD_ROWS = 2000
+# Their own titles mean something else, or are too few.
+_KNOWN_BY_ROWS = ("modkit", "modbam2bed", "encode", "pb-cpg-tools", "nanopolish", "rastair")
 _ASK = "Name its kind with --format, or its columns with --columns, such as chrom,pos,total,methylated."
 
 _TITLES = {
@@ -40,7 +43,12 @@ _OTHER_FILES = {
 }
 
 
-def recognise(path: PathLike, format: str | None = None, columns: str | Sequence[str] | None = None) -> Layout:
+def recognise(
+    path: PathLike,
+    format: str | None = None,
+    columns: str | Sequence[str] | None = None,
+    modification: str | None = None,
+) -> Layout:
     """How to read a count table, from its first rows. Refuses what is not one, or could be read in two ways."""
     if format and columns:
         raise SettingError("--format and --columns both say how to read the tables. Give one of them.")
@@ -67,7 +75,8 @@ def recognise(path: PathLike, format: str | None = None, columns: str | Sequence
     layout = Layout(path, name, (*roles, *["skip"] * (n_cells - len(roles))), separators, len(table.titles))
     if not (format or columns):
         layout = _with_origin(layout, rows, bool(track))
-    return _with_level_scale(_with_width(layout, rows, track), rows)
+    layout = _with_cpg_rows(_with_width(layout, rows, track), rows)
+    return with_modification(_with_level_scale(layout, rows), rows, modification)
 
 
 def _refuse_other_files(path: PathLike) -> None:
@@ -104,19 +113,22 @@ def _columns_of(dialect: str, n_cells: int) -> list[str]:
         roles += ["percent", "methylated", "unmethylated"] if n_cells > 9 else ["fraction", "total"]
     if dialect == "modbam2bed" and n_cells == 16:
         roles += ["skip", "skip", "other"]
+    if dialect == "rastair" and n_cells > 14:
+        roles += ["skip", "skip", "origin"]
     return roles
 
 
 def _identify(path: PathLike, names: list[str], rows: list[list[str]], has_track_line: bool) -> tuple[str, list[str]]:
     """The dialect and its columns: from a header row, in whatever order that has them, or else from the rows."""
     sample = rows[:: len(rows) // 20 + 1]
-    name = next((name for name in DIALECTS if 2 * sum(fits(name, row) for row in sample) > len(sample)), None)
+    fitting = (name for name in DIALECTS if 2 * sum(fits(name, row) for row in sample) > len(sample))
+    name = next((name for name in fitting if name != "dnmtools" or _has_levels_of_dnmtools(rows)), None)
     titles = [title for cell in names if (title := plain_title(cell))]
     titles = ["row"] * (len(titles) == len(rows[0]) - 1) + titles  # R leaves the row names without a title
     titled = [_COLUMN_OF_TITLE.get(title, "skip") for title in titles if len(titles) == len(rows[0])]
     if "freqc" in titles:  # methylKit is 1-based, whatever the column is called
         titled = ["pos" if role == "start" else role for role in titled]
-    if _is_complete(titled) and name not in ("modkit", "modbam2bed", "encode"):
+    if _is_complete(titled) and name not in _KNOWN_BY_ROWS:
         return next((name for title, name in _TITLED_DIALECTS.items() if title in titles), "custom"), titled
     name = _unambiguous(path, name, rows, has_track_line)
     roles = _columns_of(name, len(rows[0]))
@@ -124,6 +136,15 @@ def _identify(path: PathLike, names: list[str], rows: list[list[str]], has_track
         if role != title and {role, title} <= {"methylated", "unmethylated", "total"}:
             raise InputError(f"{path} looks like {name}, but its header calls column {number} {title}. {_ASK}")
     return name, roles
+
+
+def _has_levels_of_dnmtools(rows: list[list[str]]) -> bool:
+    """Otherwise the fifth column is a count, as in allc, and positions count from 1."""
+    levels = [level for (level,) in _numbers(rows, 4)]
+    contexts = {row[3].upper() for row in rows}
+    if any(0 < level < 1 for level in levels):
+        return True
+    return max(levels, default=0) <= 1 and not contexts & {"CG", "CHG"} and bool(contexts & {"CPG", "CXG"})
 
 
 def _unambiguous(path: PathLike, name: str | None, rows: list[list[str]], has_track_line: bool) -> str:
@@ -207,7 +228,7 @@ def _with_width(layout: Layout, rows: list[list[str]], track: str) -> Layout:
     if "end" in columns:
         span = _commonest_width(rows, columns.index("pos" if "pos" in columns else "start"), columns.index("end"))
         width = int(span) + ("pos" in columns) if span is not None and abs(span) < 4 else 0
-        if layout.name == "biscuit" and len(columns) > 5:
+        if (layout.name == "biscuit" and len(columns) > 5) or layout.name == "biscuit-merged-counts":
             width = 2
         expected = {"bismark-cov": (1,), "bismark-merged-cov": (2,)}.get(layout.name, (1, 2, 3))
         if width not in expected:
@@ -215,10 +236,26 @@ def _with_width(layout: Layout, rows: list[list[str]], track: str) -> Layout:
                 f"{layout.path} has start and end columns that do not fit the format {layout.name}: a row must span "
                 f"{some_of(expected)} base(s). Give counts per cytosine, and check --format or --columns."
             )
-    combined = layout.name in ("modkit", "modbam2bed") and all(row[5] == "." for row in rows)
     named = re.search(r"\b(CPG|CHG|CHH)( MERGED)? METHYLATION", track.upper())
     context = named[1].replace("CPG", "CG") if named else "CHG" if width == 3 else "CG" if width == 2 else None
-    return replace(layout, width=width, strands_combined=combined, declared_context="CG" if combined else context)
+    return replace(layout, width=width, declared_context=context)
+
+
+def _with_cpg_rows(layout: Layout, rows: list[list[str]]) -> Layout:
+    """Programs that give only CpGs, most of them as one row at the C for both strands."""
+    name = layout.name
+    if name == "nanopolish":
+        if sum("CG" not in row[7].upper() and not row[7].startswith("split") for row in rows) > len(rows) / 10:
+            raise InputError(f"{layout.path} has calls at another motif than CpG. Make it with --methylation cpg.")
+        layout = replace(layout, repeats=ADDED)  # a read that ends inside a group makes a shorter one
+    combined = (
+        name in ("pb-cpg-tools", "nanopolish")
+        or (name in ("modkit", "modbam2bed") and all(row[5] == "." for row in rows))
+        or (name == "dnmtools" and all(row[2] == "+" and row[3].upper().startswith("CPG") for row in rows))
+    )
+    if combined or name == "rastair":
+        return replace(layout, strands_combined=combined, declared_context="CG")
+    return layout
 
 
 def _with_level_scale(layout: Layout, rows: list[list[str]]) -> Layout:

@@ -4,7 +4,8 @@ import codecs
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,15 +15,18 @@ from infometh.core.errors import InputError
 from infometh.core.intervals import MAX_POSITION, POSITION_BITS
 from infometh.formats.counts import cells
 from infometh.formats.counts.layout import Layout
-from infometh.formats.counts.tags import (
-    BOTTOM_BIT,
-    CG_BIT,
-    CHG_BIT,
-    CHH_BIT,
-    CONTEXT_BITS,
-    CONTEXT_TAGS,
-    MAX_READS,
-    TOP_BIT,
+from infometh.formats.counts.tags import CG_BIT, CONTEXT_BITS, CONTEXT_TAGS, MAX_READS, TOP_BIT
+from infometh.formats.counts.words import (
+    HYDROXY,
+    INVALID,
+    METHYL,
+    NO_CONTEXT,
+    OTHER_MODIFICATION,
+    RARER_KIND,
+    TAGGING_COLUMNS,
+    VARIANT,
+    kind_of_code,
+    meaning,
 )
 from infometh.formats.files import open_bytes
 
@@ -30,22 +34,8 @@ BLOCK_BYTES = 1 << 21
 # MethylDackel cuts its percentages down to whole numbers.
 _LEVEL_TOLERANCE = 0.0101
 
-WORD_COLUMNS = ("chrom", "strand", "base", "context", "code")
+WORD_COLUMNS = ("chrom", "sequence", *TAGGING_COLUMNS)
 LEVEL_COLUMNS = ("percent", "fraction")
-# What a word in a row means: a tag, or one of these.
-INVALID, NO_CONTEXT, OTHER_MODIFICATION = 32, 64, 128
-
-_STRAND_WORDS = {
-    "+": TOP_BIT,
-    "F": TOP_BIT,
-    "1": TOP_BIT,
-    "-": BOTTOM_BIT,
-    "R": BOTTOM_BIT,
-    "-1": BOTTOM_BIT,
-    ".": 0,
-    "*": 0,
-}
-_COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
 
 class Block(NamedTuple):
@@ -84,20 +74,28 @@ def read_blocks(layout: Layout) -> Iterator[Block]:
 
 def parse_block(layout: Layout, wanted: int, block: Block) -> Rows:
     """Keeps the rows that have reads and whose context, if the file tells it, is among the tag bits `wanted`."""
+    if layout.name == "rastair":  # it leaves the level empty where it has none
+        block = block._replace(text=block.text.replace(b"\t\t+\t", b"\t.\t+\t").replace(b"\t\t-\t", b"\t.\t-\t"))
     table = _Table(layout, block)
     tally = Counter(rows=table.n_rows)
     tags = np.full(table.n_rows, CONTEXT_TAGS.get(layout.declared_context or "", 0) | TOP_BIT * layout.merged, np.uint8)
-    for column in ("strand", "base", "context", "code"):
+    for column in TAGGING_COLUMNS:
         if column in layout.columns:
-            meanings = table.meanings(column)
+            meanings = table.by_word(column, partial(meaning, column, kinds=layout.kinds))
             table.require(meanings != INVALID, f"its {column} column holds something else")
             tags |= meanings
+    if layout.other_is_hydroxy:
+        is_rarer = table.by_word("code", lambda word: kind_of_code(word) == RARER_KIND)
+        table.require(is_rarer == 0, f"{RARER_KIND} starts here, and the rows above have none; use --modification 5mC")
+    if (tags & VARIANT).any():
+        _mark_other_strand(table, tags)
     has_reads = table.sum_of("methylated", "unmethylated", "total", "other") > 0
     keep = np.ones(table.n_rows, bool)
     for reason, is_good in (
         ("other_modification", tags < OTHER_MODIFICATION),
         ("no_reads", has_reads),
         ("unknown_context", tags < NO_CONTEXT),
+        ("variant", tags < VARIANT),
         ("other_context", tags & (CONTEXT_BITS & ~wanted) == 0),
     ):
         n_before = np.count_nonzero(keep)
@@ -105,12 +103,45 @@ def parse_block(layout: Layout, wanted: int, block: Block) -> Rows:
         tally[reason] = int(n_before - np.count_nonzero(keep))
     if not keep.all():
         tags = tags[table.keep(keep)]
-    methylated, unmethylated = _counts(table)
+    methylated, unmethylated = _counts(table, layout)
     keys = (table["chrom"] << POSITION_BITS) + _positions(table, layout)
+    if "group" in table:
+        rows, offsets = _cpgs_of_groups(table)
+        keys, tags, sizes = keys[rows] + offsets, tags[rows], table["group"][rows]
+        methylated, unmethylated = methylated[rows] // sizes, unmethylated[rows] // sizes
     if (keys[1:] < keys[:-1]).any():
         order = np.argsort(keys)
         keys, tags, methylated, unmethylated = keys[order], tags[order], methylated[order], unmethylated[order]
     return Rows(keys, tags, methylated, unmethylated, table.words, tally)
+
+
+def _mark_other_strand(table: "_Table", tags: np.ndarray) -> None:
+    """A variant at either base takes the CpG from both strands."""
+    is_cpg, on_top = tags & CG_BIT != 0, tags & TOP_BIT != 0
+    sites = (table["chrom"] << POSITION_BITS) + table.sum_of("start", "pos") + on_top
+    tags[is_cpg & np.isin(sites, sites[is_cpg & (tags & VARIANT != 0)])] |= VARIANT
+
+
+def _cpgs_of_groups(table: "_Table") -> tuple[np.ndarray, np.ndarray]:
+    """The row of each CpG, and its distance from the row's start.
+
+    nanopolish makes one call for CpGs that lie close together, and counts it once for each of them.
+    """
+    spans, sizes = table["last"] - table["start"], table["group"]
+    table.require((spans >= 0) & (sizes > 0), "it is no group of CpGs")
+    table.require((table["total"] % sizes == 0) & (table["methylated"] % sizes == 0), "its counts do not fit its CpGs")
+    groups = np.flatnonzero(spans)
+    sequences = [table.words[word] + b" " for word in table["sequence"][groups].tolist()]
+    letters = np.frombuffer(b"".join(sequences).upper(), np.uint8)
+    starts = np.cumsum([0, *map(len, sequences)])
+    found = np.flatnonzero((letters[:-1] == ord("C")) & (letters[1:] == ord("G")))
+    group = np.searchsorted(starts, found, "right") - 1
+    flanks = (np.diff(starts) - spans[groups] - 2) // 2  # a sequence reaches equally far before and after
+    rows, offsets = groups[group], found - (starts[:-1] + flanks)[group]
+    n_ends = np.bincount(rows[(offsets == 0) | (offsets == spans[rows])], minlength=len(spans))
+    table.require((spans == 0) | (n_ends == 2), "its sequence does not have CpGs at its start and end")
+    inside, single = (offsets >= 0) & (offsets <= spans[rows]), np.flatnonzero(spans == 0)
+    return np.concatenate([single, rows[inside]]), np.concatenate([np.zeros_like(single), offsets[inside]])
 
 
 def _positions(table: "_Table", layout: Layout) -> np.ndarray:
@@ -118,14 +149,14 @@ def _positions(table: "_Table", layout: Layout) -> np.ndarray:
     table.require(start >= 0, "position 0 cannot occur in a 1-based table")
     table.require(start < MAX_POSITION, f"its position is over the limit of {MAX_POSITION:,}")
     if "end" in table:
-        width = table["end"] - start
+        width, is_biscuit = table["end"] - start, layout.name in ("biscuit", "biscuit-merged-counts")
         # BISCUIT leaves a merged CpG one base wide where it saw one strand only.
-        fits = (width >= 1) & (width <= layout.width) if layout.name == "biscuit" else width == layout.width
+        fits = (width >= 1) & (width <= layout.width) if is_biscuit else width == layout.width
         table.require(fits, "its start and end are not as far apart as in the rows above")
     return start
 
 
-def _counts(table: "_Table") -> tuple[np.ndarray, np.ndarray]:
+def _counts(table: "_Table", layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     other = table.sum_of("other")
     total = table["total"] if "total" in table else table.sum_of("methylated", "unmethylated", "other")
     table.require(total <= MAX_READS, f"it has more reads than the limit of {MAX_READS:,}")
@@ -147,8 +178,12 @@ def _counts(table: "_Table") -> tuple[np.ndarray, np.ndarray]:
     if level is not None:
         agrees = np.abs(level * total - methylated) <= _LEVEL_TOLERANCE * total
         table.require(agrees, "its methylation level does not match its counts")
-    # Bisulfite cannot tell 5hmC from 5mC, so the two are counted together.
-    methylated = methylated + other
+    if RARER_KIND in layout.kinds:  # each row adds the reads of its own kind, and that of 5mC the unmodified ones
+        kinds = (METHYL, HYDROXY, RARER_KIND)
+        kind = table.by_word("code", lambda word: kinds.index(kind_of_code(word) or RARER_KIND))
+        return methylated * (kind < 2), np.choose(kind, [table["unmethylated"], 0, methylated])
+    if layout.other_is_hydroxy:
+        methylated = methylated + other
     return methylated, total - methylated
 
 
@@ -174,12 +209,12 @@ class _Table(dict[str, np.ndarray]):
         """The sum of those of the columns that the table has."""
         return sum((self[column] for column in columns if column in self), np.zeros(1, np.int64))
 
-    def meanings(self, column: str) -> np.ndarray:
-        """The tag bits that each row's word stands for."""
+    def by_word(self, column: str, function: Callable[[str], int]) -> np.ndarray:
+        """A byte for each row, which follows from its word in a column."""
         indexes = np.ascontiguousarray(self[column])
         of_word = np.zeros(len(self.words), np.uint8)
         for index in np.flatnonzero(np.bincount(indexes)).tolist():
-            of_word[index] = meaning(column, self.words[index].decode("latin-1"))
+            of_word[index] = function(self.words[index].decode("latin-1"))
         return of_word[indexes]
 
     def keep(self, mask: np.ndarray) -> np.ndarray:
@@ -196,29 +231,9 @@ class _Table(dict[str, np.ndarray]):
         layout, start = self._layout, int(self._line_starts[row])
         shown = " ".join(self._block.text[start : start + 120].splitlines()[0].decode(errors="replace").split())
         return InputError(
-            f"{layout.path}, line {_line_number(layout, self._block.offset + start):,} ({shown}), read as "
+            f"{layout.path}, line {_line_number(layout, self._block, start):,} ({shown}), read as "
             f"{layout.name}: {cause}. Mend the line, or name the layout with --format or --columns."
         )
-
-
-def meaning(column: str, word: str) -> int:
-    """The tag bits that a cell of a strand, base, context or modification column stands for."""
-    word = word.upper()
-    if column == "strand":
-        return _STRAND_WORDS.get(word, INVALID)
-    if column == "base":
-        return {"C": TOP_BIT, "G": BOTTOM_BIT}.get(word, INVALID)
-    if column == "code":
-        code, _, motif = word.partition(",")
-        if code not in ("M", "C", "27551", "5MC", "MODC"):
-            return OTHER_MODIFICATION
-        return CONTEXT_TAGS.get(motif.removesuffix(",0"), 0)
-    if len(word) == 5:  # methratio gives two reference bases either side of the C or G
-        word = word[2:] if word[2] == "C" else word[2::-1].translate(_COMPLEMENT)
-    for pattern, tag in (("CP?G[A-Z]*", CG_BIT), ("C[ACTH]G[A-Z]*", CHG_BIT), ("C[ACTH]{2}[A-Z]*", CHH_BIT)):
-        if re.fullmatch(pattern, word):
-            return tag
-    return NO_CONTEXT if re.fullmatch("[CN][A-Z]*|--", word) else INVALID
 
 
 def _kind(column: str) -> int:
@@ -227,9 +242,9 @@ def _kind(column: str) -> int:
     return cells.WORD if column in WORD_COLUMNS else cells.DECIMAL if column in LEVEL_COLUMNS else cells.WHOLE
 
 
-def _line_number(layout: Layout, offset: int) -> int:
+def _line_number(layout: Layout, block: Block, start: int) -> int:
     """Counted only when there is a fault to report."""
-    line_feeds = returns = 0
+    line_feeds, returns, offset = block.text.count(b"\n", 0, start), block.text.count(b"\r", 0, start), block.offset
     with open_bytes(layout.path) as stream:
         while offset and (text := stream.read(min(offset, BLOCK_BYTES))):
             line_feeds += text.count(b"\n")

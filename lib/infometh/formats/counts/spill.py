@@ -13,9 +13,10 @@ import numpy as np
 from infometh.core.errors import InputError
 from infometh.core.intervals import POSITION_BITS, POSITION_MASK
 from infometh.core.kernel import kernel
-from infometh.formats.counts.layout import Layout
+from infometh.formats.counts.layout import ADDED, REFUSED, Layout
 from infometh.formats.counts.rows import Block, parse_block
-from infometh.formats.counts.tags import TAG_BITS
+from infometh.formats.counts.spacing import N_COUNTERS, count_gaps
+from infometh.formats.counts.tags import STRAND_BITS, TAG_BITS
 
 PAGE_ROWS = 1024
 FIRST, LAST, OFFSET, N_ROWS = range(4)
@@ -27,7 +28,7 @@ class Packed(NamedTuple):
     pages: np.ndarray
     words: list[bytes]
     tally: Counter[str]
-    gaps: np.ndarray  # how often a row lies 0, 1, 2, 3 or more bases after the one before
+    gaps: np.ndarray
     share_read: float
 
 
@@ -35,8 +36,10 @@ def pack_block(layout: Layout, wanted: int, block: Block) -> Packed:
     rows = parse_block(layout, wanted, block)
     data = np.empty(len(rows.keys) * _MAX_ROW_BYTES, np.uint8)
     pages = np.empty((len(rows.keys) // PAGE_ROWS + len(rows.words) + 1, 4), np.int64)
-    gaps = np.zeros(5, np.int64)
-    n_bytes, n_pages = _pack(rows.keys, rows.tags, rows.methylated, rows.unmethylated, data, pages, gaps)
+    gaps = np.zeros(N_COUNTERS, np.int64)
+    if not layout.has_context:
+        count_gaps(rows.keys, rows.tags, gaps)
+    n_bytes, n_pages = _pack(rows.keys, rows.tags, rows.methylated, rows.unmethylated, data, pages)
     return Packed(data[:n_bytes], pages[:n_pages].copy(), rows.words, rows.tally, gaps, block.share_read)
 
 
@@ -47,7 +50,7 @@ class Spill:
         self.layout = layout
         self.contigs: dict[str, int] = {}
         self.tally: Counter[str] = Counter()
-        self.gaps = np.zeros(5, np.int64)
+        self.gaps = np.zeros(N_COUNTERS, np.int64)
         self.pages = np.empty((4, 0), np.int64)
         self._file = file
         self._blocks: list[np.ndarray] = []
@@ -67,15 +70,6 @@ class Spill:
         self._blocks.append(packed.pages)
         self.tally += packed.tally
         self.gaps += packed.gaps
-
-    def seems_mixed(self) -> bool:
-        """Whether the rows lie closer than CpGs do. Cytosines of all contexts are mostly 1 to 3 bases apart."""
-        _, one, two, three, more = self.gaps / self.gaps.sum()
-        return bool(one > 0.15 and min(two, three) > 0.08 and more < 0.45 and self.gaps.sum() > 200)
-
-    def seems_cpg_only(self) -> bool:
-        _, one, two, three, _ = self.gaps / self.gaps.sum()
-        return bool(one > 0.25 and two + three < one / 3 and self.gaps.sum() > 200)
 
     def contig_ends(self) -> dict[str, int]:
         """The last 1-based position on each contig."""
@@ -102,10 +96,27 @@ class Spill:
         # A fresh map each time, so that what was read leaves the process's memory.
         data = np.frombuffer(mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
         n = _unpack(data, pages, low, high, keys, tags, counts)
+        keys, tags, counts = keys[:n], tags[:n], counts[:n]
         if (pages[FIRST, 1:] < pages[LAST, :-1]).any():
-            order = np.argsort(keys[:n])
-            return keys[order], tags[order], counts.take(order, axis=0)
-        return keys[:n], tags[:n], counts[:n]
+            order = np.argsort(keys)
+            keys, tags, counts = keys[order], tags[order], counts.take(order, axis=0)
+        if self.layout.repeats == REFUSED or not (keys[1:] == keys[:-1]).any():
+            return keys, tags, counts
+        return _without_repeats(keys, tags, counts, self.layout.repeats == ADDED)
+
+
+def _without_repeats(
+    keys: np.ndarray, tags: np.ndarray, counts: np.ndarray, adds: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One row for each cytosine and strand. Unless they are added up, rows that differ remain."""
+    sites = (keys << 2) | (tags & STRAND_BITS)
+    order = np.argsort(sites, kind="stable")
+    keys, tags, counts, is_new = keys[order], tags[order], counts[order], np.diff(sites[order], prepend=-1) > 0
+    if not adds:
+        is_new[1:] |= (counts[1:] != counts[:-1]).any(axis=1)
+    firsts = np.flatnonzero(is_new)
+    counts = np.add.reduceat(counts, firsts, dtype=np.int32) if adds else counts[firsts]
+    return keys[firsts], np.bitwise_or.reduceat(tags, firsts), counts
 
 
 def _recode(pages: np.ndarray, codes: np.ndarray) -> None:
@@ -121,7 +132,6 @@ def _pack(
     unmethylated: np.ndarray,
     data: np.ndarray,
     pages: np.ndarray,
-    gaps: np.ndarray,
 ) -> tuple[int, int]:
     """Three base-128 numbers a row: the step from the row before with the tag, and the two counts."""
     n_bytes, page = 0, -1
@@ -131,7 +141,6 @@ def _pack(
             pages[page, FIRST] = pages[page, LAST] = keys[i]
             pages[page, OFFSET], pages[page, N_ROWS] = n_bytes, 0
         step = keys[i] - pages[page, LAST]
-        gaps[min(step, 4)] += 1
         pages[page, LAST] = keys[i]
         pages[page, N_ROWS] += 1
         for value in (step << TAG_BITS | np.int64(tags[i]), methylated[i], unmethylated[i]):
