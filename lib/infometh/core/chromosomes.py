@@ -1,13 +1,13 @@
 """What the depth of each chromosome says of the samples: their sex, and which chromosomes they lack."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from infometh.core.design import Design
 from infometh.core.details import Chromosomes
-from infometh.core.errors import some_of
+from infometh.core.errors import counted, some_of
 from infometh.core.outcome import Alert
 from infometh.core.samples import Samples
 
@@ -118,6 +118,11 @@ def _copies_of_x(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return by_x * (len(set(by_x.tolist()) - {0}) == 1)
 
 
+def chromosomes_of(details: Mapping[str, Any]) -> Chromosomes | None:
+    """From the details of a diff table, or of one that was made from counts. Earlier versions recorded none."""
+    return details.get("counts", details).get("chromosomes")
+
+
 def warnings_of(chromosomes: Chromosomes, samples: Samples) -> list[Alert]:
     """Of lacking chromosomes that sex does not explain, and of samples whose sex is not the sheet's."""
     sex, by_samples = chromosomes["sex"], dict[tuple[str, ...], list[str]]()
@@ -156,10 +161,15 @@ class Apart(NamedTuple):
     def column(self, chrom: np.ndarray) -> dict[str, np.ndarray]:
         return {APART_COLUMN: self.holds(chrom)} if self.names else {}
 
+    def q_values(self, chrom: np.ndarray, adjust: Callable[[np.ndarray], np.ndarray], p: np.ndarray) -> np.ndarray:
+        """q-values within these contigs, and within the others. `adjust` passes over NaN."""
+        is_apart = self.holds(chrom)
+        return np.fmin(*(adjust(np.where(own, p, np.nan)) for own in (is_apart, ~is_apart)))
+
     def note(self, chrom: np.ndarray, what: str) -> list[str]:
         """On the results that lie on these contigs."""
-        text = f"Counted apart, as sex follows the groups: {self.holds(chrom).sum():,} {what} on {some_of(self.names)}."
-        return [text] if self.names else []
+        found = counted(int(self.holds(chrom).sum()), what)
+        return [f"Counted apart, as sex follows the groups: {found} on {some_of(self.names)}."] if self.names else []
 
 
 def counted_apart(

@@ -242,6 +242,7 @@ class ConfirmedDetails(TypedDict):
 class TestedSites(Tested):
     n_sites: int
     correlation: float | None
+    n_apart: NotRequired[int]  # significant sites on sex chromosomes, which the other counts leave out
     prior_df: NotRequired[float | None]  # in files of 0.1.0
 
 

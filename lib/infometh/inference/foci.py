@@ -79,7 +79,7 @@ class Foci:
             passes = partial(iter, [partial(replace, units) for units in kept])
         widths = [each for each in settings.widths if each.size <= (_WIDEST_UNITS if each.in_units else _WIDEST_BASES)]
         narrow = settings._replace(
-            channel_shares={LEVEL: 1.0}, widths=widths or settings.widths[:1], learn_from_every=1
+            channel_shares={LEVEL: 1.0}, widths=widths or settings.widths[:1], learn_from_every=1, apart=()
         )
         self.search = search_regions(passes, [design], narrow, partial(_go_beyond, design, settings.min_difference))[0]
         # The pieces that have foci, and the search's number for each.

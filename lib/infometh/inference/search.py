@@ -40,6 +40,7 @@ class SearchSettings(NamedTuple):
     min_difference: float
     threads: int = 1
     learn_from_every: int = 1  # a large genome need not give examples from all its blocks
+    apart: Sequence[int] = ()  # contigs whose regions have a false discovery rate of their own
 
 
 class _EValues:
@@ -78,18 +79,27 @@ class _EValues:
 class Search:
     """A finished search. `accepted` has the regions of each block, which may still overlap."""
 
-    def __init__(self, tests: list[WindowTest], e_values: _EValues, regions: Sequence[Regions], fdr: float) -> None:
-        self.design, self.tests, self.n_tests = tests[0].design, tests, e_values.n_tests
-        log_expected = np.concatenate([own.log_expected for own in regions])
+    def __init__(
+        self,
+        tests: list[WindowTest],
+        e_values: _EValues,
+        grown: Sequence[tuple[Regions, np.ndarray]],
+        settings: SearchSettings,
+    ) -> None:
+        """`grown` has the regions of each block, and their contigs."""
+        self.design, self.tests, self.n_tests, self._apart = tests[0].design, tests, e_values.n_tests, settings.apart
+        log_expected = np.concatenate([own.log_expected for own, _ in grown])
         order = np.argsort(log_expected, kind="stable")
         self._ascending = log_expected[order]
-        n_separate = np.cumsum(np.concatenate([own.is_new for own in regions])[order]).clip(1)
+        is_new = np.concatenate([own.is_new for own, _ in grown])[order]
+        is_apart = np.isin(np.concatenate([chrom for _, chrom in grown]), self._apart)[order]
+        n_separate = np.cumsum([is_new & ~is_apart, is_new & is_apart], axis=1).clip(1)
         false_shares = e_values.null_regions.expected(self._ascending) / n_separate
-        self._q_values = np.minimum.accumulate(false_shares[::-1])[::-1].clip(max=1)
-        self.accepted = [own.take(self.q_values(own.log_expected) <= fdr) for own in regions]
+        self._q_values = np.minimum.accumulate(false_shares[:, ::-1], axis=1)[:, ::-1].clip(max=1)
+        self.accepted = [own.take(self.q_values(own.log_expected, chrom) <= settings.fdr) for own, chrom in grown]
 
-    def q_values(self, log_expected: np.ndarray) -> np.ndarray:
-        return self._q_values[np.searchsorted(self._ascending, log_expected)]
+    def q_values(self, log_expected: np.ndarray, chrom: np.ndarray) -> np.ndarray:
+        return self._q_values[np.isin(chrom, self._apart) * 1, np.searchsorted(self._ascending, log_expected)]
 
     def regions(self, block: int, units: UnitScores) -> Regions:
         """The accepted regions of a block, disjoint and in order."""
@@ -141,14 +151,15 @@ def search_regions(
 
     e_values = [_EValues(own, scans, settings) for own, scans in zip(tests, one_pass(scan), strict=True)]
 
-    def grow(i: int, block: int, units: Callable[[], UnitScores]) -> Regions:
+    def grow(i: int, block: int, units: Callable[[], UnitScores]) -> tuple[Regions, np.ndarray]:
         candidates = e_values[i].windows(block, 0, e_values[i].limit)
         if not len(candidates.first):
-            return Regions.of()
+            return Regions.of(), np.empty(0, np.int32)
         found = grow_regions(units(), tests[i], candidates, e_values[i].limit)
-        return found.take(is_wanted(units(), found)) if is_wanted else found
+        found = found.take(is_wanted(units(), found)) if is_wanted else found
+        return found, units().chrom[found.first]
 
-    return [Search(*parts, fdr=settings.fdr) for parts in zip(tests, e_values, one_pass(grow), strict=True)]
+    return [Search(*parts, settings=settings) for parts in zip(tests, e_values, one_pass(grow), strict=True)]
 
 
 def _separate(found: Windows) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Setting each sample against its reference, site by site."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from infometh.commands.hellinger_weibull import HellingerWeibull
 from infometh.core.counts import CountBlock
 from infometh.core.details import LEAVE_ONE_OUT, SEPARATE, SINGLE_CONTROL
-from infometh.core.samples import Samples
+from infometh.core.samples import REFERENCE, Samples
 from infometh.methylit.matching import Matched, match_coverage
 from infometh.methylit.reference import pool, pool_others
 
@@ -23,6 +24,7 @@ class Comparison:
 
     samples: Samples
     settings: HellingerWeibull
+    lacking: Mapping[int, Collection[str]] = field(default_factory=dict)  # by contig, the samples without it
 
     @property
     def is_published(self) -> bool:
@@ -38,9 +40,20 @@ class Comparison:
 
     @property
     def reference(self) -> str:
-        if len(self.samples) > len(self.groups):
-            return SEPARATE
-        return LEAVE_ONE_OUT if self.size(CONTROL) > 1 else SINGLE_CONTROL
+        return _reference_of(self.samples)
+
+
+def _reference_of(samples: Samples) -> str:
+    if samples.having(REFERENCE):
+        return SEPARATE
+    return LEAVE_ONE_OUT if len(samples.having(GROUPS[CONTROL])) > 1 else SINGLE_CONTROL
+
+
+def left_for_dimps(samples: Samples, lacking: Collection[str]) -> Samples:
+    """Those that have DIMPs on a contig that some lack. None have, if the rest are a study of another kind."""
+    rest = Samples(sample for sample in samples if sample.name not in lacking)
+    has_groups = all(rest.having(GROUPS[group]) for group in (CONTROL, TREATMENT))
+    return rest if has_groups and _reference_of(rest) == _reference_of(samples) else Samples()
 
 
 class Pairs(NamedTuple):
@@ -56,6 +69,23 @@ class Pairs(NamedTuple):
 
 
 def pair_with_reference(counts: CountBlock, comparison: Comparison) -> Pairs:
+    """On a contig that samples lack, the others are a study of their own. Matching would thin them to nothing."""
+    pairs = _paired(counts, comparison)
+    if comparison.is_published or not comparison.lacking:
+        return pairs
+    pairs = Pairs(*(np.array(values) for values in pairs))
+    for chrom in comparison.lacking.keys() & np.unique(counts.chrom).tolist():
+        sites = np.flatnonzero(counts.chrom == chrom)
+        pairs.compared[:, sites] = pairs.paired[:, sites] = False
+        if rest := left_for_dimps(comparison.samples, comparison.lacking[chrom]):
+            rows, own = np.flatnonzero(np.isin(comparison.samples.names, rest.names)), counts.take(sites)
+            own = replace(own, methylated=own.methylated[rows], unmethylated=own.unmethylated[rows])
+            for whole, part in zip(pairs, _paired(own, Comparison(rest, comparison.settings)), strict=True):
+                whole[np.ix_(rows[: len(part)] if len(whole) > 1 else np.arange(1), sites)] = part
+    return pairs
+
+
+def _paired(counts: CountBlock, comparison: Comparison) -> Pairs:
     n_compared = len(comparison.groups)
     methylated = counts.methylated[:n_compared]
     coverage = methylated + counts.unmethylated[:n_compared]

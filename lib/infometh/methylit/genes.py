@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from infometh.core.missing import mean_of_known
 from infometh.methylit import published_glm
 from infometh.methylit.size_factors import size_factors
 
@@ -32,16 +33,16 @@ def dimp_weights(hd: np.ndarray, cutpoint: np.ndarray) -> np.ndarray:
 
 
 def group_means(counts: np.ndarray, control: np.ndarray, treatment: np.ndarray) -> np.ndarray:
-    """A row for each of two sets of columns; NaN for an empty one."""
+    """A row for each of two sets of columns; NaN where one has no known count."""
     absent = np.full(len(counts), np.nan)
-    return np.array([counts[:, side].mean(axis=1) if len(side) else absent for side in (control, treatment)])
+    return np.array([mean_of_known(counts[:, side].T) if len(side) else absent for side in (control, treatment)])
 
 
 def untested(counts: np.ndarray, sizes: np.ndarray, control: np.ndarray, treatment: np.ndarray) -> GeneTests:
     """Fold changes between two sets of columns, without p-values."""
     result = GeneTests(sizes, np.full(len(counts), np.nan), np.full(len(counts), np.nan), np.full(len(counts), -1))
     if len(control) and len(treatment):
-        before, after = (counts[:, side].sum(axis=1) / sizes[side].sum() for side in (control, treatment))
+        before, after = group_means(counts, control, treatment) / group_means(sizes + 0 * counts, control, treatment)
         result.log2_fold_change = np.log2((after + _PRIOR_COUNT) / (before + _PRIOR_COUNT))
     return result
 

@@ -63,17 +63,20 @@ def dmr_section(results: Results) -> Section:
         return section
     details, found = results.headers["dmrs"].details_as(DmrDetails), families(results, "dmrs")
     rate, (main, *further) = f"at a false discovery rate (FDR) of {100 * details['fdr']:g}%", found
-    for family in main:
+    for family, apart in (each.split(results, "dmrs") for each in main):
         section.findings.append(_count_dmrs(results, family, rate))
         section.findings += [_strongest_dmr(results, family)] if len(family.rows) else []
+        section.findings += results.found_apart(
+            "dmrs", apart[extents(results, apart) != FOCUS], "region", family.in_context
+        )
         rate = f"at FDR {100 * details['fdr']:g}%"
     for own in further:
-        counts = [f"{_n_regions(results, family) or 'none'}{family.in_context}" for family in own]
+        counts = [f"{_n_regions(results, family) or 'none'}{family.in_context}" for family in _main(results, own)]
         section.further_findings.append(f"Regions that differ {own[0].contrast.where}: {listed(counts)}.")
     if not len(results.rows["dmrs"]["start"]):
         section.items.append(f"There is no DMR {rate}. Small or narrow changes may need more depth or more replicates.")
     elif further or len(main) > 1:
-        section.items.append(_totals(results, [family for own in found for family in own]))
+        section.items.append(_totals(results, [family for own in found for family in _main(results, own)]))
     for number, own in enumerate(found):
         if any(len(family.rows) for family in own):
             section.items.append(_dmr_table(results, own, number, len(found)))
@@ -82,6 +85,10 @@ def dmr_section(results: Results) -> Section:
         section.worries.append(Alert("no-replicates", UNREPLICATED_NOTE))
     section.items += [*dmr_figure(results, main), _self_check(results, details, section)]
     return section
+
+
+def _main(results: Results, own: list[Family]) -> list[Family]:
+    return [family.split(results, "dmrs")[0] for family in own]
 
 
 def _n_regions(results: Results, family: Family) -> str:
@@ -99,7 +106,8 @@ def _count_dmrs(results: Results, family: Family, rate: str) -> str:
     opening, contrast = f"in {family.context}, " if family.is_named else "", family.contrast
     verb = contrast.verb
     if not len(family.rows):
-        return sentence(f"{opening}no region {verb}s {contrast.where} {rate}")
+        elsewhere = " outside the sex chromosomes" if results.is_apart("dmrs").any() else ""
+        return sentence(f"{opening}no region{elsewhere} {verb}s {contrast.where} {rate}")
     sorts, n_blocks = sorts_of_dmrs(results, family), np.count_nonzero(extents(results, family.rows) == "block")
     counts = {sort: n for sort in SORTS if (n := int((sorts == sort).sum()))}
     n_foci = counts.pop(FOCUS, 0)

@@ -20,7 +20,13 @@ def dmg_section(results: Results) -> Section:
     for number, (contrast, order) in enumerate(found):
         shown = tested = order[~np.isnan(dmgs["p_value"][order])]
         if len(tested):
-            (section.further_findings if number else section.findings).append(_finding(results, contrast, tested))
+            findings, (main, apart) = (
+                section.further_findings if number else section.findings,
+                results.split("dmgs", tested),
+            )
+            findings.append(_finding(results, contrast, main))
+            apart = apart[dmgs["significant"][apart] > 0]
+            findings += results.found_apart("dmgs", apart, "differentially methylated gene", results.where(contrast))
             caption = "By the evidence of change, with a row for each context. Genes with too little data are left out."
         elif not number:
             reasons = (own["genes"]["reason"] for own in results.contexts().values())

@@ -36,6 +36,11 @@ class Family(NamedTuple):
     def in_context(self) -> str:
         return f" in {self.context}" if self.is_named else ""
 
+    def split(self, results: Results, kind: str) -> tuple["Family", np.ndarray]:
+        """Without the rows that are counted apart, and those rows."""
+        main, apart = results.split(kind, self.rows)
+        return self._replace(rows=main), apart
+
 
 def by_contrast(results: Results, kind: str) -> list[tuple[Contrast, np.ndarray]]:
     """The rows of each contrast, strongest first. The main contrast comes first."""
@@ -54,7 +59,7 @@ def families(results: Results, kind: str) -> list[list[Family]]:
     found = []
     for contrast, rows in by_contrast(results, kind):
         if kind == "dmrs" and results.headers[kind].details["method"] == "default":
-            rows = rows[np.argsort(-_merit(results, contrast)[rows], kind="stable")]
+            rows = rows[np.lexsort((-_merit(results, contrast)[rows], results.is_apart(kind)[rows]))]
         found.append([Family(name, contrast, rows[codes[rows] == i], is_named) for i, name in enumerate(contexts)])
     return found
 

@@ -23,7 +23,10 @@ def gene_section(results: Results) -> Section:
     section = Section("genes", "Ranked genes")
     if "gene-ranks" in results.rows:
         found, noun = ranked_families(results), "region" if results.settings("gene-rank").get("regions") else "gene"
-        section.findings += [_finding(results, family, noun) for family in found[0]]
+        for family, apart in (each.split(results, "gene-ranks") for each in found[0]):
+            section.findings += [_finding(results, family, noun)] if len(family.rows) or not len(apart) else []
+            apart = _significant_rows(results, apart)
+            section.findings += results.found_apart("gene-ranks", apart, f"ranked {noun}", family.in_context)
         for own in found[1:]:
             counts = [f"{len(_significant(results, family)) or 'none'}{family.in_context}" for family in own]
             if _is_tested(results, own[0]):
@@ -53,8 +56,12 @@ def _is_tested(results: Results, family: Family) -> bool:
 
 
 def _significant(results: Results, family: Family) -> np.ndarray:
-    genes, rows = results.rows["gene-ranks"], family.rows
-    return genes["gene"][rows[genes["q_value"][rows] <= results.fdr("dmr-call")] if "q_value" in genes else rows[:0]]
+    return results.rows["gene-ranks"]["gene"][_significant_rows(results, results.split("gene-ranks", family.rows)[0])]
+
+
+def _significant_rows(results: Results, rows: np.ndarray) -> np.ndarray:
+    genes = results.rows["gene-ranks"]
+    return rows[genes["q_value"][rows] <= results.fdr("dmr-call")] if "q_value" in genes else rows[:0]
 
 
 def _finding(results: Results, family: Family, noun: str) -> str:

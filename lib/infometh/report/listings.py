@@ -62,6 +62,9 @@ def columns_of(
                 f"{chrom}:{start + 1}-{end}" if end - start > 1 else f"{chrom}:{end}" for chrom, start, end in spans
             ]
             columns.append(Column("Place", places, help="As in a genome browser: from 1, both ends included"))
+            if (is_apart := results.is_apart(kind)[rows]).any():
+                marks = np.where(is_apart, "sex", "").tolist()
+                columns.append(Column("Apart", marks, help="Sex follows the groups, and may explain this result"))
         elif name == "width":
             columns.append(Column("Width (bp)", (table["end"] - table["start"])[rows], whole))
         elif name.startswith("level_") and kind in ("dmrs", "gene-ranks"):
@@ -79,12 +82,13 @@ def listing_names(name: str, title: str, contrast: Contrast, number: int, n_cont
 
 
 def strongest_first(results: Results, kind: str) -> np.ndarray:
-    """Row numbers, strongest first."""
+    """Row numbers, strongest first, and those that are counted apart last."""
     table = results.rows[kind]
     keys = [np.nan_to_num(table["mean_control"]) - table["mean_treatment"]] if kind == "dmgs" else []
     strength = "contrast" if kind == "confirmed-sites" else "score"
     keys += [-table[strength]] if strength in table else []
-    return np.lexsort(keys + [table[name] for name in ("p_value", "q_value", "rank") if name in table])
+    keys += [table[name] for name in ("p_value", "q_value", "rank") if name in table]
+    return np.lexsort([*keys, results.is_apart(kind)])
 
 
 def genes_of_dmr(results: Results, row: int) -> list[str]:

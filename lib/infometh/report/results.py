@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 import numpy as np
 
 from infometh.commands.base.shared import FDR
-from infometh.core.columns import Columns, concatenate
+from infometh.core.chromosomes import APART_COLUMN
+from infometh.core.columns import Columns, concatenate, n_rows
 from infometh.core.details import ContextSignal, DmrDetails, SampleDetails, SignalDetails
+from infometh.core.errors import counted
 from infometh.core.samples import Sample
 from infometh.formats.tables.header import KINDS, Header
 from infometh.report.study import Contrast, Study
@@ -149,6 +151,22 @@ class Results:
         values = self.rows[kind][column][rows]
         names = list(self.contigs) if column == "chrom" else self.headers[kind].labels.get(column)
         return values if names is None else np.array([*names, ""], object)[values]
+
+    def is_apart(self, kind: str) -> np.ndarray:
+        """Which rows lie on sex chromosomes that are counted apart."""
+        table = self.rows[kind]
+        return table[APART_COLUMN] > 0 if APART_COLUMN in table else np.zeros(n_rows(table), bool)
+
+    def split(self, kind: str, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that count towards the main findings, and those that are counted apart."""
+        is_apart = self.is_apart(kind)[rows]
+        return rows[~is_apart], rows[is_apart]
+
+    def found_apart(self, kind: str, rows: np.ndarray, noun: str, after: str = "") -> list[str]:
+        """A finding, if there are such rows."""
+        places = " and ".join(dict.fromkeys(self.labels(kind, "chrom", np.sort(rows)))) if len(rows) else ""
+        n = len(set(self.rows[kind]["gene"][rows])) if "gene" in self.rows[kind] else len(rows)
+        return [f"Counted apart, as sex follows the groups: {counted(n, noun)} on {places}{after}."] if n else []
 
     def place(self, chrom: int, start: int, end: int) -> str:
         return f"{list(self.contigs)[chrom]}:{start + 1:,}–{end:,}"

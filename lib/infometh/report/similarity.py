@@ -3,10 +3,11 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from infometh.core.chromosomes import chromosomes_of
 from infometh.core.intervals import position_keys
 from infometh.core.missing import mean_squared_difference
 from infometh.report import style
-from infometh.report.content import Figure, Section, long_form
+from infometh.report.content import Figure, Section, listed, long_form
 from infometh.report.results import Results
 from infometh.report.suspects import suspect_worries, suspects_among, suspects_in_counts
 
@@ -19,6 +20,7 @@ def similarity_section(results: Results) -> Section:
     section = Section("similarity", "How alike the samples are")
     of_counts = [(context, own["distances"]) for context, own in results.contexts().items()]
     section.worries = suspect_worries(results, suspects_in_counts(results))
+    section.items += _sexes(results)
     if len(results.sampled.units) >= 3:
         names, basis = list(results.sampled.units), "the MML of GUs"
         squared, n_shared = _squared_distances(results)
@@ -38,6 +40,17 @@ def similarity_section(results: Results) -> Section:
     elif squared.any():
         section.items.append(_figure(results, names, squared, basis))
     return section
+
+
+def _sexes(results: Results) -> list[str]:
+    records = (
+        chromosomes_of(results.headers[kind].details)
+        for kind in ("diff", "signal", "dimps", "dmgs")
+        if kind in results.headers
+    )
+    sex = {name: own for record in records if record for name, own in record["sex"].items()}
+    parts = [f"{kind}: {listed([name for name in sex if sex[name] == kind])}" for kind in sorted(set(sex.values()))]
+    return [f"Sex, by the depth of the sex chromosomes, is {'; '.join(parts)}."] if parts else []
 
 
 def principal_components(squared: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

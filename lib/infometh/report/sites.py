@@ -22,13 +22,17 @@ def site_section(results: Results) -> Section:
             parts = [f"{own['n_significant']:,} of {own['n_tested']:,} in {name}" for name, own in contexts.items()]
             where = results.where(contrast)
             text = f"Tested one by one, these sites {contrast.verb}{where} at FDR {100 * results.fdr('site-test'):g}%"
-            (section.further_findings if number else section.findings).append(f"{text}: {listed(parts)}.")
+            n_apart = sum(own.get("n_apart", 0) for own in contexts.values())
+            apart = f" Counted apart on the sex chromosomes: {n_apart:,}." if n_apart else ""
+            (section.further_findings if number else section.findings).append(f"{text}: {listed(parts)}.{apart}")
             section.items += [_table(results, contrast, rows, number, len(found))] if len(rows) else []
     if "confirmed-sites" in results.rows:
         by_context = results.headers["confirmed-sites"].details_as(ConfirmedDetails)["contexts"]
         sites = counted(sum(own["n"] for own in by_context.values()), "single site")
         where = "" if results.study.is_two_groups else f" to differ {results.study.of_sides.where}"
         section.findings.append(f"Against the reference samples, {sites} could be confirmed{where}.")
+        if results.is_apart("confirmed-sites").any():
+            section.findings[-1] += " Those on the sex chromosomes are counted apart."
         if len(rows := strongest_first(results, "confirmed-sites")):
             columns = columns_of(results, "confirmed-sites", ["place", "context", "direction", "tv", "contrast"], rows)
             caption = f"From dimp-roc. The page holds the strongest {MOST_SITES:,} at most."

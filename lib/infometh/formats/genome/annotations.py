@@ -13,6 +13,7 @@ from infometh.core.errors import InputError, some_of
 from infometh.core.outcome import Alert
 from infometh.formats.genome.annotation_layouts import GFF, Layout, recognise
 from infometh.formats.genome.annotation_records import Record, classed_places, gff_genes, row_record
+from infometh.formats.genome.assembly import require_inside, require_same_assembly
 from infometh.formats.genome.contigs import match_contigs
 from infometh.formats.genome.isoforms import joined_isoforms
 
@@ -159,25 +160,17 @@ class _Placer:
             raise InputError(f"{self._path} holds no feature of one base or more. Check that it is an annotation.")
         match = match_contigs(self._path, self._names, self._contigs)
         chrom = match.codes[own_codes]
-        length = np.array([*self._contigs.values(), 0])[chrom]
-        absent, beyond, empty = chrom < 0, (length > 0) & (start >= length), end == start
-        kept = np.flatnonzero(~(absent | beyond | empty))
+        absent, empty = chrom < 0, end == start
+        kept = np.flatnonzero(~(absent | empty))
+        require_same_assembly(self._path, self._contigs)
+        require_inside(self._path, self._contigs, chrom, start)
         if not len(kept):
-            raise InputError(
-                f"{self._path} has all its features beyond the ends of the data's contigs. Use an annotation of the "
-                "same genome assembly."
-            )
+            raise InputError(f"{self._path} has no feature of one base or more on the data's contigs. Check the file.")
         self.notes += match.notes
         if absent.any():
             lacking = some_of(name for name, code in zip(self._names, match.codes, strict=True) if code < 0)
             self.notes.append(f"Left out {absent.sum():,} annotated features on contigs that the data lack: {lacking}.")
-        if beyond.any():
-            text = (
-                f"{beyond.sum():,} annotated features lie beyond the end of their contig and were left out. Check that "
-                "the annotation is of the same genome assembly."
-            )
-            self.warnings.append(Alert("features-beyond-contig", text))
-        dropped = {"contig_not_in_data": absent, "beyond_contig_end": beyond, "no_length": empty & ~absent & ~beyond}
+        dropped = {"contig_not_in_data": absent, "no_length": empty & ~absent}
         self.counts |= {"read": len(start), "dropped": {reason: int(rows.sum()) for reason, rows in dropped.items()}}
         return Features(chrom, start, end, strand.astype(np.int8), names).take(kept), kept
 

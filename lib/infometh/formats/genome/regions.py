@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from infometh.core.arguments import PathLike
-from infometh.core.errors import InputError, counted, some_of
+from infometh.core.errors import InputError, some_of
 from infometh.core.outcome import Alert
 from infometh.formats.files import require_distinct
 from infometh.formats.genome.annotation_layouts import GFF, recognise
 from infometh.formats.genome.annotation_records import Place, classed_places, row_record
 from infometh.formats.genome.annotations import Features, read_genes
+from infometh.formats.genome.assembly import require_inside, require_same_assembly
 from infometh.formats.genome.contigs import contig_finder
 
 
@@ -36,13 +37,9 @@ class Regions(NamedTuple):
         placed, warnings = replace(self.features, chrom=codes[self.features.chrom]), []
         if absent := [name for name, code in zip(self.contigs, codes, strict=True) if code < 0]:
             warnings.append(Alert("unknown-contigs", f"Regions on contigs that the data lack: {some_of(absent)}."))
-        length = np.array([*contigs.values(), 0])[placed.chrom]
-        if n_beyond := int(((length > 0) & (placed.start >= length)).sum()):
-            text = (
-                f"Beyond the end of their contig: {counted(n_beyond, 'region')}. Check that the regions are of the "
-                "same genome assembly."
-            )
-            warnings.append(Alert("features-beyond-contig", text))
+        require_inside(some_of(self.paths), contigs, placed.chrom, placed.start)
+        for path in self.paths:
+            require_same_assembly(path, contigs)
         return placed, warnings
 
 

@@ -5,10 +5,12 @@ from pathlib import Path
 
 from infometh.commands.dimp_profile import DimpProfile
 from infometh.core.arguments import as_list
+from infometh.core.chromosomes import chromosomes_of
 from infometh.core.details import ProfileDetails, SignalDetails
 from infometh.core.errors import some_of
 from infometh.core.outcome import Alert, Outcome
 from infometh.formats.genome.annotations import read_genes
+from infometh.formats.genome.assembly import require_same_assembly
 from infometh.formats.outputs import Outputs
 from infometh.formats.tables.header import Header, history
 from infometh.formats.tables.table import Table, TableWriter
@@ -28,6 +30,9 @@ def run(settings: DimpProfile) -> Outcome:
     with Outputs(settings.inputs) as outputs:
         density_writer = TableWriter(outputs, settings.output, header)
         gene_writer = TableWriter(outputs, settings.gene_signal, gene_header) if settings.gene_signal else None
+        if chromosomes := chromosomes_of(signal):
+            for path in paths:
+                require_same_assembly(path, source.contigs, chromosomes["reach"])
         classes, notes, warnings = read_classes(paths, names, source.contigs)
         genes = read_genes(paths[0], source.contigs)
         contexts = list(signal["contexts"])

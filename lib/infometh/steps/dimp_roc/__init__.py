@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from infometh.commands.dimp_roc import DimpRoc
+from infometh.core.chromosomes import chromosomes_of, counted_apart
 from infometh.core.columns import Columns, concatenate, take
+from infometh.core.design import Design
 from infometh.core.details import SEPARATE, Confirmed, ConfirmedDetails, ContextSignal, SignalDetails
 from infometh.core.errors import SettingError
 from infometh.core.outcome import Outcome
@@ -178,18 +180,25 @@ def _write_confirmed(table: Table, writer: TableWriter, fdr: float) -> None:
         last = (rows["chrom"][-1], rows["start"][-1]) if len(is_first) else last
     sites = concatenate(pieces)
     is_confirmed = np.zeros(len(sites["start"]), bool)
+    samples = table.header.sheet
+    design = Design.of_sides(samples.by_role(), len(samples))
+    apart = counted_apart(chromosomes_of(table.header.details), samples, [design], table.header.contigs)
+    is_apart, writer.header.warnings = apart.holds(sites["chrom"]), [*apart.warnings]
+
+    def confirm(rows: np.ndarray) -> Confirmed:
+        threshold = confirmation_threshold(sites["chrom"][rows], sites["start"][rows], sites["contrast"][rows], fdr)
+        is_confirmed[rows] = sites["contrast"][rows] >= threshold
+        return rounded(Confirmed(n=is_confirmed[rows].sum(), threshold=threshold, fdr=fdr))
+
     for name, code in _codes(table.header).items():
-        own = sites["context"] == code
-        threshold = confirmation_threshold(sites["chrom"][own], sites["start"][own], sites["contrast"][own], fdr)
-        own &= sites["contrast"] >= threshold
-        is_confirmed |= own
-        result = rounded(Confirmed(n=own.sum(), threshold=threshold, fdr=fdr))
+        confirm((sites["context"] == code) & is_apart)
+        result = confirm((sites["context"] == code) & ~is_apart)
         _contexts(table.header)[name]["confirmed"] = writer.header.details_as(ConfirmedDetails)["contexts"][name] = (
             result
         )
     sites = take(sites, is_confirmed)
     tv = sites.pop("site_tv")
-    writer.write(sites | {"tv": tv, "direction": (tv < 0).astype(np.int8)})
+    writer.write(sites | {"tv": tv, "direction": (tv < 0).astype(np.int8)} | apart.column(sites["chrom"]))
 
 
 def _notes(context: str, result: ContextSignal, samples: Samples) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from infometh.commands.dmg_glm import DmgGlm
+from infometh.core.chromosomes import chromosomes_of, counted_apart
 from infometh.core.codes import BOTTOM, TOP, UNKNOWN_STRAND
 from infometh.core.columns import concatenate, take
 from infometh.core.contrasts import Contrasts, contrasts_of
@@ -14,6 +15,7 @@ from infometh.core.details import SignalDetails, TestedGenes
 from infometh.core.outcome import Alert, Outcome
 from infometh.core.samples import CONTROL, TREATMENT
 from infometh.formats.genome.annotations import read_genes
+from infometh.formats.genome.assembly import require_same_assembly
 from infometh.formats.outputs import Outputs
 from infometh.formats.tables.binned_counts import read_bins
 from infometh.formats.tables.header import Header, history
@@ -34,10 +36,12 @@ def run(settings: DmgGlm) -> Outcome:
     is_published = settings.method == "published"
     contrasts = two_groups(samples, settings) if is_published else contrasts_of(samples, settings.choice)
     header = _header(table.header, settings.recorded(), contrasts)
+    chromosomes = chromosomes_of(table.header.details)
+    apart = counted_apart(chromosomes, samples, contrasts.designs, header.contigs)
+    require_same_assembly(settings.genes, header.contigs, chromosomes["reach"] if chromosomes else None)
     with Outputs(settings.inputs) as outputs, TableWriter(outputs, settings.output, header) as writer:
         annotation = read_genes(settings.genes, header.contigs, settings.feature_type)
         features = annotation.genes.flanked(settings.upstream, settings.downstream)
-        kilobases = np.maximum(features.end - features.start, 1) / 1000
         names = {"gene": features.name, "gene_id": annotation.gene_ids}
         places = {"chrom": features.chrom, "start": features.start, "end": features.end}
         places["strand"] = np.select([features.strand > 0, features.strand < 0], [TOP, BOTTOM], UNKNOWN_STRAND)
@@ -47,7 +51,7 @@ def run(settings: DmgGlm) -> Outcome:
             levels = gene_levels(bins, features, contrasts.designs[0]) if bins else None
             by_contrast = {}
             for contrast, design in enumerate(contrasts.designs):
-                columns, by_contrast[design.name] = compare(counts, levels, kilobases, design, settings)
+                columns, by_contrast[design.name] = compare(counts, levels, features, design, apart, settings)
                 family = {"context": header.labels["context"].index(counts.context), "contrast": contrast}
                 codes = {name: np.full(len(features), code) for name, code in family.items()}
                 parts.append(names | codes | places | columns)
@@ -57,9 +61,9 @@ def run(settings: DmgGlm) -> Outcome:
             results[counts.context] = by_contrast
         rows = concatenate(parts)
         spread = np.abs(np.nan_to_num(rows["mean_treatment"]) - np.nan_to_num(rows["mean_control"]))
-        writer.write(take(rows, np.lexsort((-spread, rows["p_value"], rows["contrast"]))))
+        writer.write(take(rows, np.lexsort((-spread, rows["p_value"], apart.holds(rows["chrom"]), rows["contrast"]))))
         overall = {context: own[contrasts.names[0]] for context, own in results.items()}
-        warnings = annotation.warnings + _warnings(overall, is_published)
+        warnings = annotation.warnings + _warnings(overall, is_published) + [*apart.warnings]
         header.warnings = contrasts.warnings + header.warnings + warnings
     notes = [note for note in contrasts.notes if note != UNREPLICATED_NOTE] + annotation.notes
     notes += [
@@ -68,6 +72,7 @@ def run(settings: DmgGlm) -> Outcome:
         for name, result in own.items()
         if result["n_tested"]
     ]
+    notes += apart.note(rows["chrom"][rows["significant"] & (rows["contrast"] == 0)], "DMG")
     if not table.header.attachment:
         notes.append("These DIMPs carry no methylation levels. For those, run hellinger-weibull and dimp-roc again.")
     facts = {"dimps": table.n_rows, "annotation": annotation.counts, "design": contrasts.record, "contexts": overall}

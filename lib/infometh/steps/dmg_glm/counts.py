@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from infometh.core.chromosomes import chromosomes_of
 from infometh.core.columns import take
 from infometh.core.details import LEAVE_ONE_OUT, SINGLE_CONTROL, ContextSignal, SignalDetails
 from infometh.core.intervals import expand_ranges, position_keys, site_ranges
@@ -12,6 +13,7 @@ from infometh.core.samples import CONTROL, TREATMENT, Samples
 from infometh.formats.genome.annotations import Features
 from infometh.formats.tables.header import Header
 from infometh.formats.tables.table import Table
+from infometh.methylit.comparison import left_for_dimps
 from infometh.methylit.cutpoints import common_threshold
 from infometh.methylit.genes import dimp_weights
 from infometh.methylit.size_factors import ratio_limits
@@ -28,6 +30,15 @@ class GeneCounts:
     # Of the DIMPs that --direction chooses.
     chosen: np.ndarray
     weighted: np.ndarray
+    # False where no DIMPs were looked for, since samples lack the gene's chromosome.
+    present: np.ndarray
+
+    def known(self, counts: np.ndarray) -> np.ndarray:
+        return counts if self.present.all() else np.where(self.present, counts, np.nan)
+
+    @cached_property
+    def is_complete(self) -> np.ndarray:
+        return np.all(self.present[:, self.used], axis=1)
 
     @property
     def details(self) -> ContextSignal:
@@ -87,6 +98,12 @@ def count_dimps(table: Table, features: Features, direction: str) -> list[GeneCo
         np.add.at(counts.reshape(-1), cells, np.int32(1))
         np.add.at(weights.reshape(-1), cells, dimp_weights(rows["hd"], cutpoints[rows["context"]])[row])
     sides = {"both": [0, 1], "hyper": [0], "hypo": [1]}[direction]
+    present = np.ones(shape[2:], bool)
+    chromosomes = chromosomes_of(table.header.details)
+    for code, contig in enumerate(table.header.contigs):
+        if chromosomes and contig in chromosomes["lacking"]:
+            rest = left_for_dimps(table.header.sheet, chromosomes["lacking"][contig])
+            present[features.chrom == code] = np.isin(table.header.samples, rest.names)
     return [
         GeneCounts(
             table.header,
@@ -95,6 +112,7 @@ def count_dimps(table: Table, features: Features, direction: str) -> list[GeneCo
             hypo=counts[code, 1],
             chosen=counts[code, sides].sum(axis=0),
             weighted=weights[code, sides].sum(axis=0),
+            present=present,
         )
         for name, code in zip(contexts, map(labels.index, contexts), strict=True)
     ]

@@ -42,7 +42,8 @@ def sample_sizes(counts: GeneCounts, design: Design) -> np.ndarray:
     used, treated = counts.used, counts.treated
     by_role = [np.flatnonzero(~treated), np.flatnonzero(treated)]
     compares_roles = design.n_tested == 1 and np.array_equal(design.tested[design.member_of, 0], treated)
-    weighted, limits = counts.weighted[has_enough_dimps(counts), : len(treated)], counts.ratio_limits(compares_roles)
+    weighted = counts.weighted[has_enough_dimps(counts) & counts.is_complete, : len(treated)]
+    limits = counts.ratio_limits(compares_roles)
     if compares_roles and design.nuisance.shape[1] == 1 and len(weighted):
         sizes = np.zeros(len(treated))
         sizes[used] = size_factors(weighted[:, used], treated[used], limits)
@@ -75,7 +76,17 @@ def q_values(counts: GeneCounts, p_value: np.ndarray) -> np.ndarray:
 
 
 def _by_dimps(counts: GeneCounts, sizes: np.ndarray, design: Design) -> np.ndarray:
-    tested, found = has_enough_dimps(counts), np.full(len(counts.chosen), np.nan)
+    """Genes on a chromosome that samples lack are tested with the rest, who show their variation in other genes too."""
+    found, present = np.full(len(counts.chosen), np.nan), counts.present[:, : len(sizes)]
+    has_enough = has_enough_dimps(counts)
+    for kept in np.unique(present[has_enough], axis=0):
+        own = _of_genes(counts, has_enough & present[:, kept].all(axis=1), sizes * kept, design)
+        found = np.where((present == kept).all(axis=1), own, found)
+    return found
+
+
+def _of_genes(counts: GeneCounts, tested: np.ndarray, sizes: np.ndarray, design: Design) -> np.ndarray:
+    found = np.full(len(counts.chosen), np.nan)
     controls = ~counts.treated if counts.reference == LEAVE_ONE_OUT else None
     # Distances from the reference do not add up, so two main effects would pass for an interaction.
     if design.is_interaction or not tested.any() or not (controls is None or _rises_from_controls(design, controls)):

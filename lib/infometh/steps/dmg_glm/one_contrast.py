@@ -1,11 +1,15 @@
 """The rows of one contrast in one context, and their summary."""
 
+from functools import partial
+
 import numpy as np
 
 from infometh.commands.dmg_glm import DmgGlm
+from infometh.core.chromosomes import Apart
 from infometh.core.columns import Columns
 from infometh.core.design import Design
 from infometh.core.details import SINGLE_CONTROL, TestedGenes
+from infometh.formats.genome.annotations import Features
 from infometh.formats.tables.header import rounded
 from infometh.inference.multiple_testing import adjust
 from infometh.methylit import genes as gene_tests
@@ -16,14 +20,20 @@ from infometh.steps.dmg_glm.levels import GeneLevels, absent_levels
 
 
 def compare(
-    counts: GeneCounts, levels: GeneLevels | None, kilobases: np.ndarray, design: Design, settings: DmgGlm
+    counts: GeneCounts, levels: GeneLevels | None, features: Features, design: Design, apart: Apart, settings: DmgGlm
 ) -> tuple[Columns, TestedGenes]:
-    sides = _sides(counts, design)
+    """The summary's significant genes leave out those that are counted apart."""
+    sides, kilobases = _sides(counts, design), np.maximum(features.end - features.start, 1) / 1000
     result, reason = _test(counts, levels, kilobases, design, sides, settings)
     is_published = settings.method == "published"
-    q_value = adjust(result.p_value) if is_published else default_method.q_values(counts, result.p_value)
-    significant = (q_value < settings.fdr) & (np.abs(result.log2_fold_change) >= settings.min_log2_fold_change)
-    means, hyper, hypo = (group_means(values, *sides) for values in (counts.chosen, counts.hyper, counts.hypo))
+    correct = adjust if is_published else partial(default_method.q_values, counts)
+    q_value = apart.q_values(features.chrom, correct, result.p_value)
+    significant = (q_value < settings.fdr) & (
+        np.abs(np.nan_to_num(result.log2_fold_change)) >= settings.min_log2_fold_change
+    )
+    means, hyper, hypo = (
+        group_means(counts.known(values), *sides) for values in (counts.chosen, counts.hyper, counts.hypo)
+    )
     level = levels.columns(design) if levels else absent_levels(len(kilobases))
     direction = gene_tests.directions(hyper * (settings.direction != "hypo"), hypo * (settings.direction != "hyper"))
     if design.n_tested > 1:
@@ -32,6 +42,7 @@ def compare(
         change, least = level["level_difference"] * design.span, default_method.least_level_change(counts)
         direction = gene_tests.following_level(direction, change, least)
     names, first = counts.header.samples, int(counts.reference == SINGLE_CONTROL)
+    chosen = counts.known(counts.chosen)
     columns = _by_group("mean", means) | {
         "log2_fold_change": np.round(result.log2_fold_change, 4),
         "p_value": result.p_value,
@@ -45,8 +56,10 @@ def compare(
         **_by_group("per_kb", means / kilobases),
         "per_kb_difference": np.round((means[1] - means[0]) / kilobases, 4),
         **({"model": result.model} if is_published else {}),
-        **{f"dimps_{name}": counts.chosen[:, index] for index, name in enumerate(names) if index >= first},
+        **{f"dimps_{name}": chosen[:, index] for index, name in enumerate(names) if index >= first},
+        **apart.column(features.chrom),
     }
+    significant = significant & ~apart.holds(features.chrom)
     n_hyper, n_hypo, n_mixed = (np.sum(direction[significant] == code) for code in range(3))
     summary: TestedGenes = {
         "n": len(kilobases),
@@ -87,19 +100,20 @@ def _test(
     used = counts.used
     plain, treated = counts.chosen[:, used].astype(np.float64), counts.treated[used]
     columns = [np.searchsorted(used, side) for side in sides]
-    untested = gene_tests.untested(plain, np.ones(len(used)), *columns)
+    known = counts.known(counts.chosen)[:, used]
+    untested = gene_tests.untested(known, np.ones(len(used)), *columns)
     if reason := counts.fault():
         return untested, reason
     if not design.has_replicates:
         return untested, "the design leaves no replicates to show how samples vary"
     filtered = f"no gene passes the filters, such as {settings.min_count:g} DIMPs per sample (--min-count)"
     if settings.method == "published":
-        tested = published_method.testable(plain, treated, kilobases, settings)
+        tested = published_method.testable(plain, treated, kilobases, settings) & counts.is_complete
         if not tested.any():
             return untested, filtered
         return gene_tests.published_tests(plain, treated, tested, counts.ratio_limits(), settings.test), None
     sizes = default_method.sample_sizes(counts, design)
-    result = gene_tests.untested(plain, sizes[used], *columns)
+    result = gene_tests.untested(known, sizes[used], *columns)
     # A level knows nothing of the reference, so it cannot speak for the DIMPs on one side of it.
     found = default_method.p_values(counts, sizes, levels if settings.direction == "both" else None, design)
     if np.isnan(found).all():

@@ -3,13 +3,13 @@
 from contextlib import ExitStack
 
 from infometh.commands.dmr_call import DmrCall
+from infometh.core.chromosomes import Apart
 from infometh.core.columns import n_rows
 from infometh.core.details import DmrDetails
 from infometh.core.errors import counted
 from infometh.core.intervals import Intervals
 from infometh.core.outcome import Outcome
 from infometh.formats.dmr_bed import write_dmr_bed
-from infometh.formats.genome.annotations import read_genes
 from infometh.formats.genome.gene_columns import gene_columns
 from infometh.formats.outputs import Outputs
 from infometh.formats.tables.header import Header, history
@@ -17,7 +17,7 @@ from infometh.formats.tables.table import TableWriter
 from infometh.steps.dmr_call.default_method import default_dmrs, goes_by_units
 from infometh.steps.dmr_call.description import DIRECTIONS, EXTENTS, KINDS
 from infometh.steps.dmr_call.published_method import published_dmrs
-from infometh.steps.study import Study, open_study
+from infometh.steps.study import Study, genes_of, open_study
 
 
 def run(settings: DmrCall) -> Outcome:
@@ -27,7 +27,7 @@ def run(settings: DmrCall) -> Outcome:
         bed = outputs.stage(settings.bed) if settings.bed else None
         data = stack.enter_context(open_study(settings, outputs, settings.output, settings.method))
         settings, source = settings.under("default" if isinstance(data, Study) else "published"), data.header
-        annotation = read_genes(settings.genes, source.contigs) if settings.genes else None
+        annotation = genes_of(settings.genes, data) if settings.genes else None
         recorded = settings.recorded()
         if isinstance(data, Study):
             if all(goes_by_units(each, settings) for each in data.sources):
@@ -41,6 +41,8 @@ def run(settings: DmrCall) -> Outcome:
             columns |= gene_columns(Intervals(columns["chrom"], columns["start"], columns["end"]), annotation)
             found.notes += annotation.notes
             found.warnings += annotation.warnings
+        apart = data.apart if isinstance(data, Study) else Apart()
+        columns |= apart.column(columns["chrom"])
         counts = {kind: int((columns["kind"] == code).sum()) for code, kind in enumerate(KINDS)}
         header.samples, header.sheet, header.contigs = source.samples, source.sheet, source.contigs
         header.steps, header.warnings = history("dmr-call", recorded, [source]), found.warnings
@@ -56,6 +58,7 @@ def run(settings: DmrCall) -> Outcome:
         **source.sheet.sides(),
         **header.details,
     }
-    result = counted(n_rows(columns), "DMR") if n_rows(columns) else "No DMR"
+    n_main = int((~apart.holds(columns["chrom"])).sum())
+    result = counted(n_main, "DMR") if n_main else "No DMR"
     note = f"{result} at a false discovery rate of {settings.fdr:g}, by the {settings.method} method."
-    return Outcome(facts, [note, *found.notes], found.warnings + outputs.warnings)
+    return Outcome(facts, [note, *apart.note(columns["chrom"], "DMR"), *found.notes], found.warnings + outputs.warnings)

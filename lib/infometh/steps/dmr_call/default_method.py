@@ -51,14 +51,15 @@ def default_dmrs(study: Study, settings: DmrCall, outputs: Outputs) -> tuple[Col
     track_labels: set[str] = set()
     for context, source in enumerate(study.sources):
         checked = [halves] if halves and not context else []
-        found = find_dmrs(source, designs + checked, search_settings(source, settings), settings.progress)
+        how = search_settings(source, settings)._replace(apart=study.apart.codes)
+        found = find_dmrs(source, designs + checked, how, settings.progress)
         if checked:
             check = _self_check(study, found.pop())
         variation += _variation(source.context, found[0].search)
         for contrast, (search, rows) in enumerate(found):
             codes = {"context": np.full(n_rows(rows), context), "contrast": np.full(n_rows(rows), contrast)}
             tables.append(_in_order(rows | codes))
-            families.append(_family(source.context, search.design, rows))
+            families.append(_family(source.context, search.design, take(rows, ~study.apart.holds(rows["chrom"]))))
             if not search.n_tests.any():
                 untested.append(f"{search.design.name} in {source.context}")
             if settings.tracks:
@@ -78,7 +79,7 @@ def default_dmrs(study: Study, settings: DmrCall, outputs: Outputs) -> tuple[Col
         "variation": variation,
     }
     notes = [*_family_notes(families), *study.contrasts.notes, *study.notes]
-    outcome = Outcome(facts, notes, [*study.contrasts.warnings, *study.warnings])
+    outcome = Outcome(facts, notes, [*study.contrasts.warnings, *study.warnings, *study.apart.warnings])
     if untested:
         text = (
             f"Nothing could be tested for {some_of(untested)}: no window has {FEWEST_SITES} sites at which the groups "

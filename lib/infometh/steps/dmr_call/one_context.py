@@ -73,7 +73,9 @@ def _scores(measure: Callable[[], Measured]) -> UnitScores:
 def _dmrs(source: Source, measured: Measured, piece: int, search: Search) -> _Piece:
     dmrs = search.regions(piece, measured.scores)
     is_block = are_blocks(measured.scores, dmrs)
-    rows = describe(source, measured, dmrs, search, search.q_values(dmrs.log_expected))
+    rows = describe(
+        source, measured, dmrs, search, search.q_values(dmrs.log_expected, measured.scores.chrom[dmrs.first])
+    )
     rows |= {"extent": np.where(is_block, BLOCK, REGION), "dmml_block": np.full(len(is_block), np.nan, np.float32)}
     return _Piece(rows, dmrs.take(is_block))
 
@@ -88,7 +90,7 @@ def _foci(
     piece, measured = pieces[numbered[0]], numbered[1]()
     assert piece is not None
     found, block = foci.of_piece(numbered[0], measured.scores)
-    rows = describe(source, measured, found, search, foci.search.q_values(found.log_expected))
+    rows = describe(source, measured, found, search, foci.search.q_values(found.log_expected, block))
     return rows | {
         "extent": np.full(len(block), FOCUS),
         "dmml_block": piece.rows["dmml"][piece.rows["extent"] == BLOCK][block],

@@ -8,14 +8,14 @@ from infometh.core.details import RankDetails
 from infometh.core.errors import InputError, SettingError, some_of
 from infometh.core.intervals import Intervals
 from infometh.core.outcome import Alert, Outcome
-from infometh.formats.genome.annotations import Features, read_genes
+from infometh.formats.genome.annotations import Features
 from infometh.formats.genome.gene_columns import nearest_named
 from infometh.formats.outputs import Outputs
 from infometh.formats.tables.header import Header, history
 from infometh.formats.tables.table import TableWriter
 from infometh.steps.gene_rank.default_method import default_ranks
 from infometh.steps.gene_rank.published_method import published_ranks
-from infometh.steps.study import Study, open_study
+from infometh.steps.study import Study, genes_of, open_study
 
 
 def run(settings: GeneRank) -> Outcome:
@@ -29,7 +29,7 @@ def run(settings: GeneRank) -> Outcome:
         open_study(settings, outputs, settings.output, settings.method, as_list(settings.dmml)) as data,
     ):
         settings, source = settings.under("default" if isinstance(data, Study) else "published"), data.header
-        annotation = read_genes(ranked_file, source.contigs)
+        annotation = genes_of(ranked_file, data)
         if isinstance(data, Study):
             features = annotation.genes if regions else _promoters(annotation.genes, settings.promoter_flank)
             columns, found = default_ranks(data, annotation, features, settings)
@@ -48,7 +48,7 @@ def run(settings: GeneRank) -> Outcome:
             )
         header.warnings = found.warnings + annotation.warnings
         if regions and genes:
-            near = read_genes(genes, source.contigs).genes
+            near = genes_of(genes, data).genes
             places = Intervals(columns["chrom"], columns["start"], columns["end"])
             columns["nearest_gene"], columns["gene_distance"] = nearest_named(places, near, near.name)
         elif not regions and not annotation.genes.strand.any():

@@ -41,16 +41,16 @@ def default_ranks(study: Study, annotation: Genes, features: Features, settings:
             traits = np.column_stack([depth, means["n_cpgs"], features.end - features.start])
             channels = ((Means.from_sums(sums.scores[name]), share) for name, share in source.channel_shares.items())
             p_values, scores = score_features(parts, channels, traits, design, source.inflation)
-            order = np.argsort(-scores, kind="stable")
+            order = np.lexsort((-scores, study.apart.holds(genes.chrom), np.isnan(scores)))
             rank = np.where(np.isnan(scores), np.nan, np.argsort(order) + 1)
             columns: Columns = {"gene": genes.name, "rank": rank, "score": np.round(scores / np.log(10), 4) + 0.0}
             if design.has_replicates:
-                columns |= {"p_value": p_values, "q_value": adjust(p_values)}
+                columns |= {"p_value": p_values, "q_value": study.apart.q_values(genes.chrom, adjust, p_values)}
             codes = {"context": np.full(len(genes), context), "contrast": np.full(len(genes), contrast)}
-            tables.append(take(columns | places | codes | means, order))
+            tables.append(take(columns | places | codes | means | study.apart.column(genes.chrom), order))
     facts = RankDetails(variation_measured=designs[0].has_replicates, design=study.contrasts.record)
     notes, warnings = [*study.contrasts.notes, *study.notes], [*study.contrasts.warnings, *study.warnings]
-    return concatenate(tables), Outcome(facts, notes, warnings)
+    return concatenate(tables), Outcome(facts, notes, [*warnings, *study.apart.warnings])
 
 
 def _gather(source: Source, design: Design, parts: Parts, features: Features, settings: GeneRank) -> _Sums:

@@ -53,7 +53,10 @@ def run(settings: HellingerWeibull) -> Outcome:
         copies = [alert.text for alert in counts.warnings if alert.code == COPIED_REFERENCE]
         if copies and not comparison.is_published:
             raise InputError(f"{copies[0]} Leave out that reference: the controls can serve as one.")
-        header.contigs = counts.contigs
+        header.contigs, lacking = counts.contigs, counts.chromosomes["lacking"]
+        comparison = Comparison(
+            samples, settings, {i: lacking[name] for i, name in enumerate(counts.contigs) if name in lacking}
+        )
         settings.progress("fitting noise models", 0)
         spaced = _spaced_sites(counts)
         fitted = ordered_map(partial(fit_context, comparison=comparison), spaced.values(), settings.threads)

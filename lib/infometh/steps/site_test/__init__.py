@@ -9,6 +9,7 @@ from typing import IO
 import numpy as np
 
 from infometh.commands.site_test import SiteTest
+from infometh.core.chromosomes import Apart, counted_apart
 from infometh.core.codes import CONTEXT_LABELS, STRAND_LABELS
 from infometh.core.columns import Columns, concatenate, take
 from infometh.core.contrasts import Contrasts, contrasts_of
@@ -30,6 +31,8 @@ from infometh.formats.tables.table import TableWriter
 from infometh.inference.multiple_testing import QCurve, q_curve
 from infometh.steps.site_test.tester import Results, Tester, is_unadjusted, make_testers, pooled_levels
 
+_APART = len(CONTEXT_LABELS)
+
 
 def run(settings: SiteTest) -> Outcome:
     samples = _samples(settings)
@@ -45,7 +48,8 @@ def run(settings: SiteTest) -> Outcome:
     ):
         header.contigs = counts.contigs
         testers = make_testers(counts, contrasts.designs, settings)
-        tested = [_Contrast(code, tester, stack.enter_context(scratch_file())) for code, tester in enumerate(testers)]
+        apart = counted_apart(counts.chromosomes, samples, contrasts.designs, counts.contigs)
+        tested = [_Contrast(i, tester, apart, stack.enter_context(scratch_file())) for i, tester in enumerate(testers)]
         for contrast in tested:
             contrast.test_all(counts, len(tested))
         for rows in _rows(counts, tested, settings):
@@ -61,6 +65,7 @@ def run(settings: SiteTest) -> Outcome:
             counts=counts.summary, contexts=found[contrasts.names[0]], contrasts=found, design=contrasts.record
         )
         header.warnings = contrasts.warnings + counts.warnings + _design_warnings(contrasts.designs[0], settings.method)
+        header.warnings += apart.warnings
     notes = [note for note in contrasts.notes if note != UNREPLICATED_NOTE]  # that one is a warning here
     notes += _findings(contrasts.designs, found, settings)
     return Outcome({"groups": samples.roles, **header.details}, counts.notes + notes, header.warnings)
@@ -95,23 +100,33 @@ def _contrasts(samples: Samples, settings: SiteTest) -> Contrasts:
 
 @dataclass
 class _Contrast:
-    """Its results wait in `scratch`, chunk by chunk, until all p-values are known. Dicts are by context."""
+    """Its results wait in `scratch`, chunk by chunk, until all p-values are known. Dicts are by family."""
 
     code: int
     tester: Tester
+    apart: Apart
     scratch: IO[bytes]
     curves: dict[int, QCurve] = field(default_factory=dict)
     tallies: dict[int, "_Tally"] = field(default_factory=dict)
 
+    def families(self, context: np.ndarray, chrom: np.ndarray) -> np.ndarray:
+        """The code of the context, raised for the sites that are counted apart."""
+        return context + _APART * self.apart.holds(chrom) if self.apart.names else context
+
     def test_all(self, counts: JoinedCounts, n_contrasts: int) -> None:
         """Find q as a function of -ln p."""
-        minus_log_p = {CONTEXT_LABELS.index(name): np.empty(n_sites) for name, n_sites in counts.n_sites.items()}
+        minus_log_p = {
+            CONTEXT_LABELS.index(name) + offset: np.empty(n_sites)
+            for name, n_sites in counts.n_sites.items()
+            for offset in ((0, _APART) if self.apart.names else (0,))
+        }
         n_counted, settings = dict.fromkeys(minus_log_p, 0), self.tester.settings
         chunks = _with_progress(counts, "testing sites", settings.progress, self.code, n_contrasts)
-        for results, counted in ordered_map(self.tester.run, chunks, settings.threads):
+        for results, sites, is_counted in ordered_map(self.tester.run, chunks, settings.threads):
             np.save(self.scratch, results)
+            families = self.families(sites.context, sites.chrom)
             for code, values in minus_log_p.items():
-                p = counted[code]
+                p = results.p[is_counted & (families == code)]
                 values[n_counted[code] :][: len(p)] = -np.log(p)
                 n_counted[code] += len(p)
         for code, values in minus_log_p.items():
@@ -121,9 +136,9 @@ class _Contrast:
 
     def columns(self, sites: CountBlock, results: Results) -> Columns:
         (sites, tables), settings = self.tester.select(sites), self.tester.settings
-        q = np.empty(len(sites))
+        q, families = np.empty(len(sites)), self.families(sites.context, sites.chrom)
         for code, curve in self.curves.items():
-            rows = sites.context == code
+            rows = families == code
             q[rows] = np.exp(curve(-np.log(results.p[rows])))
         control, treatment = pooled_levels(tables)
         columns = {
@@ -146,6 +161,7 @@ class _Contrast:
             "q_value": np.maximum(q, results.p),
             "significant": (q < settings.fdr) & self.tester.is_large(results.change),
             "contrast": np.full(len(sites), self.code, np.int8),
+            **self.apart.column(sites.chrom),
         }
         is_tested = ~np.isnan(results.p)
         return columns if is_tested.all() else take(columns, np.flatnonzero(is_tested))
@@ -156,15 +172,17 @@ class _Contrast:
     def _details(self, context: int, n_sites: int) -> TestedSites:
         tally, model = self.tallies[context], self.tester.models.get(context)
         correlations = model.dispersion.correlations if model and self.tester.design.has_replicates else None
-        return {
+        apart = self.tallies.get(context + _APART, _Tally())
+        found: TestedSites = {
             "n_sites": n_sites,
-            "n_tested": int(tally.p_histogram.sum()),
+            "n_tested": int(tally.p_histogram.sum() + apart.p_histogram.sum()),
             "n_significant": tally.n_hyper + tally.n_hypo,
             "n_hyper": tally.n_hyper,
             "n_hypo": tally.n_hypo,
             "p_histogram": tally.p_histogram.tolist(),
             "correlation": None if correlations is None else round(float(np.median(correlations)), 4),
         }
+        return found | {"n_apart": apart.n_hyper + apart.n_hypo} if self.apart.names else found
 
 
 @dataclass
@@ -202,8 +220,9 @@ def _rows(counts: JoinedCounts, contrasts: list[_Contrast], settings: SiteTest) 
     )
     for parts in ordered_map(columns_of, chunks, settings.threads):
         for contrast, rows in zip(contrasts, parts, strict=True):
+            families = contrast.families(rows["context"], rows["chrom"])
             for code, tally in contrast.tallies.items():
-                tally.add(rows, rows["context"] == code)
+                tally.add(rows, families == code)
         if settings.significant_only:
             parts = [take(rows, np.flatnonzero(rows["significant"])) for rows in parts]
         yield parts[0] if len(parts) == 1 else _in_genome_order(concatenate(parts))
@@ -228,6 +247,7 @@ def _findings(designs: list[Design], found: dict[str, dict[str, TestedSites]], s
             notes.append(
                 f"{family}: {each['n_significant']:,} of {each['n_tested']:,} tested sites differ at FDR "
                 f"{settings.fdr:g}{sides}."
+                + (f" Counted apart on the sex chromosomes: {each['n_apart']:,}." if "n_apart" in each else "")
             )
     has_any = any(each["n_significant"] for contexts in found.values() for each in contexts.values())
     if designs[0].has_replicates and settings.method != "published" and not has_any:

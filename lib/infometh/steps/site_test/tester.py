@@ -72,8 +72,8 @@ class Tester:
         """Methylated reads and coverage."""
         return self.design.of_members(sites.methylated), self.design.of_members(sites.methylated + sites.unmethylated)
 
-    def run(self, sites: CountBlock) -> tuple[Results, dict[int, np.ndarray]]:
-        """The results, and by context the p-values that the correction for multiple testing counts."""
+    def run(self, sites: CountBlock) -> tuple[Results, CountBlock, np.ndarray]:
+        """The results, their sites, and which of those the correction for multiple testing counts."""
         sites, tables = self.select(sites)
         statistic, pooled_p = self._pooled_test(tables)
         pooled_change = _pooled_change(tables)
@@ -87,9 +87,7 @@ class Tester:
         # A site whose reads are all alike cannot be a false call, so the others need not pay for it.
         can_differ = tables[::2].any(axis=0) & tables[1::2].any(axis=0) if self.models else True
         p = np.where(np.isnan(change), np.nan, np.where(can_differ, p, 1.0))
-        is_counted = can_differ & ~np.isnan(p)
-        counted = {code: p[is_counted & (sites.context == code)] for code in range(len(CONTEXT_LABELS))}
-        return Results(p, design_effect, change, pooled_p, statistic), counted
+        return Results(p, design_effect, change, pooled_p, statistic), sites, can_differ & ~np.isnan(p)
 
     def _pooled_test(self, tables: np.ndarray) -> np.ndarray:
         """The rows statistic and p; NaN unless the contrast is of two groups."""

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,17 @@ from infometh.commands.base.shared import StudyReading
 from infometh.commands.ising_fit import IsingFit
 from infometh.commands.jsd_diff import JsdDiff
 from infometh.core.arguments import PathLike, as_list
+from infometh.core.chromosomes import Apart, chromosomes_of, counted_apart
 from infometh.core.contrasts import Contrasts, contrasts_of
+from infometh.core.details import Chromosomes
 from infometh.core.errors import InputError, SettingError, some_of
 from infometh.core.outcome import Alert
 from infometh.core.roles import naming_levels, with_roles
 from infometh.core.samples import CONTROL, TREATMENT, Sample, Samples
 from infometh.formats.counts.reader import open_compared
 from infometh.formats.counts.samples import with_files
+from infometh.formats.genome.annotations import Genes, read_genes
+from infometh.formats.genome.assembly import require_same_assembly
 from infometh.formats.outputs import Outputs, partial_suffix, scratch_folder
 from infometh.formats.reads.alignments import alignment_format
 from infometh.formats.sample_sheet import read_sheet, with_columns
@@ -41,6 +46,11 @@ class Study:
     notes: list[str] = field(default_factory=list)
     warnings: list[Alert] = field(default_factory=list)
     counts: dict[str, object] | None = None
+    chromosomes: Chromosomes | None = None
+
+    @cached_property
+    def apart(self) -> Apart:
+        return counted_apart(self.chromosomes, self.header.sheet, self.contrasts.designs, self.header.contigs)
 
     def labels(self) -> dict[str, list[str]]:
         return {"context": [source.context for source in self.sources], "contrast": self.contrasts.names}
@@ -87,6 +97,12 @@ def open_study(
             )
         else:
             yield data
+
+
+def genes_of(path: PathLike, data: Study | Comparisons) -> Genes:
+    if isinstance(data, Study) and data.chromosomes and data.chromosomes["reach"]:
+        require_same_assembly(path, data.header.contigs, data.chromosomes["reach"])
+    return read_genes(path, data.header.contigs)
 
 
 def _listed(settings: StudyReading) -> Samples:
@@ -137,6 +153,7 @@ def _of_diff(table: Table, settings: StudyReading, stack: ExitStack, has_counts:
     if settings.control or settings.treatment:
         samples = with_roles(table.path, samples, settings.choice, settings.control, settings.treatment)
     study = Study(replace(table.header, sheet=samples), _contrasts(samples, settings), warnings=table.header.warnings)
+    study.chromosomes = chromosomes_of(table.header.details)
     asked = as_list(settings.context)
     if not asked or "CG" in asked:
         study.sources.append(ReadSource(table))
@@ -156,6 +173,9 @@ def _with_counts(study: Study, samples: Samples, settings: StudyReading, stack: 
         raise InputError(
             f"{samples.files[0]} has contigs that the diff table lacks ({some_of(foreign)}). Use one genome."
         )
+    if beyond := [name for name, end in counts.chromosomes["reach"].items() if 0 < contigs[name] < end]:
+        raise InputError(f"The count tables go beyond the end of {beyond[0]} in the diff table. Use one genome.")
+    study.chromosomes = study.chromosomes or counts.chromosomes
     known = [source.context for source in study.sources]
     design = study.contrasts.designs[0]
     study.sources += [CountSource(counts, name, design, contigs) for name in counts.contexts if name not in known]

@@ -1,0 +1,54 @@
+"""Refusing an annotation that is of another genome assembly than the data."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from infometh.core.arguments import PathLike
+from infometh.core.errors import InputError, counted
+from infometh.formats.genome.contigs import contig_finder
+from infometh.formats.text import TextTable
+
+_WAY_OUT = "Use a file of the same genome assembly or, if the genome was cut, cut it alike."
+# The length of chromosome 1, for the builds that GTF files name without giving lengths.
+_BUILDS = {
+    "NCBI36|hg18": 247_249_719,
+    "GRCh37|hg19": 249_250_621,
+    "GRCh38|hg38": 248_956_422,
+    "CHM13": 248_387_328,
+    "NCBIM37|mm9": 197_195_432,
+    "GRCm38|mm10": 195_471_971,
+    "GRCm39|mm39": 195_154_279,
+}
+_DECLARED = re.compile(r"^##sequence-region\s+(\S+)\s+1\s+(\d{1,15})\b", re.MULTILINE)
+_BUILD_LINE = re.compile(r"^#[#!](?:description|genome-build|genome-version)\b.*", re.MULTILINE)
+
+
+def require_same_assembly(path: PathLike, contigs: Mapping[str, int], reach: Mapping[str, int] | None = None) -> None:
+    """By the annotation's opening comments. `reach` has the data's last position on contigs of unknown length."""
+    head, find, names = "".join(TextTable(path, ("##FASTA", ">")).lines), contig_finder(contigs), list(contigs)
+    declared = {names[code]: int(length) for name, length in _DECLARED.findall(head) if (code := find(name)) >= 0}
+    described = "".join(_BUILD_LINE.findall(head))
+    builds = [length for pattern, length in _BUILDS.items() if re.search(pattern, described, re.IGNORECASE)]
+    if builds and (code := find("1")) >= 0 and contigs[names[code]] in (0, *_BUILDS.values()):
+        # An annotation that was lifted over names both builds.
+        declared.setdefault(names[code], contigs[names[code]] if contigs[names[code]] in builds else max(builds))
+    for name, length in declared.items():
+        if contigs[name] not in (0, length):
+            found = f"it has {contigs[name]:,} in the data's genome"
+        elif (last := (reach or {}).get(name, 0)) > length:
+            found = f"the data go on to position {last:,}"
+        else:
+            continue
+        raise InputError(f"{path} is of a genome whose {name} has {length:,} bases, but {found}. {_WAY_OUT}")
+
+
+def require_inside(path: PathLike, contigs: Mapping[str, int], chrom: np.ndarray, start: np.ndarray) -> None:
+    """A code of -1 is a contig that the data lack. A feature may end beyond its contig, which may be a circle."""
+    length = np.array([*contigs.values(), 0])[chrom]
+    if len(beyond := np.flatnonzero((length > 0) & (start >= length))):
+        raise InputError(
+            f"{path} has {counted(len(beyond), 'feature')} beyond the ends of the genome, as at "
+            f"{list(contigs)[chrom[beyond[0]]]}:{start[beyond[0]] + 1:,} of {length[beyond[0]]:,} bases. {_WAY_OUT}"
+        )
