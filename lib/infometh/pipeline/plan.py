@@ -250,7 +250,8 @@ class Plan:
     def _dialect(self) -> dict[str, Any]:
         """All tools must read count tables as hellinger-weibull does."""
         given = self._settings.of("hellinger-weibull")
-        return {name: given[name] for name in ("format", "columns", "merge_strands") if name in given}
+        shared = ("format", "columns", "merge_strands", "modification", "conversion")
+        return {name: given[name] for name in shared if name in given}
 
     def _is_default(self, tool: str) -> bool:
         return self._settings.of(tool).get("method", self._settings.method) == "default"
