@@ -4,6 +4,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import pysam
+
 import infometh
 
 TEST_DATA = Path(__file__).parent / "tools/infometh/test-data"
@@ -14,7 +16,7 @@ SIMULATED = [
 ]  # fmt: skip
 DERIVED = [
     "control1.calls.parquet", "control1.model.parquet", "treatment1.model.parquet", "diff.parquet", "genes.tsv",
-    "signal.parquet", "dimps.tsv.gz", "treatment1.calls.parquet",
+    "signal.parquet", "dimps.tsv.gz", "treatment1.calls.parquet", "phased.calls.parquet",
 ]  # fmt: skip
 
 
@@ -38,6 +40,18 @@ def derive(study: Path, folder: Path) -> None:
     counts = [[study / f"{name}.CX_report.txt.gz" for name in group] for group in (CONTROLS, TREATMENTS)]
     infometh.hellinger_weibull(*counts, folder / "signal.parquet", reference=[study / "reference1.CX_report.txt.gz"])
     infometh.dimp_roc(folder / "signal.parquet", folder / "dimps.tsv.gz")
+    call_as_haplotypes(study, folder / "phased.calls.parquet")
+
+
+def call_as_haplotypes(study: Path, calls: Path) -> None:
+    """A control and a treatment as the two haplotypes of one sample."""
+    lanes = [calls.with_name(f"haplotype{number}.bam") for number in (1, 2)]
+    for haplotype, (name, lane) in enumerate(zip((CONTROLS[0], TREATMENTS[0]), lanes, strict=True), 1):
+        with pysam.AlignmentFile(study / f"{name}.bam") as reads, pysam.AlignmentFile(lane, "wb", reads) as tagged:
+            for read in reads:
+                read.set_tag("HP", haplotype)
+                tagged.write(read)
+    infometh.call_methylation(lanes, calls, genome=study / "genome.fa", sample="phased")
 
 
 if __name__ == "__main__":

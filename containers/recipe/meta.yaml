@@ -14,6 +14,7 @@ build:
     - {{ pin_subpackage("infometh", max_pin="x.x") }}
   entry_points:
     - infometh = infometh_tools.executables:infometh
+    - allele-call = infometh_tools.executables:allele_call
     - call-methylation = infometh_tools.executables:call_methylation
     - cpg-scan = infometh_tools.executables:cpg_scan
     - dimp-profile = infometh_tools.executables:dimp_profile

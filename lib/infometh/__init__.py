@@ -13,6 +13,7 @@ from infometh.core.errors import InfomethError, InputError, OutputError, Setting
 from infometh.version import __version__
 
 if TYPE_CHECKING:
+    from infometh.commands.allele_call import AlleleCall
     from infometh.commands.call_methylation import CallMethylation
     from infometh.commands.cpg_scan import CpgScan
     from infometh.commands.dimp_profile import DimpProfile
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from infometh.formats.frames import read_counts, read_patterns, read_table, read_track
     from infometh.ising.model import IsingModel
 
+    allele_call = public_function(AlleleCall)
     call_methylation = public_function(CallMethylation)
     cpg_scan = public_function(CpgScan)
     dimp_profile = public_function(DimpProfile)

@@ -44,6 +44,7 @@ ANALYSIS = {
     "jsd-diff": [f"--reference {' '.join(MODELS[:2])} --test {' '.join(MODELS[2:])} -o out/diff.parquet"],
     "dmr-call": [f"out/diff.parquet {GENES} -o out/dmrs.tsv"],
     "region-stats": ["--files out/samples/control1.calls.parquet --regions study/genes.gtf -o regions.tsv"],
+    "allele-call": ["out/samples/control1.calls.parquet -o out/samples/control1.alleles.tsv"],
     "gene-rank": [f"out/diff.parquet {GENES} -o out/genes.tsv"],
     "hellinger-weibull": [f"{COUNTS} {GENOME} --context CG -o out/signal.parquet"],
     "dimp-roc": ["out/signal.parquet -o out/dimps.tsv.gz"],

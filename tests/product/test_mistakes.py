@@ -19,6 +19,7 @@ COMMANDS = {
     "call-methylation FILE --genome genome.fa": "control1.bam",
     "call-methylation control1.bam --genome FILE": "genome.fa",
     "ising-fit FILE": "run/samples/control1.calls.parquet",
+    "allele-call FILE": "run/samples/control1.calls.parquet",
     "gu-stats FILE": "run/samples/control1.model.parquet",
     "jsd-diff --test run/samples/treatment1.model.parquet --reference FILE": "run/samples/control1.model.parquet",
     "dmr-call FILE": "run/diff.parquet",

@@ -101,13 +101,14 @@ def test_a_mistyped_option_gets_one_line(tool, tmp_path, refusal):
 
 
 # The packages that each package may import, besides itself and core.
-_METHODS = {"calling", "ising", "methylit", "heterogeneity"}
+_METHODS = {"calling", "ising", "methylit", "heterogeneity", "alleles"}
 MAY_IMPORT = {
     "core": set(),
     "inference": set(),
     "commands": set(),
     "calling": set(),
     "heterogeneity": set(),
+    "alleles": {"commands", "inference"},
     "ising": {"commands", "inference"},
     "methylit": {"commands", "inference"},
     "formats": {"commands", "calling"},

@@ -27,9 +27,11 @@ methyl-run groups.csv --genes human/genes.gtf --covariates age --set site-test -
 cpg-scan human/genome.fa --mask mask.bed -o masked.parquet
 call-methylation human/control1.bam --genome human/genome.fa -o reads.parquet --patterns reads.pat.gz
 call-methylation reads.pat.gz --genome human/genome.fa -o patterns.parquet
+call-methylation phased.sam --genome phased.fa -o phased.parquet
 ising-fit reads.parquet -o model.parquet --model-check check.tsv
 gu-stats model.parquet -o units.tsv --sensitivity
 region-stats --files reads.parquet human/control2.CX_report.txt.gz --regions human/genes.gtf -o regions.tsv
+allele-call phased.parquet -o alleles.tsv
 site-test {_COUNTS} --test rmst --context CG --merge-strands -o rmst.tsv
 net-enrich results/genes.tsv --top 3 --network human/network.tsv --sets human/sets.gmt -o enrichment.tsv
 """.strip().splitlines()
@@ -41,12 +43,17 @@ d,low,52,human/treatment1.CX_report.txt.gz
 e,high,35,human/treatment2.CX_report.txt.gz
 f,high,61,human/treatment3.CX_report.txt.gz
 """
+PHASED_READS = "@SQ\tSN:chr1\tLN:4\n" + "".join(
+    f"read{number}\t0\tchr1\t1\t60\t4M\t*\t0\t0\tACGT\t*\tXG:Z:CT\tHP:i:{number}\n" for number in (1, 2)
+)
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         Path("mask.bed").write_text("chr1\t1000\t2000\n")
         Path("groups.csv").write_text(THREE_GROUPS)
+        Path("phased.fa").write_text(">chr1\nACGT\n")
+        Path("phased.sam").write_text(PHASED_READS)
         for command in COMMANDS:
             tool, *arguments = shlex.split(command)
             with contextlib.redirect_stderr(io.StringIO()) as messages:

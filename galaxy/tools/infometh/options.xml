@@ -1105,6 +1105,70 @@
             <filter>extras and 'summary' in extras</filter>
         </data>
     </xml>
+    <token name="@ALLELE_CALL_COMMAND@"><![CDATA[
+        allele-call
+        #if $genes
+            --genes '$genes'
+        #end if
+        #if $sample
+            --sample='$sample'
+        #end if
+        --fdr='$fdr'
+        --min-difference='$advanced_options.min_difference'
+        --min-separation='$advanced_options.min_separation'
+        --min-share='$advanced_options.min_share'
+        #if 'bed' in str($extras).split(',')
+            --bed alleles.bed
+        #end if
+        #if 'summary' in str($extras).split(',')
+            --summary summary.json
+        #end if
+        --threads "\${GALAXY_SLOTS:-1}"
+        --output alleles.tsv
+    ]]></token>
+    <xml name="allele_call_inputs">
+        <param argument="--genes" type="data" format="@ANNOTATION_FORMATS@" optional="true" label="Gene annotation" help="Name the genes in and near each region (GTF, GFF3, BED or refFlat)"/>
+        <param argument="--sample" type="text" value="" optional="true" label="Sample name" help="Name of the sample (default: the name in the calls)">
+            <sanitizer invalid_char="">
+                <valid initial="string.ascii_letters,string.digits">
+                    <add value="_"/>
+                    <add value="."/>
+                    <add value=","/>
+                    <add value=":"/>
+                    <add value=";"/>
+                    <add value="("/>
+                    <add value=")"/>
+                    <add value="/"/>
+                    <add value="+"/>
+                    <add value="%"/>
+                    <add value="~"/>
+                    <add value="*"/>
+                    <add value=" "/>
+                    <add value="-"/>
+                </valid>
+            </sanitizer>
+            <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
+        </param>
+        <param argument="--fdr" type="float" value="0.05" min="0" max="1" optional="false" label="False discovery rate" help="False discovery rate of the regions of each kind"/>
+        <section name="advanced_options" title="Advanced options" expanded="false">
+            <param argument="--min-difference" type="float" value="0.2" min="0" max="1" optional="false" label="Least difference between haplotypes" help="Ignore smaller differences of level between two haplotypes"/>
+            <param argument="--min-separation" type="float" value="0.5" min="0.1" max="1" optional="false" label="Least difference between classes" help="The levels of a bimodal region's two classes differ by at least this"/>
+            <param argument="--min-share" type="float" value="0.2" min="0.1" max="0.5" optional="false" label="Least share of a class" help="Each class of a bimodal region has at least this share of the molecules"/>
+        </section>
+        <param name="extras" type="select" multiple="true" optional="true" display="checkboxes" label="Further outputs">
+            <option value="bed">Regions as BED: also write the regions as BED, for genome browsers</option>
+            <option value="summary">Summary: what was read, kept, dropped and fitted, as JSON</option>
+        </param>
+    </xml>
+    <xml name="allele_call_outputs">
+        <data name="alleles" format="tabular" from_work_dir="alleles.tsv" label="${tool.name} on ${on_string}: Allele-specific and bimodal regions"/>
+        <data name="bed" format="bed" from_work_dir="alleles.bed" label="${tool.name} on ${on_string}: Regions as BED">
+            <filter>extras and 'bed' in extras</filter>
+        </data>
+        <data name="summary" format="json" from_work_dir="summary.json" label="${tool.name} on ${on_string}: Summary">
+            <filter>extras and 'summary' in extras</filter>
+        </data>
+    </xml>
     <token name="@HELLINGER_WEIBULL_COMMAND@"><![CDATA[
         $link('control', $control)
         $link('treatment', $treatment)

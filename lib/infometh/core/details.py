@@ -120,6 +120,13 @@ class RegionDetails(TypedDict):
     with_value: dict[str, Tally]
 
 
+class AlleleDetails(TypedDict):
+    fdr: float
+    # By kind: the regions that were found, and the windows that were tested.
+    regions: Tally
+    windows: Tally
+
+
 class NoiseModel(TypedDict):
     """The part of a NoiseFit that other tools read."""
 

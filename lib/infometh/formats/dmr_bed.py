@@ -21,5 +21,5 @@ def write_dmr_bed(path: Path, dmrs: Columns, header: Header) -> None:
     with path.open("w", encoding="utf-8") as file:
         for i, (chrom, start, end, score) in enumerate(zip(chroms, dmrs["start"], dmrs["end"], scores, strict=True)):
             name = re.sub(r"[^\w.:+-]", "_", "_".join(own[i] for own in words.values()), flags=re.ASCII)[:255]
-            colour = _COLOURS.get(words["direction"][i], _NO_DIRECTION)
+            colour = _COLOURS.get(words["direction"][i], _NO_DIRECTION) if "direction" in words else _NO_DIRECTION
             file.write(f"{chrom}\t{start}\t{end}\t{name}\t{score}\t.\t{start}\t{end}\t{colour}\n")

@@ -20,7 +20,7 @@ from infometh.formats.tables.table import Table, is_table
 SAMPLE_KINDS = ("calls", "model", "gu-stats")
 DESIGN = "design.json"  # methyl-run's record of the study
 
-_NOT_RESULTS = ("cpg-index", "truth", "region-stats")
+_NOT_RESULTS = ("cpg-index", "truth", "region-stats", "alleles")
 _BEDGRAPH_START = b"track type=bedGraph visibility="
 _TRACK_NAME = re.compile(r"(d?(MML|NME|CAP|ESI|MSI|RDE)|JSD|TURN|METH|VAR|ENTR|DMU|DEU)-")
 

@@ -41,6 +41,7 @@ KINDS = {
     "dmrs": Kind("dmr-call", declared.DmrDetails, version=2),
     "gene-ranks": Kind("gene-rank", declared.RankDetails, version=2),
     "region-stats": Kind("region-stats", declared.RegionDetails),
+    "alleles": Kind("allele-call", declared.AlleleDetails),
     "signal": Kind("hellinger-weibull", declared.SignalDetails, version=2, must_be_whole=True),
     "dimps": Kind("dimp-roc", declared.SignalDetails, version=2, must_be_whole=True),
     "confirmed-sites": Kind("dimp-roc", declared.ConfirmedDetails, version=2),

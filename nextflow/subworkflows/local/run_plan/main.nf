@@ -10,6 +10,7 @@ include { INFOMETH_JSDDIFF } from '../../../modules/infometh/jsddiff/job'
 include { INFOMETH_DMRCALL } from '../../../modules/infometh/dmrcall/job'
 include { INFOMETH_REGIONSTATS } from '../../../modules/infometh/regionstats/job'
 include { INFOMETH_GENERANK } from '../../../modules/infometh/generank/job'
+include { INFOMETH_ALLELECALL } from '../../../modules/infometh/allelecall/job'
 include { INFOMETH_HELLINGERWEIBULL } from '../../../modules/infometh/hellingerweibull/job'
 include { INFOMETH_DIMPROC } from '../../../modules/infometh/dimproc/job'
 include { INFOMETH_DMGGLM } from '../../../modules/infometh/dmgglm/job'
@@ -32,6 +33,7 @@ workflow RUN_PLAN {
         'dmr-call',
         'region-stats',
         'gene-rank',
+        'allele-call',
         'hellinger-weibull',
         'dimp-roc',
         'dmg-glm',
@@ -50,6 +52,7 @@ workflow RUN_PLAN {
     files = withResults(files, INFOMETH_DMRCALL(ready('dmr-call', jobs, files)).files)
     files = withResults(files, INFOMETH_REGIONSTATS(ready('region-stats', jobs, files)).files)
     files = withResults(files, INFOMETH_GENERANK(ready('gene-rank', jobs, files)).files)
+    files = withResults(files, INFOMETH_ALLELECALL(ready('allele-call', jobs, files)).files)
     files = withResults(files, INFOMETH_HELLINGERWEIBULL(ready('hellinger-weibull', jobs, files)).files)
     files = withResults(files, INFOMETH_DIMPROC(ready('dimp-roc', jobs, files)).files)
     files = withResults(files, INFOMETH_DMGGLM(ready('dmg-glm', jobs, files)).files)

@@ -1,0 +1,1 @@
+"""Regions in which one sample's molecules differ by haplotype, or fall into two classes."""
