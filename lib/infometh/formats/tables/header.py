@@ -156,7 +156,9 @@ def decode(path: PathLike, lines: Sequence[str], kinds: Sequence[str]) -> tuple[
         " or ".join(f"a {kind} table from {KINDS[kind].made_by}" for kind in kinds) or "a table from one of its tools"
     )
     if not lines or not lines[0].startswith("##infometh="):
-        raise InputError(f"{path} was not made by infometh, or has lost its ## lines. Give {wanted}.")
+        raise InputError(
+            f"{path} was not made by infometh, or has lost its ## lines, as in a spreadsheet. Give {wanted}."
+        )
     try:
         fields = {name: json.loads(value) for name, _, value in (line[2:].partition("=") for line in lines)}
         fields.pop("attachment", None)
