@@ -250,9 +250,10 @@ def test_results_with_opposite_groups_are_not_mixed(report, tmp_path, refusal):
     assert "in another group" in refusal("methyl-report", *words)
 
 
-def test_poor_conversion_is_a_worry(tmp_path, monkeypatch):
-    monkeypatch.setattr("infometh.simulate.study.UNCONVERTED", 0.05)
-    methyl_sim(tmp_path, genome_size=100_000, controls=1, treatments=0, write=["reads"])
+def test_poor_conversion_is_a_worry(tmp_path):
+    methyl_sim(
+        tmp_path, genome_size=100_000, controls=1, treatments=0, write="reads", affected="control", unconverted=0.05
+    )
     call_methylation(tmp_path / "control1.bam", tmp_path / "calls.parquet", genome=tmp_path / "genome.fa")
     ising_fit([tmp_path / "calls.parquet"], tmp_path / "model.parquet")
     for results in (tmp_path, tmp_path / "model.parquet"):

@@ -1,5 +1,6 @@
 """Opening inputs by content."""
 
+import codecs
 import gzip
 import io
 import os
@@ -20,6 +21,7 @@ WORKBOOK_MAGIC = (b"PK\3\4", b"\xd0\xcf\x11\xe0")  # .xlsx, which is a zip archi
 # Files that get given where text is wanted, by their first bytes once unpacked.
 _NOT_TEXT = {b"BAM\1": "a BAM file", b"BAI\1": "a BAM index", b"CRAM": "a CRAM file", b"PAR1": "a Parquet table"}
 _NOT_TEXT |= dict.fromkeys(WORKBOOK_MAGIC, "a spreadsheet workbook or zip archive")
+_NOT_TEXT |= dict.fromkeys((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "in UTF-16, a spreadsheet's Unicode text")
 
 
 def first_bytes(path: PathLike, size: int = 4) -> bytes:
@@ -71,16 +73,19 @@ def _require_bgzip_ending(path: PathLike) -> None:
             raise InputError(f"{path} is truncated: its end-of-file block is missing. Copy or make it again.")
 
 
+def require_text(path: PathLike) -> None:
+    with open_bytes(path) as stream:
+        start = stream.read(4)
+    if what := _NOT_TEXT.get(start) or _NOT_TEXT.get(start[:2]):
+        raise InputError(f"{path} is {what}, where UTF-8 text is needed. Check which file goes where, or save it so.")
+
+
 @contextmanager
-def open_text(path: PathLike) -> Iterator[TextIO]:
-    """Read UTF-8 text with any line ends, compressed or not."""
+def open_text(path: PathLike, errors: str = "strict") -> Iterator[TextIO]:
+    """Read UTF-8 text with any line ends, compressed or not. `errors` is that of open()."""
+    require_text(path)
     try:
         with open_bytes(path) as stream:
-            yield io.TextIOWrapper(stream, encoding="utf-8-sig")
+            yield io.TextIOWrapper(stream, encoding="utf-8-sig", errors=errors)
     except UnicodeDecodeError as error:
-        with open_bytes(path) as stream:
-            if what := _NOT_TEXT.get(stream.read(4)):
-                raise InputError(
-                    f"{path} is {what}, where a text file is needed. Check which file goes where."
-                ) from error
         raise InputError(f"{path} is not UTF-8 text. Check that it is the right file, or save it as UTF-8.") from error

@@ -118,7 +118,7 @@ def _edge_layout(table: TextTable, rows: dict[int, list[str]]) -> _EdgeLayout:
 
 def _open(path: PathLike, width: int, what: str) -> tuple[TextTable, dict[int, list[str]]]:
     """A table in which most rows have `width` cells or more, and the first such rows by line number."""
-    table = TextTable(path)
+    table = TextTable(path, has_notes=True)
     rows = {number: row for number, row in table.head.items() if len(row) >= width}
     if 2 * len(rows) <= len(table.head):
         raise InputError(f"{path} is not {what}. Check that the files are in the right places.")

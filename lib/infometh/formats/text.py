@@ -18,6 +18,9 @@ _HEAD_CHARACTERS, _HEAD_ROWS, _MAX_TITLE_ROWS = 1 << 18, 200, 50
 _FILLER = re.compile(r'[\s,;|"]*(#|$|track\W+\w+=|browser\W+(position|hide|dense|pack|squish|full)\b)')
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 _WHOLE_NUMBER = re.compile(r"\d{1,15}(?:\.00?)?|\d(?:\.(\d+))?(?:e\+?\d\d?|E\+?(\d\d?))")
+# Thousands as many countries set them apart: by a space, a no-break or thin one, or an apostrophe.
+_IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[ \xa0\u2009\u202f'’]\d{3}){1,4}")
+_WORD = re.compile(r"[^ \t\n]+")
 _MAY_BE_FILLER = re.compile(r"\n(?:[>,;|]|track|browser)")
 _TYPED_REGION = re.compile(r"\s*\S+\s+\d+\s+\d")
 
@@ -35,12 +38,13 @@ class TextTable:
 
     `lines` are its first lines, and `head` the cells of its first rows by line number. For tables that have numbers,
     `first_row` is the first row of data (empty if there is none), and `titles` are the lines above it.
+    A file that `has_notes` may hold bytes that are not UTF-8.
     """
 
-    def __init__(self, path: PathLike, ends_at: tuple[str, ...] = ()) -> None:
-        self.path, self._ends_at = path, ends_at
+    def __init__(self, path: PathLike, ends_at: tuple[str, ...] = (), has_notes: bool = False) -> None:
+        self.path, self._ends_at, self._errors = path, ends_at, "backslashreplace" if has_notes else "strict"
         lines: list[str] = []
-        with open_text(path) as stream:
+        with open_text(path, self._errors) as stream:
             while all(map(_FILLER.match, lines[-_HEAD_ROWS:])) and (more := stream.readlines(_HEAD_CHARACTERS)):
                 lines += more
         self.lines = list(takewhile(lambda line: not line.startswith(ends_at), lines))
@@ -79,7 +83,7 @@ class TextTable:
 
     def rows(self, n_skipped: int = 0, max_splits: int = -1) -> Iterator[Row]:
         """Cells are stripped, and empty ones at the end of a row are left out."""
-        with open_text(self.path) as stream:
+        with open_text(self.path, self._errors) as stream:
             n_read = len(list(islice(stream, n_skipped)))
             while (lines := stream.readlines(_HEAD_CHARACTERS)) and self._needs_only_splitting("".join(lines)):
                 for number, line in enumerate(lines, n_read + 1):
@@ -102,7 +106,7 @@ class TextTable:
 
         Empty cells among the first `n_columns` stay, as they are missing values.
         """
-        with open_text(self.path) as stream:
+        with open_text(self.path, self._errors) as stream:
             list(islice(stream, len(self.titles)))
             while text := stream.read(size) + stream.readline():
                 block = f"\n{text}".replace(self.separator or " ", "\t").encode()
@@ -127,6 +131,8 @@ class TextTable:
                 cells = [*map(str.strip, self._unquoted(line, numbered))]
             elif separator and (" " in line or not line.isascii()):
                 cells = [*map(str.strip, line.split(separator, max_splits))]
+            elif not line.isascii() and " " in line:
+                cells = _words(line)
             else:
                 cells = line.rstrip("\n").split(separator, max_splits)
             while cells and not cells[-1] and len(cells) > n_kept:
@@ -142,6 +148,11 @@ class TextTable:
             return next(csv.reader(lines, delimiter=self.separator or " ", skipinitialspace=True, strict=is_open))
         except csv.Error:
             raise InputError(f"{self.path} has a quote that is not closed, in {line[:60]!r}. Correct it.") from None
+
+
+def _words(line: str) -> list[str]:
+    """Like split(), but a no-break space inside a number is part of it."""
+    return [part for word in _WORD.findall(line) for part in ([word] if is_in_thousands(word) else word.split())]
 
 
 def separator_of(lines: list[str]) -> str | None:
@@ -170,16 +181,35 @@ def plain_title(title: str) -> str:
 
 
 def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None
+    return _NUMBER.fullmatch(cell) is not None or is_in_thousands(cell)
+
+
+def is_in_thousands(cell: str) -> bool:
+    return _IN_THOUSANDS.fullmatch(cell) is not None
 
 
 def is_whole_number(cell: str) -> bool:
     """R writes 100000 as 1e+05 and pandas as 100000.0, exactly. A spreadsheet's 9.83E+06 has lost digits."""
     match = _WHOLE_NUMBER.fullmatch(cell)
-    return match is not None and len(match[1] or "") >= int(match[2] or 0) and float(cell).is_integer()
+    if match is None:
+        return is_in_thousands(cell)
+    return len(match[1] or "") >= int(match[2] or 0) and float(cell).is_integer()
 
 
 def whole_number(cell: str) -> int:
-    if (cell.isdecimal() and len(cell) < 16) or is_whole_number(cell):
-        return int(float(cell))
+    if cell.isdecimal() and len(cell) < 16:
+        return int(cell)
+    if is_whole_number(cell):
+        return int(re.sub(r"\D", "", cell)) if is_in_thousands(cell) else int(float(cell))
     raise ValueError(f"{cell[:30]!r} is not a position")
+
+
+def require_whole_positions(table: TextTable) -> None:
+    """Refuse a table of regions in which spaces separate both the cells and the thousands: chr1 48 185 49 185."""
+    rows = [row for line, row in table.head.items() if line > len(table.titles)]
+    split = r"\S+ [1-9]\d{0,2}( \d{3})+ [1-9]\d{0,2}( \d{3})+( .*)?"
+    if rows and table.separator is None and 2 * sum(bool(re.fullmatch(split, " ".join(r))) for r in rows) > len(rows):
+        raise InputError(
+            f"{table.path} seems to have spaces for thousands as well as between its columns "
+            f"({' '.join(rows[0])[:40]}). Separate the columns by tabs."
+        )

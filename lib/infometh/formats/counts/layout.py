@@ -49,7 +49,7 @@ DIALECTS = {
         "chrom start end skip skip total methylated unmethylated", r"{w} {n} {n} {x} (total|hap\d) {n} {n} {n}( {w})*"
     ),
     "nanopolish": Dialect(
-        "chrom start last group total methylated fraction sequence", "{w}( {n}){{5}} {x} ([a-z]+|split.groups?)"
+        "chrom start last group total methylated fraction sequence", "{w}( {n}){{5}} {x} ([a-z]+|split.groups?)( {w})*"
     ),
     "rastair": Dialect(
         "chrom start end skip skip strand unmethylated methylated skip skip skip genotype",

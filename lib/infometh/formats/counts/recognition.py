@@ -12,12 +12,15 @@ from infometh.core.errors import InputError, SettingError, some_of
 from infometh.formats.counts.layout import ADDED, DIALECTS, Layout, fits
 from infometh.formats.counts.modifications import with_modification
 from infometh.formats.files import WORKBOOK_MAGIC, open_bytes
-from infometh.formats.text import TextTable, plain_title
+from infometh.formats.text import TextTable, is_in_thousands, plain_title
 
 _HEAD_ROWS = 2000
 # Their own titles mean something else, or are too few.
 _KNOWN_BY_ROWS = ("modkit", "modbam2bed", "encode", "pb-cpg-tools", "nanopolish", "rastair")
-_ASK = "Name its kind with --format, or its columns with --columns, such as chrom,pos,total,methylated."
+_ASK = (
+    "Name its kind with --format, or its columns with --columns, such as chrom,pos,total,methylated "
+    "(pos counts from 1, start from 0)."
+)
 
 _TITLES = {
     "chrom": "chr chrom chromosome seqname seqnames contig",
@@ -54,6 +57,8 @@ def recognise(
         raise SettingError("--format and --columns both say how to read the tables. Give one of them.")
     _refuse_other_files(path)
     table = TextTable(path)
+    if spaced := [cell for row in table.head.values() for cell in row[1:3] if is_in_thousands(cell)]:
+        raise InputError(f"{path} has a separator of thousands in {spaced[0]}. Save its numbers without one.")
     # Rows are cut up as the parser will do it.
     separators = f'\t "%{table.separator or ""}'
     words = re.compile(f"[^{separators}\n]+").findall

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError
-from infometh.formats.text import Row, TextTable, is_whole_number, plain_title, whole_number
+from infometh.formats.text import Row, TextTable, is_whole_number, plain_title, require_whole_positions, whole_number
 
 STRANDS = {"+": 1, "1": 1, "+1": 1, "-": -1, "-1": -1, "−": -1, "C": -1, ".": 0, "?": 0, "*": 0, "0": 0, "": 0}
 GFF = "GTF or GFF3"
@@ -40,7 +40,8 @@ class Layout(NamedTuple):
 
 def recognise(path: PathLike) -> Layout:
     """The layout that the titles give, or else the first row."""
-    table = TextTable(path, _START_OF_SEQUENCE)
+    table = TextTable(path, _START_OF_SEQUENCE, has_notes=True)
+    require_whole_positions(table)
     layout = _from_titles(table) or _from_values(table.first_row)
     if layout is None or table.search_titles("##fileformat=VCF"):
         raise InputError(
@@ -51,7 +52,7 @@ def recognise(path: PathLike) -> Layout:
 
 
 def rows(path: PathLike, layout: Layout) -> Iterator[Row]:
-    table = TextTable(path, _START_OF_SEQUENCE)
+    table = TextTable(path, _START_OF_SEQUENCE, has_notes=True)
     found = table.rows(layout.header_line or len(table.titles))
     if layout.format == GFF and table.separator is None:  # the attributes hold spaces too
         return ((number, [*fields[:8], " ".join(fields[8:])]) for number, fields in found)

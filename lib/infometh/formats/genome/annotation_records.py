@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -21,8 +22,12 @@ _TYPES = {
     "SO:0000147": "exon", "SO:0000316": "CDS",
 }  # fmt: skip
 _TRANSCRIPT_TYPE = re.compile("rna|transcript(?!ion)|gene|ribozyme")
+# Transposons are no genes: they would swamp a plant's differentially methylated genes.
+_TRANSPOSON_TYPE = re.compile("transpos|repeat|helitron|mobile_|^[ls]ine_element", re.IGNORECASE)
+_TRANSPOSON_GENE = "transposable_element_gene"
+_TAIR_TRANSPOSON = re.compile(r"AT[1-5]TE\d{5}")
 _GFF3_ATTRIBUTES = re.compile(r"\s*[^\s=;]+=")
-_TYPE_PREFIX = re.compile(r"^(?:gene|transcript|rna)[:-]")
+_TYPE_PREFIX = re.compile(r"^(?:(?:gene|transcript|rna)[:-]|Gene:|Transcript:)")
 
 Place = tuple[str, int, int, int]  # contig, start, end, strand
 
@@ -58,7 +63,35 @@ def _attribute(*keys: str, decode: Callable[[str], str] = unquote) -> Callable[[
 _gene_id, _transcript_id = _attribute("gene_id"), _attribute("transcript_id")
 _id = _attribute("ID")
 _parents = _attribute("Parent", decode=str)  # split first: an escaped comma is part of an ID
-_gtf_name, _gff3_name = _attribute("gene_name", "gene", "Name"), _attribute("Name", "gene_name", "gene")
+_gtf_name, _plain_name = _attribute("gene_name", "gene_symbol", "gene", "Name"), _attribute("Name", "gene_name", "gene")
+_symbols, _worm_name = _attribute("symbol", decode=str), _attribute("locus", "sequence_name")
+_biotype = _attribute("gene_biotype", "gene_type", "biotype", "locus_type")
+
+
+def _gff3_name(attributes: str) -> str:
+    """Araport and WormBase put the ID in Name."""
+    name = unquote(_symbols(attributes).partition(",")[0]) or _plain_name(attributes)
+    return (_worm_name(attributes) if name.startswith("WBGene") else "") or name
+
+
+def _gff_kind(fields: list[str]) -> str:
+    """The type of a row. Not all that is typed as a gene is one."""
+    kind = _TYPES.get(fields[2], fields[2])
+    if kind.lower().endswith("gene"):
+        if fields[1].endswith("_pmap_position"):  # WormBase: where the genetic map puts a gene, within megabases
+            return "genetic_map_interval"
+        if _is_transposon(kind, _cell(fields, 8)):
+            return _TRANSPOSON_GENE
+    return kind
+
+
+def _is_transposon(kind: str, attributes: str) -> bool:
+    return _is_transposon_type(kind) or ("transpos" in attributes and _biotype(attributes).startswith("transpos"))
+
+
+@lru_cache(maxsize=256)
+def _is_transposon_type(kind: str) -> bool:
+    return _TRANSPOSON_TYPE.search(kind) is not None
 
 
 def _place(path: PathLike, layout: Layout, number: int, fields: list[str]) -> Place:
@@ -93,7 +126,7 @@ def classed_places(path: PathLike, layout: Layout) -> Iterator[tuple[str, Place,
     for number, fields in rows(path, layout):
         place = _place(path, layout, number, fields)
         if (kind := _cell(fields, layout.kind) or unclassed) not in _WHOLE_CONTIGS:
-            yield _TYPES.get(kind, kind), place, fields
+            yield _gff_kind(fields) if layout.format == GFF else kind, place, fields
 
 
 def row_record(layout: Layout, place: Place, fields: list[str]) -> Record:
@@ -111,7 +144,7 @@ def gff_genes(path: PathLike, layout: Layout) -> list[Record]:
     """The genes and transcripts of a GTF or GFF3 file, in its order."""
     records: dict[tuple[str, str, str, int], Record] = {}
     nodes: list[_Node] = []
-    inside_transcript = "\0"
+    inside_transcript, transposons = "\0", set()
     for number, fields in rows(path, layout):
         if len(fields) < 9:
             _place(path, layout, number, fields)
@@ -119,12 +152,14 @@ def gff_genes(path: PathLike, layout: Layout) -> list[Record]:
         kind, attributes = fields[2], fields[8]
         if kind in _PARTS and inside_transcript in attributes:  # nine lines in ten
             continue
-        kind, place = _TYPES.get(kind, kind), _place(path, layout, number, fields)
+        kind, place = _gff_kind(fields), _place(path, layout, number, fields)
         if _GFF3_ATTRIBUTES.match(attributes):
             if kind not in _PARTS:
-                nodes.append(_node(kind, place, attributes))
+                nodes.append(_node(_TRANSPOSON_GENE if _is_transposon(kind, attributes) else kind, place, attributes))
                 inside_transcript = f"Parent={nodes[-1].key}"
         elif gene := _gene_id(attributes):
+            if _is_transposon(kind, attributes) or _TAIR_TRANSPOSON.match(gene):
+                transposons.add(gene)
             transcript = "" if kind.lower() == "gene" else _transcript_id(attributes) or gene
             if kind == "transcript":
                 inside_transcript = f'transcript_id "{transcript}"'
@@ -134,7 +169,7 @@ def gff_genes(path: PathLike, layout: Layout) -> list[Record]:
                 records[key] = known._replace(start=min(start, known.start), end=max(end, known.end))
             else:
                 records[key] = Record(*place, transcript, gene, _gtf_name(attributes))
-    return [*records.values(), *_gff3_records(nodes)]
+    return [*(record for record in records.values() if record.gene_id not in transposons), *_gff3_records(nodes)]
 
 
 class _Node(NamedTuple):
@@ -169,10 +204,7 @@ def _gff3_records(nodes: list[_Node]) -> Iterator[Record]:
 
 
 def _is_gene(node: _Node, by_key: dict[str, _Node]) -> bool:
-    """A gene may be part of an operon, but not of another gene.
-
-    Transposon genes are left out: they would swamp a plant's differentially methylated genes.
-    """
-    if not node.kind.endswith("gene") or node.kind == "transposable_element_gene":
+    """A gene may be part of an operon, but not of another gene or of a transposon."""
+    if not node.kind.endswith("gene") or node.kind == _TRANSPOSON_GENE:
         return False
     return all(key in by_key and not by_key[key].kind.endswith("gene") for key in node.parents)

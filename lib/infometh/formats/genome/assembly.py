@@ -27,7 +27,11 @@ _BUILD_LINE = re.compile(r"^#[#!](?:description|genome-build|genome-version)\b.*
 
 def require_same_assembly(path: PathLike, contigs: Mapping[str, int], reach: Mapping[str, int] | None = None) -> None:
     """By the annotation's opening comments. `reach` has the data's last position on contigs of unknown length."""
-    head, find, names = "".join(TextTable(path, ("##FASTA", ">")).lines), contig_finder(contigs), list(contigs)
+    head, find, names = (
+        "".join(TextTable(path, ("##FASTA", ">"), has_notes=True).lines),
+        contig_finder(contigs),
+        list(contigs),
+    )
     declared = {names[code]: int(length) for name, length in _DECLARED.findall(head) if (code := find(name)) >= 0}
     described = "".join(_BUILD_LINE.findall(head))
     builds = [length for pattern, length in _BUILDS.items() if re.search(pattern, described, re.IGNORECASE)]

@@ -11,7 +11,7 @@ from infometh.core.intervals import MAX_POSITION
 from infometh.core.kernel import kernel
 from infometh.formats.genome.contigs import ContigMatch, contig_finder, match_contigs
 from infometh.formats.genome.sequence import Genome
-from infometh.formats.text import TextTable, line_fault, whole_number
+from infometh.formats.text import TextTable, is_whole_number, line_fault, require_whole_positions, whole_number
 
 _CHUNK_ROWS = 1 << 17
 _NO_VARIANT = {".", "<NON_REF>", "<*>"}
@@ -40,7 +40,8 @@ def apply_mask(path: PathLike, genome: Genome) -> ContigMatch:
 
 
 def masked_intervals(path: PathLike) -> Iterator[tuple[str, int, int]]:
-    table = TextTable(path)
+    table = TextTable(path, has_notes=True)
+    require_whole_positions(table)
     if table.head and not table.first_row:
         raise InputError(f"{path} has no BED region or VCF variant. Give a BED (chrom, start, end) or a VCF.")
     is_vcf = table.search_titles("##fileformat=VCF") or _looks_like_vcf(table.first_row)
@@ -60,7 +61,9 @@ def _looks_like_vcf(cells: list[str]) -> bool:
 
 
 def _region(cells: list[str]) -> tuple[str, int, int]:
-    contig, first, last = " ".join(cells).split()[:3]  # typed by hand, tabs and spaces get mixed
+    if len(cells) < 3 or not (is_whole_number(cells[1]) and is_whole_number(cells[2])):
+        cells = " ".join(cells).split(" ")  # typed by hand, tabs and spaces get mixed
+    contig, first, last = [cell for cell in cells if cell][:3]
     start, end = whole_number(first), whole_number(last)
     # Equal numbers are how people write a single 1-based position.
     return contig, start - (start == end), end

@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from infometh.core.columns import Columns, concatenate, n_rows, take
 from infometh.core.errors import InputError, OutputError, some_of
 from infometh.core.intervals import position_keys
 from infometh.core.parallel import ordered_map
-from infometh.formats.files import first_bytes, open_bytes
+from infometh.formats.files import first_bytes, open_bytes, require_text
 from infometh.formats.outputs import GrowingFile, Outputs, scratch_file
 from infometh.formats.tables import arrow
 from infometh.formats.tables.header import KINDS, Header, decode, encode
@@ -32,6 +33,8 @@ _PARQUET_MAGIC = b"PAR1"
 _LONGEST_TBI_CONTIG = 1 << 29
 # A table under such a name would mislead, or replace someone's data after a slip such as `-o *.bam`.
 _FOREIGN_NAME = re.compile(r"\.(csv|xlsx?|bam|cram|sam|fa|fasta|fna|gtf|gff3?|bw|bigwig|html)(\.gz)?$")
+# What a spreadsheet makes of genes such as SEPT2 and MARCH1.
+_DATE = re.compile(r"\d\d?[-. ]+[A-Z]\w\w\.?|[A-Z][a-z]{2}-\d\d|\d{1,4}([-/.])\d\d?\1\d{2,4}")
 
 
 class TableWriter(AbstractContextManager["TableWriter"]):
@@ -193,9 +196,15 @@ class Table:
     def __init__(self, path: PathLike, *kinds: str) -> None:
         self.path = path
         self._is_parquet = first_bytes(path) == _PARQUET_MAGIC
+        self._was_resaved = False
         with self._explaining_damage():
             lines = self._parquet_header() if self._is_parquet else self._text_header()
+        try:
             self.header, self._types, self.n_rows = decode(path, lines, kinds)
+        except InputError as error:
+            if self._was_resaved and error.__cause__:
+                raise self.fault("has damaged ## lines") from error
+            raise
         self.column_names = list(self._types)
 
     def chunks(self, columns: Iterable[str] | None = None, only: Container[int] | None = None) -> Iterator[Columns]:
@@ -206,13 +215,17 @@ class Table:
         names = self.column_names if columns is None else list(columns)
         if absent := [name for name in names if name not in self._types]:
             raise self.fault(f"has no column {some_of(absent)}")
-        coded = {name: self.header.names_of(name) for name in names}
-        codes = {name: {text: i for i, text in enumerate(texts)} for name, texts in coded.items() if texts is not None}
+        codes = {name: self._codes(name) for name in names if self.header.names_of(name) is not None}
+        if self._was_resaved and KINDS[self.header.kind].must_be_whole and not self._is_in_order:
+            raise self.fault("has its rows in another order")
         seen = 0
         with self._explaining_damage():
             for batch in (self._parquet_batches if self._is_parquet else self._text_batches)(names, codes, only):
                 seen += batch.num_rows
-                yield {name: self._to_numpy(batch[name], codes.get(name)) for name in names}
+                chunk = {name: self._to_numpy(batch[name], codes.get(name)) for name in names}
+                if self._was_resaved and (dates := [*filter(_DATE.fullmatch, chunk.get("gene", ()))]):
+                    raise self.fault(f"has dates in place of genes ({some_of(dates)})")
+                yield chunk
         if only is None and seen != self.n_rows and KINDS[self.header.kind].must_be_whole:
             raise self.fault(f"has {seen:,} of its {self.n_rows:,} rows: it is truncated or was edited")
         if not seen:
@@ -222,7 +235,30 @@ class Table:
     def read(self, columns: Iterable[str] | None = None) -> Columns:
         return concatenate(list(self.chunks(columns)))
 
+    @cached_property
+    def _is_in_order(self) -> bool:
+        """Whether the rows of a text table, within each context, are still in genome order."""
+        names: list[str] = [name for name in ("chrom", "start", "context") if name in self._types]
+        codes = {name: self._codes(name) for name in names if self.header.names_of(name) is not None}
+        last: dict[int, int] = {}
+        with self._explaining_damage():
+            for batch in self._text_batches(names, codes, None):
+                rows = {name: self._to_numpy(batch[name], codes.get(name)) for name in names}
+                keys = position_keys(rows["chrom"], rows["start"])
+                contexts = rows.get("context", np.zeros(len(keys), int))
+                for context in np.unique(contexts).tolist():
+                    own = keys[contexts == context]
+                    if (np.diff(own, prepend=last.get(context, 0)) < 0).any():
+                        return False
+                    last[context] = own[-1]
+        return True
+
+    def _codes(self, name: str) -> dict[str, int]:
+        return {text: code for code, text in enumerate(self.header.names_of(name) or ())}
+
     def fault(self, cause: str) -> InputError:
+        if self._was_resaved:
+            return InputError(f"{self.path} was saved by a spreadsheet, and now {cause}. Give the original file.")
         return InputError(f"{self.path} {cause}. Make it again with {KINDS[self.header.kind].made_by}.")
 
     @contextmanager
@@ -231,6 +267,8 @@ class Table:
             yield
         except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
             cause = str(error).splitlines()[0][:120]
+            if self._was_resaved:
+                raise self.fault(f"has a cell that cannot be read ({cause})") from error
             raise InputError(f"{self.path} is truncated or damaged ({cause}). Copy or make it again.") from error
 
     def _parquet_header(self) -> list[str]:
@@ -238,6 +276,7 @@ class Table:
             return (file.metadata.metadata or {}).get(_METADATA_KEY.encode(), b"").decode().splitlines()
 
     def _text_header(self) -> list[str]:
+        require_text(self.path)
         lines = []
         self._header_bytes = 0
         with open_bytes(self.path) as stream:
@@ -245,6 +284,7 @@ class Table:
                 raw = stream.readline()
                 self._header_bytes += len(raw)
                 # A spreadsheet pads these lines with its separator and wraps them in quotes.
+                self._was_resaved |= raw.rstrip(b"\r\n").endswith((b"\t", b",", b";")) or b'"##' in raw[:6]
                 line = raw.decode("utf-8-sig").rstrip().rstrip(",;")
                 lines.append(line[1:-1].replace('""', '"') if line.startswith('"') else line)
         return lines
@@ -277,12 +317,20 @@ class Table:
                     continue
                 if block.rstrip(b"\r\n").endswith(2 * separator.encode()):  # a spreadsheet's empty rows
                     block = re.sub(rb"(?m)^[\t,;]+\r?$", b"", block)
-                yield from arrow_csv.read_csv(
+                parse = partial(
+                    arrow_csv.read_csv,
                     pa.py_buffer(titles + block),
                     arrow_csv.ReadOptions(use_threads=False, block_size=len(titles) + len(block) + 1),
                     arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True),
-                    arrow_csv.ConvertOptions(column_types=types, include_columns=names),
-                ).to_batches()
+                )
+                convert = partial(arrow_csv.ConvertOptions, column_types=types, include_columns=names)
+                try:
+                    rows = parse(convert())
+                except pa.ArrowInvalid as error:
+                    if not re.search(r"\d,\d", str(error)):
+                        raise
+                    rows = parse(convert(decimal_point=","))
+                yield from rows.to_batches()
 
     def _to_numpy(self, array: pa.Array, codes: dict[str, int] | None) -> np.ndarray:
         values = array if codes is None else array.dictionary
