@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 from infometh.core.samples import Sample, Samples
-from infometh.methylit.sample_checks import suspects
+from infometh.methylit.suspects import Measured, suspects
 
 GROUPS = ["control"] * 6 + ["treatment"] * 6
 # In each group, one sample was made in the other's batch.
@@ -18,7 +18,8 @@ def blamed(batches, true_groups=GROUPS, batch_effect=3.0, group_effect=0.5, is_i
     squared = squareform(pdist(points, "sqeuclidean")) / 2000
     columns = [{"batch": str(batch)} if is_in_sheet else {} for batch in batches]
     samples = Samples(Sample(f"s{i}", role, columns=columns[i]) for i, role in enumerate(GROUPS))
-    return suspects(squared, 2 * squared / np.sqrt(2000) / 10, samples, GROUPS)
+    measured = Measured(squared, 2 * squared / np.sqrt(2000) / 10)
+    return suspects(measured, measured, samples, GROUPS)
 
 
 @pytest.mark.parametrize("batches", [LOPSIDED, [0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 0, 0]])

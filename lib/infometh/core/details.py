@@ -215,6 +215,7 @@ class ContextSignal(TypedDict, total=False):
     samples: dict[str, SampleSignal]
     shared_sites: SharedSites | None
     distances: Distances
+    regional_distances: Distances  # of tiles of the autosomes, beyond slight differences
     suspects: list[Suspect]
     replicate_check: ReplicateCheck | None
     # From dimp-roc.

@@ -1,13 +1,11 @@
-"""Checks on the samples themselves: how replicates differ, and whether one sits in the wrong group or apart."""
-
-from collections.abc import Sequence
+"""Checks on the samples themselves: how replicates differ, and how far apart any two are."""
 
 import numpy as np
 
 from infometh.core.counts import CountBlock
 from infometh.core.details import ReplicateCheck
 from infometh.core.missing import mean_squared_difference
-from infometh.core.samples import CONTROL, EXTERNAL, GROUP, REFERENCE, TREATMENT, Samples
+from infometh.core.samples import CONTROL, GROUP, TREATMENT, Samples
 from infometh.methylit.comparison import GROUPS, Comparison, Pairs
 from infometh.methylit.divergence import coverage_weight, hellinger, level
 
@@ -19,8 +17,6 @@ _PSEUDO_READS = 0.5
 # Chosen: where the groups' noise is compared, and the fewest sites for a distance.
 _NOISE_QUANTILE = 0.99
 MIN_SHARED_SITES = 200
-# Chosen, in squared distance. A suspect must stand out by this factor, and by this many standard errors.
-_SWAP_FACTOR, _OUTLIER_FACTOR, _STANDARD_ERRORS = 1.15, 2.0, 6.0
 
 
 def check_replicates(pairs: Pairs, comparison: Comparison) -> ReplicateCheck | None:
@@ -84,55 +80,3 @@ def groups_of(samples: Samples) -> list[str]:
         names[own.cell(GROUP).casefold()] if is_divided and own.role in (CONTROL, TREATMENT) else own.role
         for own in samples
     ]
-
-
-def suspects(
-    squared: np.ndarray, errors: np.ndarray, samples: Samples, groups: Sequence[str]
-) -> list[tuple[int, str | None]]:
-    """Samples that resemble another group (given with it) or stand apart from their own (given with None).
-
-    What a column of the sheet can explain, such as a batch or a pair, is held against no sample.
-    """
-    labels, roles = np.array(groups), np.array([sample.role for sample in samples])
-    cells = np.array([[sample.cell(title).casefold() for title in samples.titles] for sample in samples], str)
-    agree = (cells[:, None] == cells) & (cells != "")
-    found: list[tuple[int, str | None]] = []
-    for sample, role in enumerate(roles):
-        distances = squared[sample]
-        is_other = np.isfinite(distances) & (np.arange(len(groups)) != sample)
-        is_mate = is_other & (labels == labels[sample])
-        if role == EXTERNAL or not len(mates := np.flatnonzero(is_mate)):
-            continue
-        margin = _STANDARD_ERRORS * errors[sample, mates].mean()
-        # It is fair to set its nearest mate against samples that share no more with it than that one does.
-        shared = agree[sample, mates[distances[mates].argmin()]]
-        shares_no_more = ~(agree & ~shared).any(axis=2)
-        is_matched = is_mate & agree[sample][:, shared].all(axis=1)
-        is_stranger = is_other & ~is_mate & np.isin(roles, [TREATMENT] if role == REFERENCE else [CONTROL, TREATMENT])
-        alike = [
-            (_lower_median(distances[strangers]), group)
-            for group in dict.fromkeys(labels[is_stranger].tolist())
-            if _resembles(squared, sample, is_mate, strangers := is_stranger & (labels == group), margin)
-            and _resembles(squared, sample, is_matched, strangers & shares_no_more[sample], margin)
-        ]
-        among_mates = squared[np.triu(np.outer(is_mate, is_mate) & shares_no_more, 1)]
-        if alike:
-            found.append((sample, min(alike)[1]))
-        elif len(among_mates) and distances[mates].min() > _OUTLIER_FACTOR * np.median(among_mates) + margin:
-            found.append((sample, None))
-    return found
-
-
-def _resembles(squared: np.ndarray, sample: int, is_mate: np.ndarray, is_stranger: np.ndarray, margin: float) -> bool:
-    distances, strangers = squared[sample], np.flatnonzero(is_stranger)
-    if not len(strangers):
-        return False
-    like = strangers[np.argmax(distances[strangers] == _lower_median(distances[strangers]))]
-    far = max(_SWAP_FACTOR * distances[like], distances[like] + margin)
-    # Every sample of a noisy group is nearer to a quiet group than to its own. A swapped one is so alone.
-    return bool(min(_lower_median(distances[is_mate]), _lower_median(squared[like, is_mate])) > far)
-
-
-def _lower_median(distances: np.ndarray) -> float:
-    """Of two distances the smaller, since the other may be to a swapped or outlying sample."""
-    return float(np.sort(distances)[(len(distances) - 1) // 2])

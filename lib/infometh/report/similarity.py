@@ -4,8 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from infometh.core.chromosomes import chromosomes_of
-from infometh.core.intervals import position_keys
+from infometh.core.intervals import POSITION_BITS, position_keys
 from infometh.core.missing import mean_squared_difference
+from infometh.formats.genome.contigs import plain_name
+from infometh.methylit.suspects import Measured, regional_distances, tile_levels
 from infometh.report import style
 from infometh.report.content import Figure, Section, listed, long_form
 from infometh.report.results import Results
@@ -13,6 +15,7 @@ from infometh.report.suspects import suspect_worries, suspects_among, suspects_i
 
 _FEWEST_UNITS = 10
 _FEWEST_UNITS_TO_SUSPECT = 200
+_TILE_UNITS = 4
 _MOST_NAMED_POINTS = 12
 
 
@@ -23,9 +26,13 @@ def similarity_section(results: Results) -> Section:
     section.items += _sexes(results)
     if len(results.sampled.units) >= 3:
         names, basis = list(results.sampled.units), "the MML of GUs"
-        squared, n_shared = _squared_distances(results)
+        chrom, levels = _levels(results)
+        squared, n_shared = _squared_distances(levels)
         if not of_counts and n_shared.min() >= _FEWEST_UNITS_TO_SUSPECT:
-            found = suspects_among(results, names, squared, 2 * squared / np.sqrt(n_shared))
+            is_autosome = np.array([plain_name(name) not in ("x", "y", "z", "w") for name in results.contigs])[chrom]
+            own = levels[:, is_autosome]
+            regional = regional_distances(tile_levels(np.nan_to_num(own), ~np.isnan(own) * 1.0, _TILE_UNITS, 1))
+            found = suspects_among(results, names, regional, Measured(squared, 2 * squared / np.sqrt(n_shared)))
             section.worries = suspect_worries(results, found)
     elif of_counts:
         context, distances = of_counts[0]
@@ -62,14 +69,19 @@ def principal_components(squared: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return vectors * np.sqrt(variances), variances / variances.sum()
 
 
-def _squared_distances(results: Results) -> tuple[np.ndarray, np.ndarray]:
-    """The mean squared difference in MML over the GUs that two samples share, and the number of those."""
+def _levels(results: Results) -> tuple[np.ndarray, np.ndarray]:
+    """The contig of each GU, and each sample's MML there or NaN."""
     units = list(results.sampled.units.values())
     keys = [position_keys(own["chrom"], own["start"]) for own in units]
     union = np.unique(np.concatenate(keys))
     levels = np.full((len(units), len(union)), np.nan)
     for row, own, own_keys in zip(levels, units, keys, strict=True):
         row[np.searchsorted(union, own_keys)] = own["mml"]
+    return union >> POSITION_BITS, levels
+
+
+def _squared_distances(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean squared difference in MML over the GUs that two samples share, and the number of those."""
     known, levels = (~np.isnan(levels)).astype(float), np.nan_to_num(levels)
     n_shared = known @ known.T
     enough = np.where(n_shared < _FEWEST_UNITS, np.nan, n_shared)

@@ -7,18 +7,18 @@ import numpy as np
 from infometh.core.details import ContextSignal
 from infometh.core.outcome import Alert
 from infometh.core.samples import CONTROL, TREATMENT, Samples
-from infometh.methylit.sample_checks import suspects
+from infometh.methylit.suspects import Measured, suspects
 from infometh.report.results import Results
 
 # By name, the group that a sample resembles, or None if it just stands apart.
 Suspects = dict[str, str | None]
 
 
-def suspects_among(results: Results, names: Sequence[str], squared: np.ndarray, errors: np.ndarray) -> Suspects:
+def suspects_among(results: Results, names: Sequence[str], regional: Measured, by_site: Measured) -> Suspects:
     """Along a number there are no groups to swap between, so all compared samples count as one."""
     samples, has_factor = Samples(results.sheet[name] for name in names), results.study.has_factor
     groups = [results.groups[own.name] if has_factor or own.role != TREATMENT else CONTROL for own in samples]
-    return {names[sample]: like for sample, like in suspects(squared, errors, samples, groups)}
+    return {names[sample]: like for sample, like in suspects(regional, by_site, samples, groups)}
 
 
 def suspects_in_counts(results: Results) -> Suspects:
@@ -30,10 +30,12 @@ def suspects_in_counts(results: Results) -> Suspects:
 
 
 def _of_context(results: Results, context: ContextSignal) -> Suspects:
-    distances = context["distances"]
-    if "errors" in distances:
-        squared, errors = np.array(distances["matrix"], float) ** 2, np.array(distances["errors"], float)
-        return suspects_among(results, distances["samples"], squared, errors)
+    if "regional_distances" in context:
+        regional, by_site = (
+            Measured(np.array(own["matrix"], float) ** 2, np.array(own["errors"], float))
+            for own in (context["regional_distances"], context["distances"])
+        )
+        return suspects_among(results, context["distances"]["samples"], regional, by_site)
     # Older tables lack what the check needs, but have its result for their two groups.
     opposite = {name: CONTROL if own.role == TREATMENT else TREATMENT for name, own in results.sheet.items()}
     return {own["sample"]: opposite[own["sample"]] if own["kind"] == "swapped" else None for own in context["suspects"]}
@@ -58,8 +60,7 @@ def suspect_worries(results: Results, found: Suspects) -> list[Alert]:
             "Every sample is more like one of another group than like its own. Two may have been swapped, or the "
             "samples come in pairs or batches that differ more than the groups do. Pairs belong in the sample sheet."
         ]
-    others = "the others in its group" if results.study.has_factor else "the others"
-    apart = f"differs from {others} far more than they differ from each other. "
-    apart += "Check its identity, its depth and its quality."
+    apart = "lies far from all other samples. Check its identity and its quality"
+    apart += ", and the labels of its group." if results.study.has_factor else "."
     outliers = [Alert("outlier-sample", f"{name} {apart}") for name, like in found.items() if not like]
     return [Alert("swapped-sample", text) for text in swaps] + outliers

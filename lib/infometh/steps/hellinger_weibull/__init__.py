@@ -24,6 +24,7 @@ from infometh.formats.tables.header import Header, history, rounded
 from infometh.formats.tables.table import TableWriter
 from infometh.methylit.comparison import GROUPS, Comparison
 from infometh.methylit.potential import ContextModel, fit_context
+from infometh.methylit.suspects import TILE_SITES, tiles_of_counts, tiles_to_compare
 from infometh.steps.hellinger_weibull import details
 
 # Priors and noise models are fitted to evenly spaced sites, at most this many of each context.
@@ -58,12 +59,13 @@ def run(settings: HellingerWeibull) -> Outcome:
             samples, settings, {i: lacking[name] for i, name in enumerate(counts.contigs) if name in lacking}
         )
         settings.progress("fitting noise models", 0)
-        spaced = _spaced_sites(counts)
+        spaced, tiles = _spaced_sites(counts)
         fitted = ordered_map(partial(fit_context, comparison=comparison), spaced.values(), settings.threads)
         models = dict(zip(spaced, fitted, strict=True))
         totals = _write_signal(writer, counts, models, settings)
         contexts = {
-            name: details.describe_context(name, counts, models[name], spaced[name], totals[name]) for name in models
+            name: details.describe_context(name, counts, models[name], spaced[name], tiles[name], totals[name])
+            for name in models
         }
         contexts = rounded(contexts)
         header.details = SignalDetails(reference=comparison.reference, contexts=contexts, counts=counts.summary)
@@ -73,7 +75,10 @@ def run(settings: HellingerWeibull) -> Outcome:
     return Outcome(facts, counts.notes + details.notes(comparison, contexts), header.warnings)
 
 
-def _spaced_sites(counts: JoinedCounts) -> dict[str, CountBlock]:
+def _spaced_sites(counts: JoinedCounts) -> tuple[dict[str, CountBlock], dict[str, np.ndarray]]:
+    """For each context, evenly spaced sites, and the levels of evenly spaced tiles. Sex is no sign of a swap."""
+    tiles: dict[str, list[np.ndarray]] = {name: [] for name in counts.contexts}
+    is_autosome = ~np.isin(list(counts.contigs), counts.chromosomes["sex_chromosomes"])
     pieces: dict[str, list[CountBlock]] = {name: [] for name in counts.contexts}
     seen = dict.fromkeys(counts.contexts, 0)
     for sites in counts.chunks():
@@ -83,7 +88,11 @@ def _spaced_sites(counts: JoinedCounts) -> dict[str, CountBlock]:
             rows = np.flatnonzero(sites.context == CONTEXT_LABELS.index(name))
             pieces[name].append(sites.take(rows[-seen[name] % step :: step]))
             seen[name] += len(rows)
-    return {name: CountBlock.joined(parts) for name, parts in pieces.items()}
+            step = counts.n_sites[name] // (TILE_SITES * tiles_to_compare(len(counts.samples))) + 1
+            rows = rows[: len(rows) // TILE_SITES * TILE_SITES].reshape(-1, TILE_SITES)[::step]
+            tiles[name].append(tiles_of_counts(sites.take(rows[is_autosome[sites.chrom[rows[:, 0]]]].ravel())))
+    spaced = {name: CountBlock.joined(parts) for name, parts in pieces.items()}
+    return spaced, {name: np.hstack(parts) for name, parts in tiles.items()}
 
 
 def _binned(counts: JoinedCounts, n_samples: int) -> bytes:

@@ -13,10 +13,11 @@ from infometh.formats.counts.reader import JoinedCounts
 from infometh.methylit import noise, sample_checks
 from infometh.methylit.comparison import Comparison
 from infometh.methylit.potential import ContextModel
+from infometh.methylit.suspects import Measured, regional_distances, suspects
 
 
 def describe_context(
-    context: str, counts: JoinedCounts, model: ContextModel, spaced: CountBlock, totals: np.ndarray
+    context: str, counts: JoinedCounts, model: ContextModel, spaced: CountBlock, tiles: np.ndarray, totals: np.ndarray
 ) -> ContextSignal:
     samples, min_coverage = model.comparison.samples, model.comparison.settings.min_coverage
     names = samples.names
@@ -28,7 +29,8 @@ def describe_context(
             by_sample[name] |= _describe_fit(model, index, *totals[:, index])
     squared, errors = sample_checks.squared_distances(spaced, min_coverage)
     groups = sample_checks.groups_of(samples)
-    suspects = sample_checks.suspects(squared, errors, samples, groups)
+    regional = regional_distances(tiles)
+    found = suspects(regional, Measured(squared, errors), samples, groups)
     too_few = (
         f"no sample has {noise.MIN_VALUES} sites with varied counts and {min_coverage} reads on both "
         "sides, which a noise model needs"
@@ -39,7 +41,8 @@ def describe_context(
         "samples": by_sample,
         "shared_sites": _shared_sites(names, spaced),
         "distances": {"samples": names, "matrix": np.sqrt(squared), "errors": errors},
-        "suspects": [_describe_suspect(samples[index], groups[index], like) for index, like in suspects],
+        "regional_distances": {"samples": names, "matrix": np.sqrt(regional.squared), "errors": regional.errors},
+        "suspects": [_describe_suspect(samples[index], groups[index], like) for index, like in found],
         "replicate_check": model.replicates,
     }
 
@@ -75,7 +78,7 @@ def _describe_suspect(sample: Sample, group: str, like: str | None) -> Suspect:
     if like:
         message = f"{sample.name} is given as {group} but resembles the {like} samples. Check for a swap."
     else:
-        message = f"{sample.name} stands apart from the other {group} samples. Check its quality and label."
+        message = f"{sample.name} stands apart from all other samples. Check its quality, and the labels of {group}."
     return {"sample": sample.name, "kind": "swapped" if like else "outlier", "message": message}
 
 
