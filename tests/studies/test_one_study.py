@@ -146,3 +146,12 @@ def test_no_real_study_is_refused(shared):
     for files in studies:
         with open_counts([Sample(str(i), "control", tuple(own)) for i, own in enumerate(files)]) as counts:
             assert not counts.warnings
+
+
+def test_sites_too_far_apart_are_not_said_to_be_alike(tmp_path):
+    made = Methylome(n_cpgs=400)
+    made.cpgs = {name: cpgs + 30_000 * np.arange(400) for name, cpgs in made.cpgs.items()}
+    sheet = write_study(tmp_path, [made.rows(), made.rows()], [made.rows(), made.rows()])
+    assert infometh.dmr_call(samples=sheet, output=tmp_path / "dmrs.tsv")["notes"][0] == "No region could be tested."
+    findings = infometh.methyl_report(tmp_path / "dmrs.tsv", tmp_path / "report.html")["findings"]
+    assert findings[0].startswith("No region has enough sites")

@@ -98,6 +98,7 @@ class DmrDetails(TypedDict, total=False):
     # Of the default method.
     design: DesignRecord
     families: list[Family]
+    untested: list[str]  # as "CONTRAST in CONTEXT", if there are any
     measured_from: dict[str, str]  # "reads" or "counts", by context
     min_difference: dict[str, float]
     bases: int

@@ -105,6 +105,8 @@ def _width(results: Results, family: Family) -> int:
 def _count_dmrs(results: Results, family: Family, rate: str) -> str:
     opening, contrast = f"in {family.context}, " if family.is_named else "", family.contrast
     verb = contrast.verb
+    if f"{contrast.name} in {family.context}" in results.headers["dmrs"].details_as(DmrDetails).get("untested", ()):
+        return sentence(f"{opening}no region has enough sites to tell whether it {verb}s {contrast.where}")
     if not len(family.rows):
         elsewhere = " outside the sex chromosomes" if results.is_apart("dmrs").any() else ""
         return sentence(f"{opening}no region{elsewhere} {verb}s {contrast.where} {rate}")

@@ -61,4 +61,6 @@ def run(settings: DmrCall) -> Outcome:
     n_main = int((~apart.holds(columns["chrom"])).sum())
     result = counted(n_main, "DMR") if n_main else "No DMR"
     note = f"{result} at a false discovery rate of {settings.fdr:g}, by the {settings.method} method."
+    if "untested" in found.facts and len(found.facts["untested"]) == len(found.facts["families"]):
+        note = "No region could be tested."
     return Outcome(facts, [note, *apart.note(columns["chrom"], "DMR"), *found.notes], found.warnings + outputs.warnings)

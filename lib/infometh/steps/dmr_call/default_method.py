@@ -81,6 +81,7 @@ def default_dmrs(study: Study, settings: DmrCall, outputs: Outputs) -> tuple[Col
     notes = [*_family_notes(families), *study.contrasts.notes, *study.notes]
     outcome = Outcome(facts, notes, [*study.contrasts.warnings, *study.warnings, *study.apart.warnings])
     if untested:
+        facts["untested"] = untested
         text = (
             f"Nothing could be tested for {some_of(untested)}: no window has {FEWEST_SITES} sites at which the groups "
             "can be compared. Check that the samples cover the same positions, and that --bandwidth is not too small."
