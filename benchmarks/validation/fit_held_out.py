@@ -30,7 +30,7 @@ def read_fragments(bam: Path, genome: Path) -> tuple[Sites, np.ndarray]:
     """The sites, and a fragments × sites matrix with -1 for no call."""
     with tempfile.TemporaryDirectory() as folder:
         calls, patterns = Path(folder, "calls.parquet"), Path(folder, "patterns.pat.gz")
-        call_methylation(bam, calls, genome=genome, patterns=patterns)
+        call_methylation(bam, calls, genome=genome, patterns=patterns, raw=True)
         sites = Sites.from_columns(Table(calls).read())
         lines = [line.split() for line in gzip.decompress(patterns.read_bytes()).decode().splitlines()]
     reads = np.full((len(lines), len(sites.position)), -1, np.int8)

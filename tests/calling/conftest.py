@@ -37,3 +37,15 @@ def refused(refusal, tmp_path):
 @pytest.fixture(scope="session")
 def alignments(shared):
     return shared / "real" / "alignments"
+
+
+@pytest.fixture
+def call_library(tmp_path):
+    """Call some records on a genome, or on the bases of its one contig."""
+
+    def run(genome, lines, **settings):
+        genome = genome if isinstance(genome, dict) else {"chr1": genome}
+        bam = made.write_reads(tmp_path / "library.bam", genome, lines)
+        return made.call(tmp_path, bam, made.write_fasta(tmp_path / "library.fa", genome), **settings)
+
+    return run

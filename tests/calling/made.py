@@ -11,7 +11,7 @@ from infometh import call_methylation
 from infometh.formats.tables.table import Table
 
 SIX = ("start0", "start1", "pair00", "pair01", "pair10", "pair11")
-UNFILTERED = {"min_mapq": 0, "min_base_quality": 1}
+UNFILTERED = {"min_mapq": 0, "min_base_quality": 1, "raw": True}
 
 
 class Result(NamedTuple):

@@ -196,46 +196,21 @@ def test_soft_masking_changes_no_call(tmp_path, study):
     assert made.call(tmp_path, study.bam, fasta) == study.result
 
 
-def test_biased_read_ends_are_shown_and_can_be_trimmed(study, call_lines):
-    def repaired(row):  # end repair fills the start of read 2 with unmethylated bases
-        return {
-            "163": row[9][:4].replace("G", "A") + row[9][4:],
-            "147": row[9][:-4] + row[9][-4:].replace("C", "T"),
-        }.get(row[1], row[9])
-
-    lines = edited(made.pairs(study.genome, 5000), 9, repaired)
-    biased, trimmed = call_lines(lines).summary, call_lines(lines, trim="0,4").summary
-    assert biased["m_bias"]["read2"]["CG"]["methylated"][:4] == [0] * 4
-    assert "--trim 0,4" in biased["warnings"][0]
-    assert not trimmed["warnings"]
-    assert biased["levels"]["CG"]["level"] < 0.69 < trimmed["levels"]["CG"]["level"] < 0.71
-
-
 def test_spike_ins_give_the_conversion_and_stay_out_of_the_results(study, call_lines):
     spikes = made.random_genome(5, Lambda=1000, pUC19=300, spike=300)
     lines = study.lines + made.pairs({"Lambda": spikes["Lambda"]}, 100, level=0.3)
     lines += made.pairs({"pUC19": spikes["pUC19"]}, 50, level=1) + made.pairs({"spike": spikes["spike"]}, 5, level=0)
-    result = call_lines(lines, study.genome | spikes | {"tiny": "C"}, controls="spike")
+    result = call_lines(lines, study.genome | spikes | {"tiny": "C"}, controls="spike", raw=True)
     summary = result.summary
     assert result.sites == study.result.sites
     assert [summary[key] for key in ("levels", "depth", "m_bias")] == [
         study.result.summary[key] for key in ("levels", "depth", "m_bias")
     ]
     assert summary["controls"]["pUC19"]["CG"]["level"] == 1
-    assert summary["conversion"]["rate"] == pytest.approx(1 - 0.3 / 4, abs=0.02)
-    assert "Conversion is only" in summary["warnings"][0]
+    assert summary["controls"]["Lambda"]["CG"]["level"] == pytest.approx(0.3, abs=0.05)
+    assert summary["conversion"]["rate"] == 1  # the sample's own CHH shows that this lambda is methylated
     assert {chrom for chrom, _ in result.counts} == {"chr1", "chr2", "Lambda", "pUC19"}
     assert any(chrom == "Lambda" for chrom, _ in call_lines(lines, study.genome | spikes, controls="none").sites)
-
-
-def test_chh_stands_in_for_controls_except_in_plants(alignments, tmp_path, study, call_lines):
-    unconverted = edited(study.lines[:60], 9, lambda row: study.genome["chr1"][int(row[3]) - 1 :][:60])
-    summary = call_lines(unconverted + study.lines[60:]).summary
-    assert summary["conversion"]["rate"] == pytest.approx(0.95, abs=0.01)
-    assert "conversion is poor" in summary["warnings"][0]
-    folder = alignments / "arabidopsis"
-    plant = made.call(tmp_path, folder / "AT31.bismark_pe.bam", folder / "tair10_first100kb.fa.gz").summary
-    assert (plant["conversion"], plant["warnings"]) == (None, [])
 
 
 def test_real_spike_ins_give_the_known_conversion_and_level(alignments, tmp_path):
@@ -251,7 +226,7 @@ def test_a_masked_variant_is_stepped_over(tmp_path, call_lines):
         made.record("top", "c", 0, "TACGTTTGATCGAT", XG="CT"),
         made.record("bottom", "c", 0, "TACGTTTGATCGAT", 16, XG="GA"),
     ]
-    assert call_lines(lines, genome).sites["c", 6] == (0, 0, 0, 0, 1, 0)  # the bottom read shows the variant
+    assert call_lines(lines, genome, raw=True).sites["c", 6] == (0, 0, 0, 0, 1, 0)  # the bottom read shows the variant
     (tmp_path / "snps.vcf").write_text("##fileformat=VCFv4.2\nc\t7\t.\tC\tT\t50\tPASS\t.\n")
     cpg_scan(tmp_path / "g.fa", tmp_path / "i.parquet", mask=tmp_path / "snps.vcf")
     result = call_lines(lines, genome, cpg_index=tmp_path / "i.parquet")
@@ -309,3 +284,8 @@ def test_records_without_bases_are_counted_and_arrays_of_any_type_are_stepped_ov
     result = call_lines(lines)
     assert (result.sites, result.summary["dropped"]) == (study.result.sites, {"no_sequence": 1})
     assert result.summary["strand_from"] == "tags"
+
+
+def test_a_lane_is_refused_if_it_is_another_in_a_new_wrapping(tmp_path, study, refused):
+    copy = made.write_reads(tmp_path / "copy.sam", study.genome, study.lines[::-1], "w")
+    assert "holds the same reads as" in refused([study.bam, copy], study.fasta)

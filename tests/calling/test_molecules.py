@@ -117,9 +117,9 @@ def test_order_lanes_and_threads_leave_no_trace(phased, tmp_path, monkeypatch):
     assert infometh.read_table(tmp_path / "lanes.parquet").equals(infometh.read_table(tmp_path / "one.parquet"))
 
 
-def cells(tmp_path, genome, lines):
+def cells(tmp_path, genome, lines, **settings):
     bam, fasta = made.write_reads(tmp_path / "r.bam", genome, lines), made.write_fasta(tmp_path / "g.fa", genome)
-    infometh.call_methylation(bam, tmp_path / "c.tsv", genome=fasta, chemistry="bisulfite")
+    infometh.call_methylation(bam, tmp_path / "c.tsv", genome=fasta, chemistry="bisulfite", **settings)
     return infometh.read_table(tmp_path / "c.tsv").molecules.tolist()
 
 
@@ -145,7 +145,7 @@ def test_named_phase_sets_stay_apart(tmp_path):
 def test_a_fragment_without_calls_passes_its_phase_to_no_other(tmp_path):
     reads = [("AAAAA", 8, 1), ("ACTAA", 0, 2), ("ACGAA", 0, 3)]  # no CpG; a variant beside the C; a call
     lines = [made.record(f"r{hp}", "chr1", start, bases, XG="CT", HP=hp) for bases, start, hp in reads]
-    assert cells(tmp_path, {"chr1": "ACG" + "A" * 20}, lines) == ["C/3"]
+    assert cells(tmp_path, {"chr1": "ACG" + "A" * 20}, lines, raw=True) == ["C/3"]
 
 
 def test_pat_rows_are_trimmed_and_counted_together(tmp_path):

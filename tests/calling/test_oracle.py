@@ -98,7 +98,7 @@ def test_calls_equal_a_plain_counter(tmp_path, monkeypatch, seed, trim, trim_3pr
     bam = made.write_reads(tmp_path / "r.bam", genome, messy_reads(genome, seed))
     monkeypatch.setattr(alignments, "_BATCH_SIZE", 1)  # a batch per block, so that mates are apart
     counts, sites = plain_counter(bam, genome, trim, trim_3prime)
-    result = made.call(tmp_path, bam, fasta, trim=trim, trim_3prime=trim_3prime)
+    result = made.call(tmp_path, bam, fasta, trim=trim, trim_3prime=trim_3prime, raw=True)
     assert len(counts) > 500
     assert result.counts == counts
     assert result.sites == sites

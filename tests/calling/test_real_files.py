@@ -79,7 +79,7 @@ def test_bs_seeker2_agrees_with_cgmaptools_once_mates_count_twice_as_there(align
         for i, read in enumerate(file):
             read.query_name = f"read{i}x"
             apart.write(read)
-    ours = made.call(tmp_path, tmp_path / "r.bam", alignments / "arabidopsis/tair10.fa.gz").counts
+    ours = made.call(tmp_path, tmp_path / "r.bam", alignments / "arabidopsis/tair10.fa.gz", raw=True).counts
     rows = rows_of(expected(alignments, name, "CGmap.gz"))
     theirs = {(row[0], int(row[2]) - 1): (int(row[6]), int(row[7]) - int(row[6])) for row in rows}
     assert made.agreement(ours, theirs) >= 0.9975
@@ -88,7 +88,7 @@ def test_bs_seeker2_agrees_with_cgmaptools_once_mates_count_twice_as_there(align
 def test_bs_seeker2_mates_are_joined(alignments, tmp_path):
     folder = alignments / "arabidopsis"
     names = Counter(read.query_name for read in pysam.AlignmentFile(folder / "AT31.bsseeker2_pe.bam"))
-    summary = made.call(tmp_path, folder / "AT31.bsseeker2_pe.bam", folder / "tair10.fa.gz").summary
+    summary = made.call(tmp_path, folder / "AT31.bsseeker2_pe.bam", folder / "tair10.fa.gz", raw=True).summary
     assert (summary["fragments"], summary["orphans"]) == (len(names), list(names.values()).count(1))
 
 

@@ -54,7 +54,7 @@ def test_toy_calls_hold_every_call_of_the_original_and_a_few_more(informme, tmp_
         if row["sample"] == sample
     )
     toy = informme / "toy/input"
-    result = made.call(tmp_path, toy / f"toy_{sample}_pe.bam", toy / "toy_genome.fa", min_mapq=30, trim=10)
+    result = made.call(tmp_path, toy / f"toy_{sample}_pe.bam", toy / "toy_genome.fa", min_mapq=30, trim=10, raw=True)
     by_state = [np.array([six[key] for key in theirs]).reshape(-1, 3, 2).sum(axis=1) for six in (result.sites, theirs)]
     assert result.summary["chemistry"] == "bisulfite"
     assert (by_state[0] >= by_state[1]).all()
@@ -87,7 +87,7 @@ TRIMMED = {
 def test_edge_records_follow_the_original_apart_from_its_faults(informme, tmp_path, mode, trim, more):
     edge = informme / "edge"
     settings = {"genome": edge / "edge.fa", "patterns": tmp_path / "p.pat", "min_mapq": 30, "trim": trim}
-    call_methylation(edge / "edge.sam", tmp_path / "c.parquet", **settings)
+    call_methylation(edge / "edge.sam", tmp_path / "c.parquet", raw=True, **settings)
     wanted = Counter(p for m, p in map(str.split, (edge / "expected.tsv").read_text().splitlines()) if m == mode)
     for theirs, ours in (DEPARTURES | more).values():
         wanted.subtract(theirs)

@@ -64,10 +64,15 @@
             '$word'
         #end for
         --chemistry='$chemistry'
+        $raw
         --min-mapq='$filters.min_mapq'
         --min-base-quality='$filters.min_base_quality'
         --trim='$filters.trim'
         --trim-3prime='$filters.trim_3prime'
+        --duplicates='$filters.duplicates'
+        #if str($filters.unconverted_rate)
+            --unconverted-rate='$filters.unconverted_rate'
+        #end if
         #if $filters.controls
             --controls
             #for $word in str($filters.controls).split()
@@ -109,10 +114,11 @@
             <option value="taps">TAPS or 5-base</option>
             <option value="long-read">Nanopore or PacBio, with MM/ML tags</option>
         </param>
+        <param argument="--raw" type="boolean" truevalue="--raw" falsevalue="" checked="false" label="No automatic corrections" help="Turn off every automatic correction, for comparison with other callers; options that you give still act"/>
         <section name="filters" title="Filters" expanded="false">
             <param argument="--min-mapq" type="integer" value="10" min="0" max="255" optional="false" label="Least mapping quality" help="Skip reads with a lower mapping quality"/>
             <param argument="--min-base-quality" type="integer" value="20" min="0" max="93" optional="false" label="Least base quality" help="Skip bases with a lower quality; not used for long reads"/>
-            <param argument="--trim" type="text" value="0" optional="false" label="Bases to ignore at the start" help="Bases to ignore at the start of a read as sequenced: one number, or one for each mate as in 5,10">
+            <param argument="--trim" type="text" value="auto" optional="false" label="Bases to ignore at the start" help="Bases to ignore at the start of a read as sequenced: one number, or one for each mate as in 5,10; auto takes those that are biased">
                 <sanitizer invalid_char="">
                     <valid initial="string.ascii_letters,string.digits">
                         <add value="_"/>
@@ -133,7 +139,7 @@
                 </sanitizer>
                 <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)$</validator>
             </param>
-            <param argument="--trim-3prime" type="text" value="0" optional="false" label="Bases to ignore at the end" help="Bases to ignore at the end of a read as sequenced: one number, or one for each mate as in 5,10">
+            <param argument="--trim-3prime" type="text" value="auto" optional="false" label="Bases to ignore at the end" help="Bases to ignore at the end of a read as sequenced: one number, or one for each mate as in 5,10; auto takes those that are biased">
                 <sanitizer invalid_char="">
                     <valid initial="string.ascii_letters,string.digits">
                         <add value="_"/>
@@ -154,6 +160,12 @@
                 </sanitizer>
                 <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)$</validator>
             </param>
+            <param argument="--duplicates" type="select" optional="false" label="Reads marked as duplicates" help="Auto drops them, except in RRBS and amplicon libraries marked by position">
+                <option value="auto" selected="true">auto</option>
+                <option value="keep">keep</option>
+                <option value="drop">drop</option>
+            </param>
+            <param argument="--unconverted-rate" type="float" value="" min="0" max="0.4" optional="true" label="Share of unconverted cytosines" help="The chance that an unmethylated cytosine reads as methylated, which is corrected for; 0 for no correction (default: measured on the controls or the sample's own CHH)"/>
             <param argument="--controls" type="text" value="" optional="true" label="Unmethylated spike-ins" help="Contigs that give the conversion rate and are kept out of the results; lambda, pUC19 and the chloroplast are known by name, and 'none' treats them as sample">
                 <sanitizer invalid_char="">
                     <valid initial="string.ascii_letters,string.digits">

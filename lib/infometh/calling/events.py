@@ -42,6 +42,16 @@ def _combine(cytosines: np.ndarray, cache: np.ndarray, events: np.ndarray) -> in
     return n
 
 
+def summed_events(stored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The places in one bin that have events, and their counts by state. For few places; else use add_events."""
+    stored = np.sort(stored)
+    places = stored >> (1 + _COUNT_BITS)
+    is_new = np.diff(places, prepend=BIN_SIZE) != 0
+    cells = 2 * (np.cumsum(is_new) - 1) + ((stored >> _COUNT_BITS) & 1)
+    counts = np.bincount(cells, stored & _LARGEST_COUNT, 2 * np.count_nonzero(is_new))
+    return places[is_new].astype(np.int64), counts.reshape(-1, 2)
+
+
 @kernel
 def add_events(stored: np.ndarray, counts: np.ndarray) -> None:
     """Add up the events of one bin. counts is (BIN_SIZE, 2)."""

@@ -5,32 +5,35 @@ from typing import NamedTuple
 import numpy as np
 
 from infometh.calling import layout
+from infometh.calling.byte_access import wide
 from infometh.calling.layout import CONTEXT_SHIFT, HEAD_SIZE, PLACE_SHIFT, QUALITY_SHIFT, SITE_SHIFT, SIZE_SHIFT, Tally
-from infometh.core.codes import CG
+from infometh.core.codes import CG, CHG, CHH
 from infometh.core.kernel import kernel
 
 _NONE = -1
 _READING = 1 | layout.IS_THIRD_BASE
-_IS_FIRST = 64  # CpG call of its fragment
+_IS_FIRST = layout.IS_THIRD_BASE  # CpG call of its fragment; third bases are gone by then
 
 
 class Fragments(NamedTuple):
     cytosines: np.ndarray  # the calls of all fragments, controls included
     sites: np.ndarray  # their calls at CpGs, without controls
+    cpgs: np.ndarray  # those calls in the form of `cytosines`, and the ones beside a variant
     phases: np.ndarray  # of each fragment in `sites`
     waiting: np.ndarray  # called reads whose mate was not among these
     waiting_keys: np.ndarray  # the key of each word in `waiting`
 
 
-def join_mates(called: np.ndarray, tally: Tally, is_last_chance: bool) -> Fragments:
+def join_mates(called: np.ndarray, tally: Tally, is_last_chance: bool, skips_variants: bool) -> Fragments:
     """Join the mates among called reads. At the last chance, a read without its mate is a fragment of its own."""
     heads = np.empty(len(called) // HEAD_SIZE, np.int64)
     heads = heads[: _find_heads(called, heads)]
     partners = np.full(len(heads), _NONE)
     _pair(called, heads, np.full(1 << (2 * len(heads)).bit_length(), _NONE), np.empty_like(heads), partners)
     room = Fragments(*(np.empty_like(called) for _ in Fragments._fields))
-    n_cytosines, n_sites, n_waiting = _merge(called, heads, partners, is_last_chance, tally, room)
-    sizes = n_cytosines, *_to_sites(room.sites[:n_sites], room.phases, tally.losses), n_waiting, n_waiting
+    n_cytosines, n_cpgs, n_waiting = _merge(called, heads, partners, is_last_chance, skips_variants, tally, room)
+    n_sites, n_fragments = _to_sites(room.cpgs[:n_cpgs], room.sites, room.phases, tally.losses)
+    sizes = n_cytosines, n_sites, n_cpgs, n_fragments, n_waiting, n_waiting
     return Fragments(*(values[:size] for values, size in zip(room, sizes, strict=True)))
 
 
@@ -65,30 +68,41 @@ def _pair(called: np.ndarray, heads: np.ndarray, slots: np.ndarray, below: np.nd
 
 @kernel
 def _merge(
-    called: np.ndarray, heads: np.ndarray, partners: np.ndarray, is_last_chance: bool, tally: Tally, out: Fragments
+    called: np.ndarray,
+    heads: np.ndarray,
+    partners: np.ndarray,
+    is_last_chance: bool,
+    skips_variants: bool,
+    tally: Tally,
+    out: Fragments,
 ) -> tuple[int, int, int]:
-    """Merge the calls of mates, one for each place. `sites` gets the sample's CpG calls as they are."""
-    cytosines, sites, phases, waiting, waiting_keys = out
-    levels, losses, sums = tally.levels, tally.losses, tally.sums
-    n_cytosines = n_sites = n_phases = n_waiting = 0
+    """Merge the calls of mates, one for each place, unless their molecule escaped conversion."""
+    cytosines, _, cpgs, phases, waiting, waiting_keys = out
+    levels, losses, sums, fates, background = tally.levels, tally.losses, tally.sums, tally.reads, tally.background
+    n_cytosines = n_cpgs = n_phases = n_waiting = 0
     for read in range(len(heads)):
         head, partner = heads[read], partners[read]
         description, phase = called[head + 1], called[head + 2]
         i, i_end, j, j_end = head + HEAD_SIZE, head + (description >> SIZE_SHIFT), 0, 0
+        score = _escape_score(description)
         if partner > read:
             j, j_end = heads[partner] + HEAD_SIZE, heads[partner] + (called[heads[partner] + 1] >> SIZE_SHIFT)
             phase = _shared_phase(phase, called[heads[partner] + 2])
-            sums[layout.PAIRS] += 1
+            score += _escape_score(called[heads[partner] + 1])
         elif partner != _NONE:
             continue
-        elif description & layout.HAS_MATE:
-            if not is_last_chance:
-                for at in range(head, i_end):
-                    waiting[n_waiting], waiting_keys[n_waiting], n_waiting = called[at], called[head], n_waiting + 1
-                continue
-            sums[layout.ORPHANS] += 1
+        elif description & layout.HAS_MATE and not is_last_chance:
+            for at in range(head, i_end):
+                waiting[n_waiting], waiting_keys[n_waiting], n_waiting = called[at], called[head], n_waiting + 1
+            continue
+        if score >= layout.ESCAPED_SCORE:
+            fates[layout.ESCAPED] += 1 + (partner > read)
+            fates[layout.USED] -= 1 + (partner > read)
+            continue
+        sums[layout.PAIRS] += partner > read
+        sums[layout.ORPHANS] += partner == _NONE and (description & layout.HAS_MATE) != 0
 
-        group, first = (description >> layout.GROUP_SHIFT) & layout.GROUP_MASK, _IS_FIRST
+        group, first, start = (description >> layout.GROUP_SHIFT) & layout.GROUP_MASK, _IS_FIRST, n_cytosines
         while i < i_end or j < j_end:
             if j == j_end or (i < i_end and (called[i] >> PLACE_SHIFT) < (called[j] >> PLACE_SHIFT)):
                 call, i = called[i], i + 1
@@ -103,12 +117,44 @@ def _merge(
             if call & layout.IS_THIRD_BASE:
                 losses[layout.OTHER_BASE] += _is_site(call, group)
                 continue
-            cytosines[n_cytosines], n_cytosines = call, n_cytosines + 1
-            levels[group, (call >> CONTEXT_SHIFT) & 3, call & 1] += 1
+            if not (skips_variants and call & layout.HAS_VARIANT):
+                cytosines[n_cytosines], n_cytosines = call, n_cytosines + 1
+                levels[group, (call >> CONTEXT_SHIFT) & 3, call & 1] += 1
             if _is_site(call, group):
-                sites[n_sites], n_sites, first = call | first, n_sites + 1, 0
+                cpgs[n_cpgs], n_cpgs, first = call | first, n_cpgs + 1, 0
         phases[n_phases], n_phases = phase, n_phases + (first == 0)
-    return n_cytosines, n_sites, n_waiting
+        if description & layout.IS_SAMPLED and group == layout.SAMPLE:
+            _add_background(cytosines[start:n_cytosines], background)
+    return n_cytosines, n_cpgs, n_waiting
+
+
+@kernel
+def _escape_score(description: int) -> int:
+    return ((description >> layout.SCORE_SHIFT) & layout.SCORE_MASK) + layout.LOWEST_SCORE
+
+
+@kernel
+def _add_background(calls: np.ndarray, background: np.ndarray) -> None:
+    """Add the calls of one molecule."""
+    _add_chh(calls, wide(0), len(calls), wide(layout.WHOLE_SAMPLE), background)
+    for stretches, context in ((layout.QUIET_CHG, CHG), (layout.QUIET_CG, CG)):
+        recent, last_four, done = 0b11111, (0, 0, 0, 0), 0  # the last states in this context, and where they are
+        for i in range(len(calls)):
+            if ((calls[i] >> CONTEXT_SHIFT) & 3) != context:
+                continue
+            recent, last_four = (recent << 1 | calls[i] & 1) & 0b11111, (last_four[1], last_four[2], last_four[3], i)
+            background[layout.WHOLE_SAMPLE, layout.IN_CHG, calls[i] & 1] += context == CHG
+            background[stretches, layout.FLANKED, recent >> 2 & 1] += recent & 0b11011 == 0
+            if context == CHG and recent & 0b1111 == 0:
+                _add_chh(calls, max(last_four[0], done), i, stretches, background)
+                done = i
+
+
+@kernel
+def _add_chh(calls: np.ndarray, start: int, end: int, stretches: int, background: np.ndarray) -> None:
+    for i in range(start, end):
+        kind = layout.IN_CC if calls[i] & layout.BEFORE_C else layout.IN_CW
+        background[stretches, kind, calls[i] & 1] += ((calls[i] >> CONTEXT_SHIFT) & 3) == CHH
 
 
 @kernel
@@ -123,10 +169,10 @@ def _is_site(call: int, group: int) -> bool:
 
 
 @kernel
-def _to_sites(sites: np.ndarray, phases: np.ndarray, losses: np.ndarray) -> tuple[int, int]:
-    """Turn CpG calls into one for each site and fragment, in place. Returns how many calls and fragments are left."""
+def _to_sites(cpgs: np.ndarray, sites: np.ndarray, phases: np.ndarray, losses: np.ndarray) -> tuple[int, int]:
+    """Turn CpG calls into one for each site and fragment. Returns how many calls and fragments are left."""
     n = first = last_quality = n_begun = n_fragments = 0
-    for call in sites:
+    for call in cpgs:
         n_begun += (call & _IS_FIRST) != 0
         first = n if call & _IS_FIRST else first
         if call & layout.HAS_VARIANT:

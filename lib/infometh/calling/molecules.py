@@ -5,7 +5,7 @@ Then come the count and the phase set, if flagged, and the states: two bits each
 plus one. A zero ends them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -30,8 +30,8 @@ def to_records(
     return bins[:n_words].copy(), words[:n_words].copy()
 
 
-def from_records(pieces: Iterable[np.ndarray], row_of: np.ndarray) -> Molecules:
-    """The distinct molecules of one bin, with row_of giving a place's site.
+def from_records(pieces: Iterable[np.ndarray], row_of: np.ndarray, edit: Callable[[Molecules], Molecules]) -> Molecules:
+    """The distinct molecules of one bin after an edit, with row_of giving a place's site.
 
     Equal ones are merged along the way, so memory follows the number of distinct molecules and not the depth.
     """
@@ -40,7 +40,7 @@ def from_records(pieces: Iterable[np.ndarray], row_of: np.ndarray) -> Molecules:
         if n_words > max(_WORDS_BEFORE_MERGING, 2 * len(parts[0].first)):
             parts, n_words = [distinct(joined(parts))], 0
         room = Molecules.room(len(words) // 2, len(words) * _WORD_BITS // 2)
-        parts.append(room.head(_unpack(words, row_of, room)))
+        parts.append(edit(room.head(_unpack(words, row_of, room))))
         n_words += len(words)
     return distinct(joined([part for part in parts if len(part.first)] or parts))
 

@@ -20,14 +20,24 @@ _STEP, _FLANK = 48, 2  # bases per window of the genome, and those on each side 
 _CALLED, _NOT_JUDGED = -1, -2  # what becomes of a base, beside the reasons for a loss
 
 
-def call_reads(data: np.ndarray, reads: np.ndarray, genome: Bitmaps, rules: Rules, tally: Tally) -> np.ndarray:
-    """The called reads of one batch. Batches share nothing, so threads can take any of them."""
+def call_reads(
+    data: np.ndarray, reads: np.ndarray, genome: Bitmaps, rules: Rules, tally: Tally, is_first_look: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """The called reads of one batch, and for a first look the origin of each call (-1 for other words).
+
+    Batches share nothing, so threads can take any of them.
+    """
     blocks = np.empty(reads["n_cigar"].sum(), layout.BLOCK)
     called = np.empty(undamaged(_find_blocks(data, reads, blocks)) + layout.HEAD_SIZE * len(reads), np.int64)
     _check_strands(data, reads, blocks, genome, rules, tally)
+    _mark_ends(data, reads, blocks, rules)
+    if rules.escape.for_unconverted:
+        _score_escapes(data, reads, blocks, genome, rules)
+    origins = np.empty(len(called) * is_first_look, np.int64)
     longest = reads["length"].max(initial=0) if rules.chemistry == layout.LONG_READ else 0
     chances, ranks = np.empty((2, longest), np.int64)
-    return called[: _call_cytosines(data, reads, blocks, genome, rules, tally, (chances, ranks, called))]
+    n_words = _call_cytosines(data, reads, blocks, genome, rules, tally, (chances, ranks, called, origins))
+    return called[:n_words], origins[:n_words]
 
 
 @kernel
@@ -108,13 +118,57 @@ def _changes(
 
 
 @kernel
+def _mark_ends(data: np.ndarray, reads: np.ndarray, blocks: np.ndarray, rules: Rules) -> None:
+    """Note which cycles of each read are left after trimming."""
+    for read in reads:
+        # Only the first byte marks absent qualities: some writers leave the rest as it was.
+        read.no_quality = _NO_QUALITY if u8(data, wide(read.quality)) == _NO_QUALITY else 0
+        read.n_cycles = read.aligned_end = read.left_clip + read.length + read.right_clip
+        if read.end_block > read.first_block:
+            first, last = blocks[read.first_block], blocks[read.end_block - 1]
+            read.aligned_end = 1 + _cycle(read, wide(first.first if read.is_backward else last.first + last.size - 1))
+        mate, read.escape_score = read.mate, 0
+        read.first_kept, read.end_kept = rules.trim_start[mate], read.n_cycles - rules.trim_end[mate]
+        if read.aligned_end < rules.full_length[mate]:
+            read.end_kept = min(read.end_kept, read.aligned_end - rules.trim_short_end[mate])
+
+
+@kernel
+def _score_escapes(data: np.ndarray, reads: np.ndarray, blocks: np.ndarray, genome: Bitmaps, rules: Rules) -> None:
+    """Weigh each read's cytosines outside CpGs. A converted read is known as such after a few of them."""
+    c_bits, g_bits, lowest = genome.c, genome.g, layout.LOWEST_SCORE * layout.SCORE_UNIT
+    for read in reads:
+        if read.group > rules.n_unmethylated_controls:
+            continue
+        score, (kept, converted) = 0, (BASE_C, BASE_T) if read.strand == TOP else (BASE_G, BASE_A)
+        for k in range(read.first_block, read.end_block):
+            block, done = blocks[k], 0
+            while done < block.size and score > lowest:
+                c, g = window(c_bits, block.place + done - _FLANK), window(g_bits, block.place + done - _FLANK)
+                todo, in_cg, in_chg = _cytosines(c, c, g, read, rules)
+                todo &= ~(in_cg | (0 if rules.escape.judges_chg else in_chg) | (_after_g(c, g) * rules.skips_gpc))
+                todo &= low_bits(min(_STEP, block.size - done)) << _FLANK
+                while todo and score > lowest:
+                    i = block.first + done - _FLANK + trailing_zeros(todo)
+                    todo &= todo - 1
+                    if _is_kept(read, _cycle(read, i)) and _quality(data, read, i) >= rules.min_base_quality:
+                        base = base_at(data, read.sequence, i)
+                        score += rules.escape.for_converted * (base == converted)
+                        score += rules.escape.for_unconverted * (not _differs(base, wide(kept)))
+                done += _STEP
+        read.escape_score = min(max(score, lowest) // layout.SCORE_UNIT, layout.SCORE_MASK + layout.LOWEST_SCORE)
+
+
+@kernel
 def _call_cytosines(
     data: np.ndarray, reads: np.ndarray, blocks: np.ndarray, genome: Bitmaps, rules: Rules, tally: Tally, room: tuple
 ) -> int:
-    (chances, ranks, called), (c_bits, g_bits, site_bits) = room, genome
+    (chances, ranks, called, origins), (c_bits, g_bits, site_bits) = room, genome
     fates, losses, m_bias, doubts, sums = tally.reads, tally.losses, tally.m_bias, tally.doubts, tally.sums
     n, is_long_read = 0, rules.chemistry == layout.LONG_READ
-    for read in reads:
+    is_first_look = len(origins) > 0
+    for number in range(len(reads)):
+        read = reads[number]
         fate = layout.NO_STRAND if read.strand == UNKNOWN_STRAND else layout.USED
         if is_long_read:
             read.strand, fate = TOP, decode_modifications(data, read, rules.modifications, chances, ranks)
@@ -124,9 +178,8 @@ def _call_cytosines(
             continue
         head, n, last_state, is_sample = n, n + layout.HEAD_SIZE, -1, read.group == layout.SAMPLE
         all_contexts = rules.all_contexts != 0 or read.is_sampled != 0 or not is_sample
-        # Only the first byte marks absent qualities: some writers leave the rest as it was.
-        read.no_quality = _NO_QUALITY if u8(data, wide(read.quality)) == _NO_QUALITY else 0
-        trim_start, trim_end = rules.trim_start[read.mate], rules.trim_end[read.mate]
+        for at in range(head, n if is_first_look else head):
+            origins[at] = -1
         for k in range(read.first_block, read.end_block):
             block = blocks[k]
             sums[layout.ALIGNED_BASES] += block.size * is_sample
@@ -136,6 +189,8 @@ def _call_cytosines(
                 c, g = (window(c_bits, at), window(g_bits, at)) if all_contexts else (sites, sites << 1)
                 todo, in_cg, in_chg = _cytosines(sites, c, g, read, rules)
                 todo &= low_bits(min(_STEP, block.size - done)) << _FLANK
+                after_g = _after_g(window(c_bits, at), window(g_bits, at)) if rules.skips_gpc or is_first_look else 0
+                before_c = (c & (c >> 1)) | (g & (g << 1))
                 while todo:
                     bit = trailing_zeros(todo)
                     todo &= todo - 1
@@ -143,6 +198,9 @@ def _call_cytosines(
                     context = CG if bit_at(in_cg, bit) else CHG if bit_at(in_chg, bit) else CHH
                     base, quality = base_at(data, read.sequence, i), _quality(data, read, i)
                     is_counted = is_sample & (context == CG)
+                    if rules.skips_gpc and bit_at(after_g, bit):
+                        losses[layout.IN_GCG] += is_counted
+                        continue
                     if is_long_read:
                         # A CpG that only the read has says nothing about the CHG or CHH of the reference.
                         is_known = chances[i] & IS_KNOWN and (context == CG or not is_in_read_cpg(data, read, i))
@@ -157,18 +215,22 @@ def _call_cytosines(
                         if loss != _NOT_JUDGED:
                             losses[loss] += is_counted
                         continue
-                    cycle, cycles_left = _cycle(read, i)
+                    cycle = _cycle(read, i)
                     if is_sample and state != IS_THIRD_BASE:
                         m_bias[read.mate, np.uint64(min(cycle, layout.M_BIAS_LENGTH)), context, state & 1] += 1
-                    if cycle < trim_start or cycles_left < trim_end:
+                    if not _is_kept(read, cycle):
                         losses[layout.TRIMMED] += is_counted
                         continue
                     has_variant = context == CG and _has_variant_beside(data, read, block, i, strand, rules)
-                    called[np.uint64(n)] = _pack(at + bit, quality, strand, context, state, has_variant)
+                    beside = bit_at(after_g, bit) * layout.AFTER_G | bit_at(before_c, bit) * layout.BEFORE_C
+                    called[np.uint64(n)] = _pack(at + bit, quality, strand, context, state, has_variant) | beside
+                    if is_first_look:
+                        origins[n] = (number << layout.READ_SHIFT) | cycle
                     n += 1
-        mate_flags = (read.mate * layout.IS_SECOND) | (read.has_mate * layout.HAS_MATE)
+        flags = read.mate * layout.IS_SECOND | read.has_mate * layout.HAS_MATE | read.is_sampled * layout.IS_SAMPLED
+        flags |= (read.escape_score - layout.LOWEST_SCORE) << layout.SCORE_SHIFT
         called[head] = read.key ^ read.strand  # mates that disagree about the strand are not one molecule
-        called[head + 1] = ((n - head) << layout.SIZE_SHIFT) | (read.group << layout.GROUP_SHIFT) | mate_flags
+        called[head + 1] = ((n - head) << layout.SIZE_SHIFT) | (read.group << layout.GROUP_SHIFT) | flags
         called[head + 2] = (read.phase_set << layout.PHASE_SET_SHIFT) | read.haplotype if read.haplotype else 0
         sums[layout.TAGGED] += read.is_tagged
         sums[layout.BASES] += read.length
@@ -182,6 +244,11 @@ def _cytosines(sites: int, c: int, g: int, read: np.record, rules: Rules) -> tup
     todo = c | g if rules.chemistry == layout.LONG_READ else c if read.strand == TOP else g
     masked = in_cg & ~(sites | (sites << 1)) if read.group == layout.SAMPLE else 0
     return todo & ~masked, in_cg, in_chg
+
+
+@kernel
+def _after_g(c: int, g: int) -> int:
+    return (c & (g << 1)) | (g & (c >> 1))
 
 
 @kernel
@@ -212,10 +279,14 @@ def _call_modification(base: int, chance: int, strand: int, rules: Rules) -> tup
 
 
 @kernel
-def _cycle(read: np.record, i: int) -> tuple[int, int]:
-    """How many bases were sequenced before base i, and after it."""
-    left, right = read.left_clip + i, read.right_clip + read.length - 1 - i
-    return (right, left) if read.is_backward else (left, right)
+def _cycle(read: np.record, i: int) -> int:
+    """How many bases were sequenced before base i."""
+    return read.right_clip + read.length - 1 - i if read.is_backward else read.left_clip + i
+
+
+@kernel
+def _is_kept(read: np.record, cycle: int) -> bool:
+    return read.first_kept <= cycle < read.end_kept
 
 
 @kernel

@@ -9,33 +9,41 @@ from infometh.commands.base.option import FRACTION, option
 from infometh.core.arguments import PathLike, Paths
 from infometh.core.codes import CONTEXTS
 from infometh.core.errors import SettingError
+from infometh.core.quality import LARGEST_UNCONVERTED_RATE
 
 CHEMISTRIES = {
     "auto": "Detect", "bisulfite": "Bisulfite or EM-seq", "taps": "TAPS or 5-base",
     "long-read": "Nanopore or PacBio, with MM/ML tags",
 }
+AUTO = "auto"
 LARGEST_CALL_ERROR = 0.25
 _FILTERS, _LONG_READS = "Filters", "Long reads"
 
 
-def per_mate(flag: str, value: int | str | Sequence[int]) -> tuple[int, int]:
-    """One number for both mates, or one for each."""
+def per_mate(flag: str, value: int | str | Sequence[int]) -> tuple[int, int] | str:
+    """One number for both mates, one for each, or AUTO."""
+    if value == AUTO:
+        return AUTO
     text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
     if not (match := re.fullmatch(r"\s*([0-9]{1,9})\s*(?:,\s*([0-9]{1,9})\s*)?", text)):
-        raise SettingError(f"{flag} cannot be {text!r}. Give a number of bases, or one per mate as in 5,10.")
+        raise SettingError(f"{flag} cannot be {text!r}. Give a number of bases, one per mate as in 5,10, or auto.")
     return int(match[1]), int(match[2] or match[1])
 
 
 def _trim_option(end: str) -> Any:
-    help = f"bases to ignore at the {end} of a read as sequenced: one number, or one for each mate as in 5,10"
-    return option(f"Bases to ignore at the {end}", help, "N[,N]", default="0", parse=per_mate, section=_FILTERS)
+    help = (
+        f"bases to ignore at the {end} of a read as sequenced: one number, or one for each mate as in 5,10; "
+        "auto takes those that are biased"
+    )
+    return option(f"Bases to ignore at the {end}", help, "N[,N]", default=AUTO, parse=per_mate, section=_FILTERS)
 
 
 class CallMethylation(Command):
     """Call the methylation of one sample from its aligned reads.
 
     Takes bisulfite, EM-seq, TAPS and 5-base reads from any aligner, and nanopore or PacBio reads with MM/ML tags, in
-    any order and without an index. Strand and chemistry are detected. Mates count as one molecule.
+    any order and without an index. Strand and chemistry are detected. Mates count as one molecule. Variants at CpGs,
+    failed conversion, biased read ends and the GpC methylation of NOMe-seq are found and taken out.
     """
 
     purpose = "call methylation from aligned reads"
@@ -69,6 +77,11 @@ class CallMethylation(Command):
         "Chemistry", "how methylation shows in the reads; bisulfite includes EM-seq, and taps includes 5-base",
         default="auto", choices=CHEMISTRIES,
     )
+    raw: bool = option(
+        "No automatic corrections",
+        "turn off every automatic correction, for comparison with other callers; options that you give still act",
+        default=False,
+    )
     min_mapq: int = option(
         "Least mapping quality", "skip reads with a lower mapping quality",
         default=10, limits=(0, 255), section=_FILTERS,
@@ -79,6 +92,16 @@ class CallMethylation(Command):
     )
     trim: int | str | Sequence[int] = _trim_option("start")
     trim_3prime: int | str | Sequence[int] = _trim_option("end")
+    duplicates: str = option(
+        "Reads marked as duplicates", "auto drops them, except in RRBS and amplicon libraries marked by position",
+        default=AUTO, choices=(AUTO, "keep", "drop"), section=_FILTERS,
+    )
+    unconverted_rate: float | None = option(
+        "Share of unconverted cytosines",
+        "the chance that an unmethylated cytosine reads as methylated, which is corrected for; 0 for no correction "
+        "(default: measured on the controls or the sample's own CHH)",
+        "P", default=None, limits=(0, LARGEST_UNCONVERTED_RATE), section=_FILTERS,
+    )
     controls: str | Sequence[str] | None = option(
         "Unmethylated spike-ins",
         "contigs that give the conversion rate and are kept out of the results; lambda, pUC19 and the chloroplast are "
@@ -107,3 +130,9 @@ class CallMethylation(Command):
         "P", default=None, limits=(0, LARGEST_CALL_ERROR), section=_LONG_READS,
     )
     threads: int = shared.threads_option()
+
+    @property
+    def trims(self) -> list[tuple[int, int]]:
+        """What the user asks to trim at the start and at the end, by mate."""
+        given = per_mate("--trim", self.trim), per_mate("--trim-3prime", self.trim_3prime)
+        return [(0, 0) if isinstance(each, str) else each for each in given]

@@ -1,6 +1,14 @@
 """The quality figures of a sample's reads, which calls tables pass on to every later table."""
 
+from collections.abc import Mapping
+from itertools import permutations
+from statistics import fmean, variance
 from typing import Any, NotRequired, TypedDict
+
+from infometh.core.errors import InputError, some_of
+
+LARGEST_UNCONVERTED_RATE = 0.4  # beyond it, a correction would be mostly noise
+_HARMLESS_DOUBT = 0.015
 
 
 class Depth(TypedDict):
@@ -24,3 +32,29 @@ class Quality(TypedDict):
     call_error: NotRequired[float]
     # The chance that an unmethylated C of the stored molecules reads as methylated. The counts are corrected for it.
     unconverted_rate: NotRequired[float]
+    # The further share of calls that conversion may have made wrong: not corrected, since it may be real methylation.
+    conversion_doubt: NotRequired[float]
+    variant_cpgs: NotRequired[int]
+    trimmed: NotRequired[dict[str, list[int]]]  # bases, by end and mate
+
+
+def require_comparable_conversion(qualities: Mapping[str, Quality | None], groups: Mapping[str, str]) -> None:
+    """Stop if conversion that could not be corrected may differ between groups. Both arguments are by sample."""
+    doubts = {name: own["conversion_doubt"] for name, own in qualities.items() if own and "conversion_doubt" in own}
+    if failed := [f"{name} ({doubt:.0%})" for name, doubt in doubts.items() if doubt > LARGEST_UNCONVERTED_RATE]:
+        raise InputError(
+            f"Conversion failed for too many cytosines to correct in {some_of(failed)}. "
+            "Leave such samples out, or check call-methylation's --chemistry."
+        )
+    by_group: dict[str, list[float]] = {}
+    for name in sorted(doubts.keys() & groups.keys()):
+        by_group.setdefault(groups[name], []).append(doubts[name])
+    for (worse, high), (better, low) in permutations(by_group.items(), 2):
+        error = sum(variance(each) / len(each) for each in (high, low) if len(each) > 1) ** 0.5
+        if fmean(high) - fmean(low) > max(_HARMLESS_DOUBT, 2 * error):
+            raise InputError(
+                f"Conversion cannot be measured well enough to compare the groups: it may have failed for a further "
+                f"{fmean(high):.1%} of cytosines in {worse} and {fmean(low):.1%} in {better}, which would pass for a "
+                "change in methylation. Give call-methylation a control that was converted with the sample "
+                "(--controls), or the rate if you know it (--unconverted-rate; 0 if the difference is real)."
+            )

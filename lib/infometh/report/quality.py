@@ -47,13 +47,16 @@ def sample_numbers(results: Results) -> dict[str, dict[str, float | None]]:
 
 
 def _read_numbers(quality: Quality) -> dict[str, float | None]:
-    covered = quality["depth"]["covered_share"]
+    covered, n_escaped = quality["depth"]["covered_share"], quality["dropped"].get("escaped_conversion")
     return {
         "reads": quality["reads_used"],
         "kept": quality["reads_used"] / quality["records"] if quality["records"] else None,
         "depth": quality["depth"]["mean"] / covered if covered else None,
         "covered": covered,
         "conversion": quality["conversion"]["rate"] if quality["conversion"] else None,
+        "escaped": n_escaped / (n_escaped + quality["reads_used"]) if n_escaped else None,
+        "variants": quality.get("variant_cpgs") or None,
+        "trimmed": sum(map(sum, quality.get("trimmed", {}).values())) or None,
         **{context: own["level"] for context, own in quality["levels"].items()},
     }
 
@@ -70,7 +73,10 @@ def sample_columns(results: Results) -> dict[str, Column]:
         "kept": ("Share used", percent, "Of all alignments in the file"),
         "depth": ("Depth", tenths, f"Mean {_depth_unit(results)}"),
         "covered": ("CpGs covered", percent, "Share of the genome's CpGs with at least one call"),
-        "conversion": ("Conversion", percent, "From a spike-in or the chloroplast; else a lower bound, from CHH"),
+        "conversion": ("Conversion", percent, "From a spike-in or the chloroplast, else from the sample's own CHH"),
+        "escaped": ("Escaped", percent, "Reads dropped because their molecule escaped conversion"),
+        "variants": ("Variant CpGs", whole, "CpGs left out because the reads show a variant"),
+        "trimmed": ("Trimmed", whole, "Bases trimmed for read bias, summed over the ends of both mates"),
         **{context: (f"m{context}", percent, f"Methylated share of {context} calls") for context in CONTEXT_LABELS},
         "modelled": ("Modelled", percent, "Share of the regions with reads that had enough of them for a model"),
         "mml": ("MML", hundredths, "Mean methylation level, averaged over GUs"),
@@ -184,8 +190,8 @@ def _m_bias(results: Results, qualities: dict[str, Quality]) -> list[Figure]:
         entries |= {"read 1": style.key(style.INK), "read 2": style.key(style.INK, dashes=":")}
     style.legend(drawing, entries)
     caption = (
-        "Methylation should not depend on the position in a read. If the lines bend at an end, leave those bases out "
-        "with the trim options of call-methylation. Positions with few calls are pooled."
+        "Methylation should not depend on the position in a read. The lines show the reads before "
+        "call-methylation trimmed their biased ends. Positions with few calls are pooled."
     )
     return [Figure("m-bias", "M-bias", caption, drawing, long_form(line for own in lines.values() for line in own))]
 

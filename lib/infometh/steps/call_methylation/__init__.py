@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from itertools import combinations
 
+import numpy as np
+
 from infometh.calling import layout
-from infometh.calling.call_error import estimate
 from infometh.calling.layout import CERTAIN, HYDROXYMETHYL, METHYL, SAMPLE, Rules, Tally
-from infometh.commands.call_methylation import LARGEST_CALL_ERROR, CallMethylation, per_mate
+from infometh.commands.call_methylation import CallMethylation
 from infometh.core.arguments import PathLike, as_list
 from infometh.core.codes import CG
 from infometh.core.details import CpgIndexDetails
@@ -24,7 +25,7 @@ from infometh.formats.reads.alignments import PAT, require_reads
 from infometh.formats.tables.header import Header, history
 from infometh.formats.tables.site_tables import use_index
 from infometh.formats.tables.table import Table, TableWriter
-from infometh.steps.call_methylation import diagnostics
+from infometh.steps.call_methylation import artefacts, diagnostics
 from infometh.steps.call_methylation.alignment_lane import read_alignments
 from infometh.steps.call_methylation.lane import Lane, Setup
 from infometh.steps.call_methylation.outputs import write_calls, write_patterns
@@ -32,6 +33,7 @@ from infometh.steps.call_methylation.pat_lane import read_patterns
 
 # Quality figures outside CpGs come from about this much of the input, and from at least one read in 32.
 _SAMPLED_BYTES, _SPARSEST_SAMPLE = 1 << 23, 32
+_CALLS_OF_A_COPY = 200
 _ENDINGS = re.compile(r"(\.(bam|cram|sam|pat|gz|dat))+$", re.IGNORECASE)
 _MODIFICATIONS = {"5mC+5hmC": METHYL | HYDROXYMETHYL, "5mC": METHYL, "5hmC": HYDROXYMETHYL}
 
@@ -57,23 +59,29 @@ def run(settings: CallMethylation) -> Outcome:
         excluded = index.header.details_as(CpgIndexDetails).get("excluded", []) if index else []
         setup = stack.enter_context(Setup(settings, rules, genome, scratch, excluded))
 
-        lanes, tally = [], setup.new_tally()
-        for path, kind in zip(paths, formats, strict=True):
-            lanes.append(read_patterns(path, setup) if kind == PAT else read_alignments(path, setup))
-            tally.add(lanes[-1].tally)
+        lanes, tally = _read_lanes(paths, formats, setup)
+        if nuclear := artefacts.nuclear_controls(setup.groups, tally):
+            setup.group_contigs(nuclear)
+            lanes, tally = _read_lanes(paths, formats, setup)
         diagnostics.require_calls(paths, tally, setup)
 
         header.contigs = genome.contigs
         names = {name for lane in lanes for name in lane.samples}
         name = min(names) if len(names) == 1 else _ENDINGS.sub("", os.path.basename(paths[0]))
         header.samples = [settings.sample or name + (f".hap{haplotype}" if haplotype else "")]
-        error = _call_error(lanes, tally) if settings.call_error is None else settings.call_error
-        depth = write_calls(setup, lanes, writer, error, counts)
+        lost, conversion = artefacts.lost_cpgs(setup, lanes), artefacts.measure_conversion(setup, lanes)
+        error = artefacts.measure_call_error(setup, lanes)
+        depth, at_lost = write_calls(setup, lanes, lost, conversion.unconverted_rate, error, writer, counts)
+        tally.levels[SAMPLE, CG] -= at_lost
+        tally.losses[layout.VARIANT_SITE] = at_lost.sum()
         if patterns:
-            write_patterns(setup, lanes, patterns)
-        quality = diagnostics.quality_figures(setup, lanes, tally, depth) | {"call_error": error}
+            write_patterns(setup, lanes, lost, patterns)
+        quality = diagnostics.quality_figures(setup, lanes, tally, depth, conversion)
+        quality |= {"variant_cpgs": len(lost.places), "call_error": error}
         header.details, header.warnings = {"quality": quality}, diagnostics.warnings(setup, lanes, quality)
     notes = [*dict.fromkeys(note for lane in lanes for note in lane.notes), *diagnostics.result_notes(quality)]
+    notes += diagnostics.correction_notes(settings, lanes, quality)
+    notes += [f"{name} has the CpG methylation of a chromosome, so it is no control." for name in nuclear]
     if counts and PAT in formats:
         notes.append("PAT has no strands or other contexts, so --counts has a row for each CpG, as a coverage file.")
     outcome = Outcome({"sample": header.samples[0], **quality}, notes, header.warnings)
@@ -86,18 +94,33 @@ def run(settings: CallMethylation) -> Outcome:
     return outcome
 
 
+def _read_lanes(paths: list[PathLike], formats: list[str], setup: Setup) -> tuple[list[Lane], Tally]:
+    lanes, tally = [], setup.new_tally()
+    for path, kind in zip(paths, formats, strict=True):
+        lanes.append(read_patterns(path, setup) if kind == PAT else read_alignments(path, setup))
+        tally.add(lanes[-1].tally)
+    for (first, one), (second, other) in combinations(zip(paths, lanes, strict=True), 2):
+        in_cpgs = one.tally.m_bias[:, :, CG]  # before any correction, and alike in any order of the reads
+        if in_cpgs.sum() >= _CALLS_OF_A_COPY and np.array_equal(in_cpgs, other.tally.m_bias[:, :, CG]):
+            raise InputError(f"{second} holds the same reads as {first}, which would count twice. Give each lane once.")
+    return lanes, tally
+
+
 def _rules(settings: CallMethylation, all_contexts: bool, sample_one_in: int) -> Rules:
     return Rules(
         min_mapq=settings.min_mapq,
         min_base_quality=settings.min_base_quality,
         min_confidence=math.ceil(settings.min_confidence * CERTAIN),
-        trim_start=per_mate("--trim", settings.trim),
-        trim_end=per_mate("--trim-3prime", settings.trim_3prime),
+        trim_start=settings.trims[0],
+        trim_end=settings.trims[1],
         modifications=_MODIFICATIONS[settings.modification],
         haplotype=settings.haplotype or 0,
         all_contexts=int(all_contexts),
         sample_one_in=sample_one_in,
         chemistry=layout.BISULFITE if settings.chemistry == "auto" else layout.CHEMISTRIES.index(settings.chemistry),
+        keep_duplicates=int(settings.duplicates == "keep"),
+        keep_duplex_parents=int(settings.raw),
+        skips_variants=int(not settings.raw),
     )
 
 
@@ -112,7 +135,9 @@ def survey(paths: Sequence[PathLike], genome: Genome) -> list[dict[str, float | 
     with Setup(settings, _rules(settings, all_contexts=True, sample_one_in=1), genome, None, excluded=()) as setup:
         for path, kind in zip(paths, formats, strict=True):
             with closing(setup.new_lane() if kind == PAT else read_alignments(path, setup, most_batches=8)) as lane:
-                levels = diagnostics.levels(lane.tally.levels[SAMPLE])
+                levels = diagnostics.levels(
+                    lane.tally.levels[SAMPLE], artefacts.measure_conversion(setup, [lane]).unconverted_rate
+                )
                 surveys.append({name: value["level"] for name, value in levels.items()})
     return surveys
 
@@ -136,10 +161,3 @@ def _check_reads(paths: list[PathLike], settings: CallMethylation) -> list[str]:
 def _sample_one_in(paths: list[PathLike]) -> int:
     n_parts = sum(map(os.path.getsize, paths)) // _SAMPLED_BYTES
     return min(1 << max(n_parts.bit_length() - 1, 0), _SPARSEST_SAMPLE)
-
-
-def _call_error(lanes: list[Lane], tally: Tally) -> float:
-    """The estimate for the long reads, thinned by the calls of any other lanes."""
-    long_read_calls = sum(lane.tally.levels[SAMPLE, CG].sum() for lane in lanes if lane.tally.doubts.any())
-    error = estimate(tally.doubts) * long_read_calls / max(tally.levels[SAMPLE, CG].sum(), 1)
-    return min(round(float(error), 5), LARGEST_CALL_ERROR)

@@ -8,18 +8,21 @@ import numpy as np
 from infometh.calling import layout
 from infometh.calling.detection import looks_like_taps
 from infometh.calling.layout import CHEMISTRIES, SAMPLE, USED, Tally
+from infometh.commands.call_methylation import AUTO, CallMethylation
 from infometh.core.arguments import PathLike
-from infometh.core.codes import CG, CHG, CHH, CONTEXTS
-from infometh.core.errors import InputError, some_of
+from infometh.core.codes import CHH, CONTEXTS
+from infometh.core.errors import InputError, counted, some_of
 from infometh.core.outcome import Alert
-from infometh.formats.genome.controls import METHYLATED, UNMETHYLATED
-from infometh.steps.call_methylation.lane import Groups, Lane, Setup
+from infometh.core.quality import LARGEST_UNCONVERTED_RATE
+from infometh.steps.call_methylation.artefacts import Conversion
+from infometh.steps.call_methylation.lane import Lane, Setup
 
-_LOW_CONVERSION, _FEWEST_CONTROL_CALLS = 0.98, 100
-_M_BIAS_GAP, _M_BIAS_CALLS = 0.1, 500
+_LOW_CONVERSION = 0.98
+_ENDS = {"start": "start of", "end": "end of", "short_end": "end of short"}
 _WAYS_OUT = {
     "unmapped": "Align the reads first.",
-    "duplicate": "Do not mark duplicates in RRBS or amplicon data.",
+    "duplicate": "If they are distinct molecules, use --duplicates keep.",
+    "escaped_conversion": "The rest are converted and were used; --raw keeps all.",
     "low_mapq": "Lower --min-mapq.",
     "unknown_contig": "Give the FASTA that the aligner used.",
     "excluded_contig": "Exclude fewer contigs in cpg-scan.",
@@ -64,10 +67,13 @@ def _losses(reasons: Sequence[str], counts: np.ndarray) -> tuple[str, str]:
     return ", ".join(f"{reason} {n:,}" for n, reason in ranked), _WAYS_OUT.get(ranked[0][1], "Check the alignment.")
 
 
-def quality_figures(setup: Setup, lanes: Sequence[Lane], tally: Tally, depth: dict[str, Any]) -> dict[str, Any]:
+def quality_figures(
+    setup: Setup, lanes: Sequence[Lane], tally: Tally, depth: dict[str, Any], conversion: Conversion
+) -> dict[str, Any]:
     groups, used = setup.groups, int(tally.reads[USED])
     chemistry = ", ".join(dict.fromkeys(CHEMISTRIES[lane.rules.chemistry] if lane.rules else "pat" for lane in lanes))
-    is_converted, sample_bases = chemistry in ("bisulfite", "taps"), setup.genome.lengths[groups.of_contig == SAMPLE]
+    sample_bases = setup.genome.lengths[groups.of_contig == SAMPLE]
+    trims = np.max([_trims(lane) for lane in lanes], axis=0).tolist()
     return {
         "records": int(tally.reads.sum()),
         "reads_used": used,
@@ -75,45 +81,36 @@ def quality_figures(setup: Setup, lanes: Sequence[Lane], tally: Tally, depth: di
         "fragments": used - int(tally.sums[layout.PAIRS]),
         "orphans": int(tally.sums[layout.ORPHANS]),
         "cpg_calls_dropped": dict(zip(layout.LOSS_REASONS, tally.losses.tolist(), strict=True)),
-        "levels": levels(tally.levels[SAMPLE]),
+        "levels": levels(tally.levels[SAMPLE], conversion.unconverted_rate),
         "m_bias": _m_bias(tally.m_bias),
+        "trimmed": dict(zip(_ENDS, trims, strict=True)),
         "chemistry": chemistry,
         "strand_from": ", ".join(dict.fromkeys(map(_strand_source, lanes))),
         "depth": depth,
         "read_depth": round(float(tally.sums[layout.ALIGNED_BASES] / max(sample_bases.sum(), 1)), 3),
         "non_cg_from_one_read_in": 1 if setup.rules.all_contexts else setup.rules.sample_one_in,
-        "conversion": _conversion(tally.levels, groups, chemistry == "taps") if is_converted else None,
+        "conversion": conversion.figures,
+        "unconverted_rate": conversion.unconverted_rate,
+        **({} if conversion.doubt is None else {"conversion_doubt": conversion.doubt}),
         "controls": {
             name: {"kind": groups.controls[name], **levels(tally.levels[n])} for name, n in groups.numbers.items()
         },
     }
 
 
-def levels(counts: np.ndarray) -> dict[str, dict[str, Any]]:
+def _trims(lane: Lane) -> list[tuple[int, int]]:
+    rules = lane.rules
+    return [rules.trim_start, rules.trim_end, rules.trim_short_end] if rules else [(0, 0)] * len(_ENDS)
+
+
+def levels(counts: np.ndarray, unconverted_rate: float = 0.0) -> dict[str, dict[str, Any]]:
     """counts is (context, state)."""
+    false = np.minimum(np.rint(counts[:, 0] * unconverted_rate / (1 - unconverted_rate)).astype(int), counts[:, 1])
+    counts = counts + np.outer(false, [1, -1])
     return {
         context: {"methylated": m, "calls": u + m, "level": round(m / (u + m), 5) if u + m else None}
         for context, (u, m) in zip(CONTEXTS, counts.tolist(), strict=True)
     }
-
-
-def _conversion(counts: np.ndarray, groups: Groups, is_taps: bool) -> dict[str, Any] | None:
-    """The conversion rate from the best source. counts is (group, context, state).
-
-    Bisulfite converts unmethylated cytosines, and TAPS methylated ones. CHH gives a lower bound, and none in plants.
-    """
-    kind = METHYLATED if is_taps else UNMETHYLATED
-    controls = {name: n for name, n in groups.numbers.items() if groups.controls[name] == kind and counts[n].any()}
-    pooled = counts[list(controls.values())].sum(axis=0)
-    states, source = pooled[CG] if is_taps else pooled.sum(axis=0), ", ".join(controls)
-    if states.sum() < _FEWEST_CONTROL_CALLS:
-        states, source = counts[SAMPLE, CHH], "CHH"
-        in_chg, in_chh = counts[SAMPLE, CHG:, 1] / np.maximum(counts[SAMPLE, CHG:].sum(axis=1), 1)
-        # Plants methylate CHG far more than CHH; a failed conversion raises both alike.
-        is_plant = in_chg > max(1.5 * in_chh, 0.02)
-        if is_taps or is_plant or states.sum() < _FEWEST_CONTROL_CALLS:
-            return None
-    return {"rate": round(float(states[int(is_taps)] / states.sum()), 5), "source": source, "calls": int(states.sum())}
 
 
 def _m_bias(counts: np.ndarray) -> dict[str, Any]:
@@ -144,8 +141,12 @@ def result_notes(figures: dict[str, Any]) -> list[str]:
         f"Used {figures['reads_used']:,} of {figures['records']:,} reads: {depth['mean']:.3g} calls per CpG, "
         f"{100 * depth['covered_share']:.3g}% of CpGs covered. Methylation: {levels}."
     ]
-    if conversion and conversion["source"] != "CHH":
-        notes.append(f"Conversion is {conversion['rate']:.1%}, measured on {conversion['source']}.")
+    if conversion:
+        text = f"Conversion is {conversion['rate']:.1%}, measured on {conversion['source']}."
+        rate = figures["unconverted_rate"]
+        notes.append(text + (f" Counts and levels are corrected for {rate:.2%} unconverted." if rate else ""))
+    elif "bisulfite" in figures["chemistry"]:
+        notes.append("Conversion is unknown: there is no control, and too few cytosines are surely unmethylated.")
     if figures["call_error"]:
         notes.append(f"The calls table is corrected for {figures['call_error']:.1%} wrong calls.")
     if figures["controls"]:
@@ -153,9 +154,30 @@ def result_notes(figures: dict[str, Any]) -> list[str]:
     return notes
 
 
+def correction_notes(settings: CallMethylation, lanes: Sequence[Lane], figures: dict[str, Any]) -> list[str]:
+    notes, called = [], [lane.rules for lane in lanes if lane.rules]
+    if n_escaped := figures["dropped"].get("escaped_conversion"):
+        notes.append(f"Dropped {counted(n_escaped, 'read')} of molecules that escaped conversion.")
+    if figures["variant_cpgs"]:
+        notes.append(f"Left out {counted(figures['variant_cpgs'], 'CpG')} where the reads show a variant.")
+    trims = [
+        f"{counted(n, 'base')} from the {_ENDS[end]} read {mate}"
+        for end, by_mate in figures["trimmed"].items()
+        for mate, n in enumerate(by_mate, start=1)
+        if n and (settings.trim if end == "start" else settings.trim_3prime) == AUTO
+    ]
+    if trims:
+        notes.append(f"Trimmed for read bias (M-bias): {', '.join(trims)}.")
+    if settings.duplicates == AUTO and any(rules.keep_duplicates for rules in called):
+        notes.append("Reads start at fixed places, as in RRBS or amplicons, so any marked as duplicates were kept.")
+    if any(rules.skips_gpc for rules in called):
+        notes.append("GpCs are methylated, as in NOMe-seq, so every cytosine after a G was left out, GCG included.")
+    return notes
+
+
 def warnings(setup: Setup, lanes: Sequence[Lane], figures: dict[str, Any]) -> list[Alert]:
     found = [alert for lane in lanes for alert in _lane_warnings(setup, lane)]
-    dropped = figures["dropped"]
+    dropped, doubt = figures["dropped"], figures.get("conversion_doubt", 0)
     n_primary = figures["records"] - sum(dropped.get(key, 0) for key in ("unmapped", "secondary", "supplementary"))
     for reason, n in dropped.items():
         limit = 0.5 if reason in ("low_mapq", "duplicate") else 0.05
@@ -163,14 +185,18 @@ def warnings(setup: Setup, lanes: Sequence[Lane], figures: dict[str, Any]) -> li
         if is_unwanted and n > limit * n_primary:
             text = f"{n / n_primary:.0%} of the reads were dropped as {reason}. {_WAYS_OUT[reason]}"
             found.append(Alert("reads-dropped", text))
-    if (conversion := figures["conversion"]) and (rate := conversion["rate"]) < _LOW_CONVERSION:
-        text = (
-            f"{1 - rate:.1%} of CHH calls are methylated. Outside plants, brain and stem cells, conversion is poor."
-            if conversion["source"] == "CHH"
-            else f"Conversion is only {rate:.1%} on {conversion['source']}, which biases every level."
-        )
+    if (conversion := figures["conversion"]) and conversion["rate"] < _LOW_CONVERSION:
+        outcome = "Counts and levels are corrected for the failed conversion, at a cost in precision"
+        outcome = outcome if figures["unconverted_rate"] else "It is not corrected for"
+        text = f"Conversion is only {conversion['rate']:.1%}, measured on {conversion['source']}. {outcome}."
         found.append(Alert("low-conversion", text))
-    return found + _m_bias_warnings(setup, figures["m_bias"])
+    if figures["chemistry"] == "bisulfite" and 1 - _LOW_CONVERSION < doubt <= LARGEST_UNCONVERTED_RATE:
+        text = (
+            f"Conversion may have failed for a further {doubt:.1%} of cytosines: the reads cannot tell that from "
+            "methylation outside CpGs, so it is not corrected for. If you know the rate, give --unconverted-rate."
+        )
+        found.append(Alert("conversion-unknown", text))
+    return found
 
 
 def _lane_warnings(setup: Setup, lane: Lane) -> list[Alert]:
@@ -191,20 +217,3 @@ def _lane_warnings(setup: Setup, lane: Lane) -> list[Alert]:
         text = "Tags and flags do not give the converted strand, so it was taken from each read's bases."
         found.append(Alert("strand-from-bases", text))
     return found
-
-
-def _m_bias_warnings(setup: Setup, m_bias: dict[str, Any]) -> list[Alert]:
-    """Point out first bases whose CpG level is far from the rest of the read, by much more than chance."""
-    trims = list(setup.rules.trim_start)
-    for mate, name in enumerate(("read1", "read2")):
-        if name in m_bias:
-            methylated, calls = (np.array(m_bias[name]["CG"][key]) for key in ("methylated", "calls"))
-            gaps = np.abs(methylated / np.maximum(calls, 1) - methylated.sum() / max(calls.sum(), 1))
-            # Where reads start at fixed sites, as in RRBS, a position stands for other CpGs and not for a bias.
-            is_typical = (calls >= _M_BIAS_CALLS) & (calls < 2 * np.median(calls))
-            biased = np.flatnonzero(((gaps > _M_BIAS_GAP) & is_typical)[:20])
-            trims[mate] = max(trims[mate], int(biased.max(initial=-1)) + 1)
-    if tuple(trims) == setup.rules.trim_start:
-        return []
-    text = f"The CpG level at the start of reads differs from the rest (M-bias). Consider --trim {trims[0]},{trims[1]}."
-    return [Alert("m-bias", text)]

@@ -13,7 +13,7 @@ from infometh.calling.layout import Rules, Tally
 from infometh.commands.call_methylation import CallMethylation
 from infometh.core.arguments import PathLike, as_list
 from infometh.formats.genome.contigs import find_contigs
-from infometh.formats.genome.controls import UNMETHYLATED, control_kind
+from infometh.formats.genome.controls import UNMETHYLATED, control_kinds
 from infometh.formats.genome.sequence import Genome
 from infometh.formats.reads.htslib import CramReference
 from infometh.formats.reads.pat import CpgNumbers
@@ -23,15 +23,17 @@ from infometh.formats.reads.spill import Spill
 class Groups:
     """Which contigs are the sample, which are controls, and which are excluded."""
 
-    def __init__(self, genome: Genome, controls: Sequence[str], excluded: Sequence[str]) -> None:
-        kinds = {name: control_kind(name, length) for name, length in genome.contigs.items()}
-        names = list(kinds)
-        if [name.lower() for name in controls] == ["none"] or (not controls and all(kinds.values())):
+    def __init__(
+        self, genome: Genome, controls: Sequence[str], excluded: Sequence[str], nuclear: Sequence[str]
+    ) -> None:
+        kinds = {name: kind for name, kind in control_kinds(genome.contigs).items() if name not in nuclear}
+        names, self.named = list(genome.contigs), list[str]()
+        if [name.lower() for name in controls] == ["none"] or (not controls and len(kinds) == len(names)):
             kinds = {}
         else:
-            for code in find_contigs("--controls", controls, genome.path, genome.contigs):
-                kinds[names[code]] = kinds[names[code]] or UNMETHYLATED
-        self.controls = {name: kind for name, kind in kinds.items() if kind}
+            self.named = [names[code] for code in find_contigs("--controls", controls, genome.path, genome.contigs)]
+            kinds = dict.fromkeys(self.named, UNMETHYLATED) | kinds
+        self.controls = {name: kinds[name] for name in sorted(kinds, key=lambda name: kinds[name] != UNMETHYLATED)}
         self.numbers = {name: number for number, name in enumerate(self.controls, start=1)}
         by_name = dict.fromkeys(excluded, layout.EXCLUDED) | self.numbers
         self.of_contig = np.array([by_name.get(name, layout.SAMPLE) for name in names], np.int64)
@@ -44,21 +46,20 @@ class Lane:
     tally: Tally
     molecules: Spill
     events: Spill
-    patterns: Spill
+    variants: Spill  # the events of variants.evidence
+    sites: Spill  # for PAT, the calls of fragments as they come
     rules: Rules | None = None  # None for PAT, which was called elsewhere
     samples: Sequence[str] = ()
     notes: Sequence[str] = ()
 
     def finish(self) -> "Lane":
-        self.molecules.finish()
-        self.events.finish()
-        self.patterns.finish()
+        for spill in (self.molecules, self.events, self.variants, self.sites):
+            spill.finish()
         return self
 
     def close(self) -> None:
-        self.molecules.close()
-        self.events.close()
-        self.patterns.close()
+        for spill in (self.molecules, self.events, self.variants, self.sites):
+            spill.close()
 
 
 class Setup(ExitStack):
@@ -69,8 +70,14 @@ class Setup(ExitStack):
     ) -> None:
         super().__init__()
         self.settings, self.rules, self.genome, self.scratch = settings, rules, genome, scratch
-        self.groups = Groups(genome, as_list(settings.controls), excluded)
+        self._excluded = excluded
+        self.group_contigs(nuclear=())
         self.cram_reference = self.enter_context(CramReference(genome.path, scratch))
+
+    def group_contigs(self, nuclear: Sequence[str]) -> None:
+        """`nuclear` are contigs that have only the name of a control."""
+        self.groups = Groups(self.genome, as_list(self.settings.controls), self._excluded, nuclear)
+        self.rules = self.rules._replace(n_unmethylated_controls=[*self.groups.controls.values()].count(UNMETHYLATED))
 
     @cached_property
     def cpg_numbers(self) -> CpgNumbers:
@@ -80,6 +87,5 @@ class Setup(ExitStack):
         return Tally.zeros(1 + len(self.groups.controls))
 
     def new_lane(self) -> Lane:
-        molecules, events = (Spill(self.genome.n_places // BIN_SIZE + 1, self.scratch) for _ in range(2))
-        patterns = Spill(self.cpg_numbers.n_parts if self.settings.patterns else 0, self.scratch)
-        return self.enter_context(closing(Lane(self.new_tally(), molecules, events, patterns)))
+        molecules, events, variants = (Spill(self.genome.n_places // BIN_SIZE + 1, self.scratch) for _ in range(3))
+        return self.enter_context(closing(Lane(self.new_tally(), molecules, events, variants, Spill(1, self.scratch))))

@@ -1,23 +1,27 @@
 """The pass along the genome that adds up the lanes and writes the calls, the counts and the patterns."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from infometh.calling import call_error, layout
+from infometh.calling import call_error, conversion, layout
 from infometh.calling.events import BIN_SIZE, add_events
 from infometh.calling.molecules import from_records
+from infometh.calling.variants import calls_without, molecules_without
 from infometh.core.arguments import as_list
 from infometh.core.codes import COUNT_COLUMNS
 from infometh.core.columns import Columns
-from infometh.core.molecules import six_counts
+from infometh.core.molecules import Molecules, distinct, joined, six_counts
 from infometh.core.parallel import ordered_map
 from infometh.formats.counts.cytosine_report import CytosineReport
-from infometh.formats.genome.controls import control_kind
+from infometh.formats.genome.controls import control_kinds
 from infometh.formats.outputs import GrowingFile
+from infometh.formats.reads.spill import Spill
 from infometh.formats.tables.molecules import MOLECULES, to_cells
 from infometh.formats.tables.table import TableWriter
+from infometh.steps.call_methylation.artefacts import LostCpgs
 from infometh.steps.call_methylation.lane import Lane, Setup
 
 _DEEPEST_BAR = 100  # of the histogram, which also counts all deeper sites
@@ -28,44 +32,63 @@ class _Bin(NamedTuple):
     places: np.ndarray
     rows: Columns
     cells: np.ndarray
-    n_letters: int
+    molecules: Molecules
+    removed: np.ndarray  # calls at lost CpGs, by state
     site_counts: np.ndarray
     report_lines: bytes | memoryview
 
 
 def write_calls(
-    setup: Setup, lanes: Sequence[Lane], writer: TableWriter, error: float, counts: GrowingFile | None
-) -> dict[str, Any]:
-    """Write the calls table, with its six counts corrected for a share `error` of wrong calls, and any counts.
+    setup: Setup,
+    lanes: Sequence[Lane],
+    lost: LostCpgs,
+    unconverted_rate: float,
+    error: float,
+    writer: TableWriter,
+    counts: GrowingFile | None,
+) -> tuple[dict[str, Any], np.ndarray]:
+    """Write the calls table and any counts. The six counts are also corrected for a share `error` of wrong calls.
 
-    Returns the depth: calls per CpG, both strands together.
+    Returns the depth (calls per CpG, both strands together), and the calls at lost CpGs by state.
     """
     genome, settings, names = setup.genome, setup.settings, list(setup.genome.contigs)
     has_pat = any(lane.rules is None for lane in lanes)
     report = CytosineReport(genome, as_list(settings.context)) if counts and not has_pat else None
     # Count readers know a control by its name. One that they would take for the sample stays out of the report.
-    is_hidden = np.array([name in setup.groups.controls and not control_kind(name) for name in genome.contigs])
+    hidden = setup.groups.controls.keys() - control_kinds(genome.contigs).keys()
+    is_hidden = np.array([name in hidden for name in genome.contigs])
+
+    def report_lines(part: int, report: CytosineReport) -> memoryview:
+        start, cytosine_counts = part * BIN_SIZE, np.zeros((BIN_SIZE, 2), np.uint32)
+        for lane in lanes:
+            for stored in lane.events.pieces(part):
+                add_events(stored, cytosine_counts)
+        near = lost.places[slice(*lost.places.searchsorted([start - 1, start + BIN_SIZE]))] - start
+        cytosine_counts[near[near >= 0]] = cytosine_counts[near[near < BIN_SIZE - 1] + 1] = 0
+        covered = np.flatnonzero(cytosine_counts.view(np.uint64) != 0)
+        if is_hidden.any():
+            covered = covered[~is_hidden[genome.locate(start + covered)[0]]]
+        places, kept = start + covered, cytosine_counts.take(covered, axis=0)
+        if unconverted_rate:
+            conversion.correct_cytosines(kept, places, genome.bases["C"].bits, genome.bases["G"].bits, unconverted_rate)
+        return report.lines(places, kept)
 
     def add_up(part: int) -> _Bin:
         start = part * BIN_SIZE
         places, rows = genome.site_rows(start, start + BIN_SIZE)
         row_of = np.empty(BIN_SIZE, np.int32)
         row_of[places - start] = np.arange(len(places))
-        molecules = from_records((words for lane in lanes for words in lane.molecules.pieces(part)), row_of)
-        text: bytes | memoryview = b""
-        if report and counts:
-            cytosine_counts = np.zeros((BIN_SIZE, 2), np.uint32)
-            for lane in lanes:
-                for stored in lane.events.pieces(part):
-                    add_events(stored, cytosine_counts)
-            covered = np.flatnonzero(cytosine_counts.view(np.uint64) != 0)
-            if is_hidden.any():
-                covered = covered[~is_hidden[genome.locate(start + covered)[0]]]
-            text = counts.pack(report.lines(start + covered, cytosine_counts.take(covered, axis=0)))
+        pieces, removed = (words for lane in lanes for words in lane.molecules.pieces(part)), np.zeros(2, np.int64)
+        molecules = from_records(
+            pieces, row_of, lambda each: molecules_without(each, lost.rows, lost.first_rows[part], removed)
+        )
+        text = counts.pack(report_lines(part, report)) if report and counts else b""
         cells = to_cells(molecules, len(places))
-        return _Bin(places, rows, cells, len(molecules.states), six_counts(molecules, len(places)), text)
+        return _Bin(places, rows, cells, molecules, removed, six_counts(molecules, len(places)), text)
 
     def finish(each: _Bin) -> _Bin:
+        if unconverted_rate:
+            each = each._replace(site_counts=conversion.corrected_six(each.site_counts, each.places, unconverted_rate))
         if counts and has_pat:
             each = each._replace(report_lines=counts.pack(_coverage_lines(each, names)))
         if error:
@@ -73,11 +96,11 @@ def write_calls(
         return each
 
     histogram, n_calls, n_parts = np.zeros(_DEEPEST_BAR + 1, np.int64), 0, len(genome.stretches(BIN_SIZE))
-    n_waiting = 0
-    bins = _passing_on_counts(ordered_map(add_up, range(n_parts), settings.threads))
-    for part, (_, rows, cells, n_letters, site_counts, text) in enumerate(map(finish, bins)):
+    n_waiting, n_removed = 0, np.zeros(2, np.int64)
+    bins = _passing_on(ordered_map(add_up, range(n_parts), settings.threads))
+    for part, (_, rows, cells, molecules, removed, site_counts, text) in enumerate(map(finish, bins)):
         writer.write(rows | dict(zip(COUNT_COLUMNS, site_counts, strict=True)) | {MOLECULES: cells})
-        n_waiting += n_letters
+        n_waiting, n_removed = n_waiting + len(molecules.states), n_removed + removed
         if n_waiting > _LETTERS_IN_MEMORY:
             writer.flush()
             n_waiting = 0
@@ -91,22 +114,32 @@ def write_calls(
     if counts:
         counts.finish()
     n_sites = int(histogram.sum())
-    return {
+    depth = {
         "sites": n_sites,
         "calls": n_calls,
         "mean": round(n_calls / max(n_sites, 1), 3),
         "covered_share": round((n_sites - int(histogram[0])) / max(n_sites, 1), 5),
         "histogram": histogram.tolist(),
     }
+    return depth, n_removed
 
 
-def _passing_on_counts(bins: Iterable[_Bin]) -> Iterator[_Bin]:
-    """Move what a bin's molecules add to the sites beyond it into the bins that have those sites."""
-    beyond = np.zeros((len(COUNT_COLUMNS), 0), np.uint32)
+def _passing_on(bins: Iterable[_Bin]) -> Iterator[_Bin]:
+    """Move what a bin's molecules add to the sites beyond it into the bins that have those sites.
+
+    A molecule moves too if all its calls in the bin were at lost CpGs.
+    """
+    beyond, moving = np.zeros((len(COUNT_COLUMNS), 0), np.uint32), Molecules.room(0, 0)
     for each in bins:
+        molecules, n_sites = each.molecules, len(each.places)
+        if len(moving.first):
+            molecules = distinct(joined([moving, molecules]))
+            each = each._replace(cells=to_cells(molecules, n_sites))
+        moving = molecules.take(np.arange(molecules.first.searchsorted(n_sites), len(molecules.first)))
+        moving = moving._replace(first=moving.first - n_sites)
         narrow, wide = sorted((beyond, each.site_counts), key=np.size)
         wide[:, : narrow.shape[1]] += narrow
-        own, beyond = np.hsplit(wide, [len(each.places)])
+        own, beyond = np.hsplit(wide, [n_sites])
         yield each._replace(site_counts=own)
 
 
@@ -123,13 +156,18 @@ def _coverage_lines(each: _Bin, contigs: Sequence[str]) -> bytes:
     ).encode()
 
 
-def write_patterns(setup: Setup, lanes: Sequence[Lane], patterns: GrowingFile) -> None:
-    numbers = setup.cpg_numbers
+def write_patterns(setup: Setup, lanes: Sequence[Lane], lost: LostCpgs, patterns: GrowingFile) -> None:
+    numbers, threads = setup.cpg_numbers, setup.settings.threads
+    spill = setup.enter_context(closing(Spill(numbers.n_parts, setup.scratch)))
+    pieces = (words.view(np.int64) for lane in lanes for words in lane.sites.pieces(0))
+    for words in ordered_map(lambda sites: numbers.patterns(calls_without(sites, lost.places)), pieces, threads):
+        spill.add(*words)
+    spill.finish()
 
     def lines(part: int) -> bytes | memoryview:
-        return patterns.pack(numbers.lines(part, (words for lane in lanes for words in lane.patterns.pieces(part))))
+        return patterns.pack(numbers.lines(part, spill.pieces(part)))
 
-    for part, text in enumerate(ordered_map(lines, range(numbers.n_parts), setup.settings.threads)):
+    for part, text in enumerate(ordered_map(lines, range(numbers.n_parts), threads)):
         patterns.append([text])
         setup.settings.progress("writing patterns", (part + 1) / numbers.n_parts)
     patterns.finish()

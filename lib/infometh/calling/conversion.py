@@ -1,0 +1,122 @@
+"""The share of unmethylated cytosines that bisulfite left unconverted: measuring it, and taking it out of counts.
+
+Counts of calls have the state as their last axis: unmethylated, methylated.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from infometh.calling.byte_access import wide, window
+from infometh.calling.layout import FLANKED, IN_CC, IN_CHG, IN_CW, QUIET_CG, QUIET_CHG, WHOLE_SAMPLE
+from infometh.core.codes import CG, CHG, CHH
+from infometh.core.kernel import kernel
+
+OWN_CHH, QUIET_CHH = "CHH", "CHH where CHG is unmethylated"
+_FEWEST_CALLS, FEWEST_CONTROL_CALLS, _ENOUGH_CONTROL_CALLS = 500, 100, 2000
+_REACH = 1000  # bases over which a site passes on the false calls that it could not give up
+
+
+class Unconverted(NamedTuple):
+    source: str  # empty if the rate is unknown
+    counts: np.ndarray  # the calls that give the rate
+    at_most: float  # what the sample's own reads allow
+
+    @property
+    def rate(self) -> float:
+        return level(self.counts)
+
+
+def level(counts: np.ndarray) -> float:
+    return float(counts[1] / max(counts.sum(), 1))
+
+
+def exceeds(counts: np.ndarray, other: np.ndarray, factor: float = 1.0, margin: float = 0.0) -> bool:
+    """Whether a level is above factor * the other + margin, by three standard errors."""
+    pooled = level(counts + other)
+    error = np.sqrt(pooled * (1 - pooled) * (1 / max(counts.sum(), 1) + 1 / max(other.sum(), 1)))
+    return bool(level(counts) - factor * level(other) - margin > 3 * error)
+
+
+def favours_chg(counts: np.ndarray) -> bool:
+    """Plants methylate CHG far more than CHH; a failed conversion raises both alike. counts is (kind, state)."""
+    return exceeds(counts[IN_CHG], counts[:IN_CHG].sum(axis=0), 1.1, 0.01)
+
+
+def measure(background: np.ndarray, control: np.ndarray, control_name: str) -> Unconverted:
+    """The rate from the lowest level that can be trusted, since real methylation only ever adds to it."""
+    whole, quiet, quiet_cpgs = background[WHOLE_SAMPLE], background[QUIET_CHG], background[QUIET_CG, FLANKED]
+    is_plant = favours_chg(whole)
+    has_quiet = is_plant and quiet[:IN_CHG].sum() >= _FEWEST_CALLS
+    own = _least_methylated(quiet if has_quiet else whole)
+    source, at_most = QUIET_CHH if has_quiet else OWN_CHH, level(own) if own.sum() >= _FEWEST_CALLS else 0.0
+    # CHH is real if its stretches are quiet by chance alone, or if there are CpGs with much less methylation.
+    is_by_chance = level(quiet[FLANKED]) > (level(own) + level(whole[IN_CHG])) / 2
+    is_real = (is_plant and (is_by_chance or not has_quiet)) or exceeds(own, quiet_cpgs, 1.5, 0.005)
+    is_trusted = own.sum() >= _FEWEST_CALLS and not is_real
+    if control.sum() >= FEWEST_CONTROL_CALLS:
+        is_methylated = is_trusted and exceeds(control, own, margin=0.005)
+        is_rough = is_trusted and control.sum() < _ENOUGH_CONTROL_CALLS and not exceeds(own, control)
+        if not is_methylated and not is_rough:
+            return Unconverted(control_name, control, at_most if is_trusted else 0.0)
+    return Unconverted(source, own, at_most) if is_trusted else Unconverted("", np.zeros(2, np.int64), at_most)
+
+
+def _least_methylated(counts: np.ndarray) -> np.ndarray:
+    """All CHH calls, or one kind if the other is methylated: neurons, stem cells and plants spare CC."""
+    for low, high in ((IN_CC, IN_CW), (IN_CW, IN_CC)):
+        if counts[low].sum() >= _FEWEST_CALLS and exceeds(counts[high], counts[low], 1.15, 0.002):
+            return counts[low]
+    return counts[:IN_CHG].sum(axis=0)
+
+
+def corrected_six(counts: np.ndarray, places: np.ndarray, rate: float) -> np.ndarray:
+    """The (6, sites) counts after full conversion: first for the state at each site, then for that before it."""
+    result, contexts = counts.copy(), np.zeros(len(places), np.int8)
+    for rows in ([0, 1], [2, 3], [4, 5], [2, 4], [3, 5]):
+        by_state = result[rows].T.copy()
+        remove_unconverted(by_state, places, contexts, rate)
+        result[rows] = by_state.T
+    return result
+
+
+def correct_cytosines(
+    counts: np.ndarray, places: np.ndarray, c_bits: np.ndarray, g_bits: np.ndarray, rate: float
+) -> None:
+    """In place, for cytosines of any context."""
+    contexts = np.empty(len(places), np.int8)
+    _find_contexts(c_bits, g_bits, places, contexts)
+    remove_unconverted(counts, places, contexts, rate)
+
+
+@kernel
+def remove_unconverted(counts: np.ndarray, places: np.ndarray, contexts: np.ndarray, rate: float) -> None:
+    """Turn as many methylated calls into unmethylated ones as the rate explains, in place.
+
+    A site often has fewer than it should give up. Stopping at zero would leave most of the bias, so the rest is asked
+    of the next sites in that context, as far as they could have false calls themselves.
+    """
+    odds, owed, last = rate / (1 - rate), np.zeros(3), np.zeros(3, np.int64)
+    unmethylated, methylated = counts[:, 0], counts[:, 1]
+    longest_false_run = max(2, np.log(1e-4) / np.log(rate))
+    for site in range(len(places)):
+        context, expected = contexts[site], odds * unmethylated[site]
+        if places[site] - last[context] > _REACH:
+            # Rounding starts anywhere, so that it does not favour the methylated state where sites are far apart.
+            owed[context] = places[site] * 0.6180339887498949 % 1 - 0.5
+        last[context], due = places[site], owed[context] + expected
+        if methylated[site] and due >= 0.5 and (unmethylated[site] or methylated[site] <= longest_false_run):
+            plausible = expected + 3 * np.sqrt(expected + odds) + 1
+            n_false = min(wide(methylated[site]), wide(due + 0.5), wide(plausible))
+            unmethylated[site] += n_false
+            methylated[site] -= n_false
+            due -= n_false
+        owed[context] = min(due, 3 + 8 * np.sqrt(odds * (unmethylated[site] + methylated[site])))
+
+
+@kernel
+def _find_contexts(c_bits: np.ndarray, g_bits: np.ndarray, places: np.ndarray, contexts: np.ndarray) -> None:
+    for row in range(len(places)):
+        c, g = window(c_bits, places[row] - 2), window(g_bits, places[row] - 2)
+        second, third = (g >> 3, g >> 4) if c & 4 else (c >> 1, c)
+        contexts[row] = CG if second & 1 else CHG if third & 1 else CHH

@@ -1,0 +1,134 @@
+"""Finding the ends of reads whose calls depend on their position in the read (M-bias).
+
+The calls at a position are compared with the other calls of the same sites. So a position that stands for other
+sites, as the first base of RRBS reads does, is not taken for a biased one.
+"""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+
+from infometh.calling.first_calls import FirstCalls
+from infometh.calling.layout import M_BIAS_LENGTH
+from infometh.core.kernel import kernel
+
+# A read that stops short of the last cycle has mostly reached the end of its fragment, where end repair filled in.
+START, END, SHORT_END = range(3)
+
+# Standard deviations of the gap in level, at a harmless position and at a biased one. They part at about 0.03.
+_HARMLESS, _BIASED = 0.015, 0.1
+_EVIDENCE = 7.0  # a log likelihood ratio that chance gives to fewer than one end in 1,000
+_COST_OF_A_BASE = 0.25  # in evidence, so that few calls do not stretch a trim
+_LARGEST_SHIFT = 0.05  # of a whole mate against the other, which trimming cannot mend
+_LARGEST_SHARE = 2 / 3  # of a read that may be trimmed
+_HEAVIEST_SITE = 10.0
+_MOST_ROUNDS = 12
+_FAR = 1 << 30
+
+
+def distances(calls: FirstCalls, full_length: Sequence[int]) -> np.ndarray:
+    """How many bases lie between each call and each kind of end, as (end, call)."""
+    is_short = calls.aligned_end < np.where(calls.mate, full_length[1], full_length[0])
+    to_short_end = np.where(is_short, calls.aligned_end - 1 - calls.cycle, _FAR)
+    return np.array([calls.cycle, calls.n_cycles - 1 - calls.cycle, to_short_end], np.int32)
+
+
+def is_trimmed(calls: FirstCalls, distance: np.ndarray, trims: np.ndarray) -> np.ndarray:
+    """As (end, call). trims is (end, mate)."""
+    return distance < trims.astype(np.int32).take(calls.mate, axis=1)
+
+
+def find_trims(
+    kinds: Sequence[FirstCalls],
+    given: np.ndarray,
+    ends: Sequence[int],
+    full_length: Sequence[int],
+    has_fixed_starts: bool,
+) -> np.ndarray:
+    """The bases to trim as (end, mate): those `given`, and at `ends` what the calls of any kind ask for.
+
+    A biased end makes the others look biased the opposite way. So one end is settled at a time, the most extreme
+    first, and then all are judged again.
+    """
+    trims, measured = given.copy(), [(calls, distances(calls, full_length)) for calls in kinds if len(calls.site)]
+    for _ in range(_MOST_ROUNDS):
+        wishes: dict[tuple[int, int], tuple[int, float]] = {}
+        for calls, distance in measured:
+            n_trimming = (by_end := is_trimmed(calls, distance, trims)).sum(axis=0, dtype=np.int8)
+            for end, mate in product(ends, range(2)):
+                length = min(full_length[mate], M_BIAS_LENGTH)
+                is_judged = (calls.mate == mate) & (n_trimming == by_end[end]) & (distance[end] < length)
+                position = np.where(is_judged, distance[end], np.int32(-1))
+                opposite = trims[END:, mate].max() if end == START else trims[START, mate]
+                most = max(int(_LARGEST_SHARE * length) - opposite, 0)
+                wish = _judge(calls, position, n_trimming == 0, length, most, has_fixed_starts) if length else (0, 0.0)
+                wishes[end, mate] = max(wish, wishes.get((end, mate), wish))
+        changes = [(n < trims[at], contrast, at, n) for at, (n, contrast) in wishes.items() if n != trims[at]]
+        if not changes:
+            break
+        *_, at, trims[at] = max(changes)
+    return trims
+
+
+def _judge(
+    calls: FirstCalls, position: np.ndarray, is_trusted: np.ndarray, length: int, most: int, has_fixed_starts: bool
+) -> tuple[int, float]:
+    """How many bases to trim at one end, and how far their level is from that of the other calls, in log odds."""
+    state, sums = calls.state, np.zeros((3, length))
+    # Where reads start anywhere, the overall level can stand in at a site that has no other calls.
+    overall = np.count_nonzero(state & is_trusted) / (np.count_nonzero(is_trusted) + 1)
+    _add_gaps(calls.site, state, position, is_trusted, 0.0 if has_fixed_starts else 0.5, overall, sums)
+    weight, total, squares = sums
+    gap = total / np.maximum(weight, 1e-9)
+    gap -= np.clip(np.median(gap), -_LARGEST_SHIFT, _LARGEST_SHIFT)
+    variance = (squares + 0.25) / np.maximum(weight, 1e-9) ** 2
+    biased, harmless = (
+        -(gap**2 / each + np.log(each)) / 2 for each in (variance + _BIASED**2, variance + _HARMLESS**2)
+    )
+    evidence = np.concatenate([[0], np.cumsum((biased - harmless)[:most] - _COST_OF_A_BASE)])
+    if evidence.max() < _EVIDENCE:
+        return 0, 0.0
+    n_bases = int(evidence.argmax())
+    inside = (position >= 0) & (position < n_bases)
+    counts = np.array([np.bincount(state[rows], minlength=2) for rows in (inside, is_trusted & ~inside)]) + 0.5
+    return n_bases, float(abs(np.log(counts[0, 1] * counts[1, 0] / (counts[0, 0] * counts[1, 1]))))
+
+
+@kernel
+def _add_gaps(
+    site: np.ndarray,
+    state: np.ndarray,
+    position: np.ndarray,
+    is_trusted: np.ndarray,
+    prior_calls: float,
+    overall: float,
+    sums: np.ndarray,
+) -> None:
+    """For each position, add up over sites: a weight, the weighted gap to the site's other calls, and its square."""
+    here = np.zeros((sums.shape[1], 4))  # calls and methylated ones; the same among the trusted
+    start = 0
+    while start < len(site):
+        end, calls, methylated = start, prior_calls, prior_calls * overall
+        while end < len(site) and site[end] == site[start]:
+            at, trusted = position[end], is_trusted[end]
+            calls, methylated = calls + trusted, methylated + trusted * state[end]
+            if at >= 0:
+                here[at, 0] += 1
+                here[at, 1] += state[end]
+                here[at, 2] += trusted
+                here[at, 3] += trusted * state[end]
+            end += 1
+        for i in range(start, end):
+            at = position[i]
+            if at < 0 or not here[at, 0]:
+                continue
+            own, others = here[at, 0], calls - here[at, 2]
+            if others > 0:
+                weight = min(own * (others + 1) / (own + others), _HEAVIEST_SITE)
+                gap = weight * (here[at, 1] / own - (methylated - here[at, 3]) / others)
+                sums[0, at] += weight
+                sums[1, at] += gap
+                sums[2, at] += gap * gap
+            here[at, 0] = here[at, 1] = here[at, 2] = here[at, 3] = 0
+        start = end

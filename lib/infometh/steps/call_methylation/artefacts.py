@@ -1,0 +1,119 @@
+"""The corrections that wait until all lanes are read: lost CpGs, the unconverted rate and the error of long reads."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from infometh.calling import call_error, conversion, layout
+from infometh.calling.events import BIN_SIZE, summed_events
+from infometh.calling.layout import SAMPLE, Tally
+from infometh.calling.variants import has_variant
+from infometh.commands.call_methylation import LARGEST_CALL_ERROR
+from infometh.core.codes import CG, CHH
+from infometh.core.parallel import ordered_map
+from infometh.core.quality import LARGEST_UNCONVERTED_RATE
+from infometh.formats.genome.controls import METHYLATED, UNMETHYLATED, may_be_nuclear
+from infometh.steps.call_methylation.lane import Groups, Lane, Setup
+
+_NUCLEAR_EXCESS = 0.1  # of CG over CHH methylation
+
+
+class LostCpgs(NamedTuple):
+    places: np.ndarray
+    rows: np.ndarray  # in the calls table
+    first_rows: np.ndarray  # of each bin
+
+
+class Conversion(NamedTuple):
+    figures: dict[str, Any] | None = None  # as measured; None if unknown
+    unconverted_rate: float = 0.0  # to correct for
+    doubt: float | None = None
+
+
+def nuclear_controls(groups: Groups, tally: Tally) -> list[str]:
+    """Contigs that have the name of a control, but the CpG methylation of a chromosome."""
+    return [
+        name
+        for name, number in groups.numbers.items()
+        if may_be_nuclear(name) and name not in groups.named
+        if conversion.exceeds(tally.levels[number, CG], tally.levels[number, CHH], margin=_NUCLEAR_EXCESS)
+    ]
+
+
+def lost_cpgs(setup: Setup, lanes: Sequence[Lane]) -> LostCpgs:
+    genome = setup.genome
+
+    def in_bin(part: int) -> np.ndarray:
+        places, counts = summed_events(np.concatenate([lane.variants.read(part) for lane in lanes]))
+        is_bottom = genome.bases["G"].at(places + part * BIN_SIZE)
+        genome.release()
+        sites = places + part * BIN_SIZE - is_bottom
+        is_new = np.diff(sites, prepend=0) != 0
+        by_strand = np.zeros((2 * np.count_nonzero(is_new), 2))
+        by_strand[2 * np.cumsum(is_new) - 2 + is_bottom] = counts
+        return sites[is_new][np.flatnonzero(has_variant(by_strand)) // 2]
+
+    bins = genome.stretches(BIN_SIZE)
+    lost = np.unique(np.concatenate([*ordered_map(in_bin, range(len(bins)), setup.settings.threads)]))
+    rows, first_rows = np.empty_like(lost), np.zeros(len(bins) + 1, np.int64)
+    for part, (start, end) in enumerate(bins if len(lost) else ()):
+        sites, inside = (
+            start + np.flatnonzero(genome.sites.between(start, end)),
+            slice(*lost.searchsorted([start, end])),
+        )
+        rows[inside], first_rows[part + 1] = (
+            first_rows[part] + sites.searchsorted(lost[inside]),
+            first_rows[part] + len(sites),
+        )
+        genome.release()
+    return LostCpgs(lost, rows, first_rows)
+
+
+def measure_conversion(setup: Setup, lanes: Sequence[Lane]) -> Conversion:
+    """Bisulfite converts unmethylated cytosines, and TAPS methylated ones.
+
+    No control is fully methylated, so what TAPS missed cannot be told from what was not there, and is not corrected.
+    """
+    given = 0.0 if setup.settings.raw and setup.settings.unconverted_rate is None else setup.settings.unconverted_rate
+    bisulfite, share = _lanes_of(layout.BISULFITE, setup, lanes)
+    if bisulfite.reads.any():
+        counts, names = _controls(UNMETHYLATED, setup.groups, bisulfite)
+        found = conversion.measure(bisulfite.background, counts.sum(axis=0), names)
+        figures = _figures(1 - found.rate, found.source, found.counts)
+        if given is not None:
+            return Conversion(figures, given)
+        rate = found.rate if found.rate <= LARGEST_UNCONVERTED_RATE else 0.0
+        return Conversion(figures, round(rate * share, 5), round((max(found.at_most, found.rate) - rate) * share, 5))
+    counts, names = _controls(METHYLATED, setup.groups, _lanes_of(layout.TAPS, setup, lanes)[0])
+    if counts[CG].sum() < conversion.FEWEST_CONTROL_CALLS:
+        return Conversion(unconverted_rate=given or 0.0)
+    rate = conversion.level(counts[CG])
+    return Conversion(_figures(rate, names, counts[CG]), given or 0.0, round(1 - rate, 5) if given is None else None)
+
+
+def measure_call_error(setup: Setup, lanes: Sequence[Lane]) -> float:
+    if setup.settings.call_error is not None or setup.settings.raw:
+        return setup.settings.call_error or 0.0
+    long_reads, share = _lanes_of(layout.LONG_READ, setup, lanes)
+    return min(round(call_error.estimate(long_reads.doubts) * share, 5), LARGEST_CALL_ERROR)
+
+
+def _lanes_of(chemistry: int, setup: Setup, lanes: Sequence[Lane]) -> tuple[Tally, float]:
+    """Their sum, and their share of the CpG calls: other lanes thin their errors."""
+    tally = setup.new_tally()
+    for lane in lanes:
+        if lane.rules and lane.rules.chemistry == chemistry:
+            tally.add(lane.tally)
+    n_calls = sum(lane.tally.levels[SAMPLE, CG].sum() for lane in lanes)
+    return tally, float(tally.levels[SAMPLE, CG].sum() / n_calls) if n_calls else 1.0
+
+
+def _controls(kind: str, groups: Groups, tally: Tally) -> tuple[np.ndarray, str]:
+    """The calls on the controls of one kind as (context, state), and their names."""
+    used = {name: n for name, n in groups.numbers.items() if groups.controls[name] == kind and tally.levels[n].any()}
+    return tally.levels[list(used.values())].sum(axis=0), ", ".join(used)
+
+
+def _figures(rate: float, source: str, counts: np.ndarray) -> dict[str, Any] | None:
+    return {"rate": round(rate, 5), "source": source, "calls": int(counts.sum())} if source else None

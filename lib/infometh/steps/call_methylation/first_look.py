@@ -1,0 +1,106 @@
+"""A look at the first reads of a file, to choose their corrections. Options that the user gave stay as they are."""
+
+import os
+from collections.abc import Sequence
+from contextlib import closing
+from itertools import islice
+
+import numpy as np
+
+from infometh.calling import escapes, layout, library, read_bias
+from infometh.calling.detection import revise
+from infometh.calling.first_calls import FirstCalls
+from infometh.calling.fragments import join_mates
+from infometh.calling.layout import SAMPLE, EscapeRule, Rules, Tally
+from infometh.calling.read_bias import END, SHORT_END, START
+from infometh.calling.reads import call_reads
+from infometh.commands.call_methylation import AUTO, CallMethylation
+from infometh.core.arguments import PathLike
+from infometh.formats.genome.controls import is_mitochondrion
+from infometh.steps.call_methylation.lane import Setup
+from infometh.steps.call_methylation.reader import Reader, open_reader
+
+# The look takes a batch of reads (about 10,000) for so many bytes of the file, within limits.
+_BYTES_PER_BATCH, _FEWEST_BATCHES, _MOST_BATCHES, _LONG_READ_BATCHES = 1 << 25, 6, 64, 2
+_MOST_CALLS = 1 << 20
+# Cytosines outside CpGs are far more, and come from about one batch's worth of the reads.
+_BYTES_FOR_ALL_CONTEXTS, _SPARSEST_SAMPLE = 1 << 20, 32
+
+
+def with_corrections(path: PathLike, setup: Setup, rules: Rules, most_batches: int | None) -> Rules:
+    size = os.path.getsize(path)
+    while True:
+        n_batches = min(max(size // _BYTES_PER_BATCH, _FEWEST_BATCHES), most_batches or _MOST_BATCHES)
+        n_batches = _LONG_READ_BATCHES if rules.chemistry == layout.LONG_READ else n_batches
+        one_in = 1 << min(size // _BYTES_FOR_ALL_CONTEXTS, n_batches - 1, _SPARSEST_SAMPLE - 1).bit_length()
+        uncorrected = rules._replace(
+            trim_start=(0, 0), trim_end=(0, 0), trim_short_end=(0, 0), keep_duplicates=1, skips_gpc=0,
+            escape=EscapeRule(), all_contexts=0, sample_one_in=one_in,
+        )  # fmt: skip
+        with open_reader(path, setup, uncorrected) as reader:
+            asked, parts = _look(reader, n_batches, most_batches)
+        setup.genome.release()
+        if asked == reader.rules:
+            return _choose(rules, setup.settings, parts)
+        changes = {name: new for name, old, new in zip(Rules._fields, reader.rules, asked, strict=True) if new != old}
+        rules = rules._replace(**changes)  # type: ignore[arg-type]
+
+
+def _look(reader: Reader, n_batches: int, most_batches: int | None) -> tuple[Rules, list[FirstCalls]]:
+    """The rules that the first reads ask for and, if those are the present ones, their calls.
+
+    A sorted file may start with millions of reads of a control or of the mitochondrion, which are no fair sample.
+    """
+    setup, rules, tally = reader.setup, reader.rules, reader.setup.new_tally()
+    genome, settings = setup.genome, setup.settings
+    mitochondrial_ends = (genome.offsets + genome.lengths)[[*map(is_mitochondrion, genome.contigs)]]
+
+    def call(data: np.ndarray, offsets: np.ndarray) -> tuple[FirstCalls, Tally, bool]:
+        own = setup.new_tally()
+        reads = reader.select(data, offsets, own)
+        is_taken = reads["group"] == SAMPLE
+        is_nuclear = is_taken & ~np.isin(reads["contig_end"], mitochondrial_ends)
+        is_taken = is_nuclear if is_nuclear.any() else is_taken
+        reads = reads if is_taken.all() else reads[is_taken]
+        called, origins = call_reads(data, reads, reader.bitmaps, rules, own, is_first_look=True)
+        join_mates(called, own, is_last_chance=True, skips_variants=False)
+        return FirstCalls.of_batch(reads, called, origins), own, bool(is_nuclear.any())
+
+    nuclear: list[FirstCalls] = []
+    others: list[FirstCalls] = []
+    with closing(reader.file.map_batches(call, settings.threads)) as batches:
+        for calls, own, is_nuclear in islice(batches, most_batches):
+            tally.add(own)
+            if (asked := revise(rules, tally, settings.chemistry == AUTO, is_final=False)) != rules:
+                return asked, []
+            if is_nuclear:
+                nuclear.append(calls)
+            else:
+                others = sorted([*others, calls], key=lambda each: len(each.site))[-1:]
+            if len(nuclear) == n_batches or sum(len(each.site) for each in nuclear) > _MOST_CALLS:
+                break
+    return rules, nuclear or others
+
+
+def _choose(rules: Rules, settings: CallMethylation, parts: Sequence[FirstCalls]) -> Rules:
+    cpgs, others = FirstCalls.by_site(parts)
+    starts = library.read_starts(cpgs)
+    keeps_duplicates = starts.duplicates_are_molecules if settings.duplicates == AUTO else settings.duplicates == "keep"
+    is_nome = library.has_gpc_methylation(others)
+    cpgs, others = (
+        calls.where((keeps_duplicates | ~calls.is_duplicate) & ~(is_nome & calls.has(layout.AFTER_G)))
+        for calls in (cpgs, others)
+    )
+    first, second = (int(cpgs.n_cycles[cpgs.mate == mate].max(initial=0)) for mate in range(2))
+    trims, escape = np.array([*settings.trims, (0, 0)]), EscapeRule()
+    if rules.chemistry != layout.LONG_READ:
+        ends = [START] * (settings.trim == AUTO) + [END, SHORT_END] * (settings.trim_3prime == AUTO)
+        trims = read_bias.find_trims([cpgs, others], trims, ends, (first, second), starts.are_fixed)
+    if rules.chemistry == layout.BISULFITE:
+        is_trimmed = read_bias.is_trimmed(others, read_bias.distances(others, (first, second)), trims)
+        escape = escapes.choose_rule(others.where(is_trimmed.sum(axis=0) == 0))
+    start, end, short_end = ((one, two) for one, two in trims.tolist())
+    return rules._replace(
+        keep_duplicates=int(keeps_duplicates), skips_gpc=int(is_nome), escape=escape,
+        trim_start=start, trim_end=end, trim_short_end=short_end, full_length=(first, second),
+    )  # fmt: skip
