@@ -13,6 +13,8 @@ from infometh import jsd_diff
 from infometh.core.codes import COUNT_COLUMNS
 from infometh.core.columns import Columns, take
 from infometh.core.intervals import contains
+from infometh.core.molecules import Molecules, distinct, six_counts
+from infometh.formats.tables.molecules import MOLECULES, to_cells
 from infometh.simulate.genome import cpg_density
 from infometh.steps.dmr_call.description import KINDS
 
@@ -27,11 +29,13 @@ def draw_calls(rng: np.random.Generator, n_islands: int, coupling: float) -> Col
     site = rng.integers(1 - READ_SITES, N_SITES, (n_islands, N_READS, 1)) + np.arange(READ_SITES)
     flips = rng.random(site.shape) < np.append(0.5, np.full(READ_SITES - 1, 1 / (1 + np.exp(2 * coupling))))
     state = np.cumsum(flips, axis=2) % 2
-    column = np.where((site == 0) | (np.arange(READ_SITES) == 0), state, 2 + 2 * np.roll(state, 1, axis=2) + state)
-    cell = (site + np.arange(n_islands)[:, None, None] * N_SITES) * 6 + column
-    counts = np.bincount(cell[(site >= 0) & (site < N_SITES)], minlength=6 * len(position)).reshape(-1, 6)
+    is_inside = (site >= 0) & (site < N_SITES)
+    first = (site[:, :, 0].clip(0) + np.arange(n_islands)[:, None] * N_SITES).ravel()
+    offsets = np.append(0, np.cumsum(is_inside.sum(axis=2)))
+    molecules = distinct(Molecules.unphased(first, offsets, state[is_inside].astype(np.uint8)))
     index = {"chrom": np.zeros(len(position), np.int32), "start": position, "density": cpg_density(position)}
-    return index | dict(zip(COUNT_COLUMNS, counts.T.astype(np.uint32), strict=True))
+    counts = dict(zip(COUNT_COLUMNS, six_counts(molecules, len(position)), strict=True))
+    return index | counts | {MOLECULES: to_cells(molecules, len(position))}
 
 
 def draw_samples(n_islands: int, coupling: float) -> list[Columns]:

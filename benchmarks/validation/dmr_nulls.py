@@ -24,6 +24,7 @@ OTHER_DATA = {
     "3 v 3, a third of each sample missing": Case(Study(), True, "patchy"),
     "3 v 3, plant": Case(Study(organism="plant", treatment_depth=6), True),
     "3 v 3, nanopore": Case(Study(read_kind="nanopore", treatment_depth=6), True),
+    "3 v 3, short v long reads": Case(Study(call_error=0), True, treatment_reads="nanopore"),
     "3 v 3, 2× v 60×": Case(Study(depth=60, treatment_depth=2), True),
     "3 v 1": Case(Study(controls=1), True),
     "1 v 2": Case(Study(treatments=1, controls=2), True),

@@ -16,6 +16,7 @@ from infometh.core.columns import Columns, take
 from infometh.simulate.study import Study
 
 STUDY = Study(genome_size=10_000_000, depth=10, change_widths=(1000, 3000) * 3 + (60_000,), change_spacing=25_000)
+ORDER = replace(STUDY, change_kinds=("entropy",))
 CASES = {
     "smooth individuals, change of 0.25": Case(replace(STUDY, seed=101, effect=0.25)),
     "rough individuals, change of 0.4": Case(replace(STUDY, seed=102), rough=True),
@@ -35,6 +36,9 @@ OTHER_DESIGNS = {
     "3 v 3, a third of each sample missing": Case(STUDY, True, "patchy"),
     "3 v 3, nanopore": Case(replace(STUDY, read_kind="nanopore"), True),
     "3 v 3, plant": Case(replace(STUDY, organism="plant", genome_size=4_000_000), True),
+    "3 v 3, order beyond neighbours, 30×": Case(replace(ORDER, depth=30), is_allelic=True),
+    "the same in a plant": Case(replace(ORDER, depth=30, organism="plant", genome_size=4_000_000), is_allelic=True),
+    "the same by nanopore, 15×": Case(replace(ORDER, depth=15, read_kind="nanopore"), is_allelic=True),
 }
 TITLES = [f"{kind}: {what}" for kind in ("mean", "entropy") for what in ("1 kb", "3 kb", "block", "precision")]
 HEAD = f"| | DMRs | false | false % | {' | '.join(TITLES)} |\n{'|---' * 12}|"
@@ -46,6 +50,9 @@ def figures(dmrs: Columns, truth: Columns) -> list[float]:
     row = [len(dmrs["start"]), n_false, 100 * n_false / max(len(dmrs["start"]), 1)]
     for kind in ("mean", "entropy"):
         focal, wide, block = ((truth["kind"] == kind) & (width == size) for size in (1000, 3000, 60_000))
+        if not block.any():
+            row += [np.nan] * 4
+            continue
         recalled = found["recalled"][block].sum()
         shares = is_found[focal].mean(), is_found[wide].mean(), recalled / width[block].sum()
         row += [100 * share for share in (*shares, recalled / max(found["called"][block].sum(), 1))]
@@ -53,7 +60,8 @@ def figures(dmrs: Columns, truth: Columns) -> list[float]:
 
 
 def show(method: str, row: list[float]) -> None:
-    print(f"| {method} | " + " | ".join(f"{value:.{int(i == 2)}f}" for i, value in enumerate(row)) + " |", flush=True)
+    cells = ("" if np.isnan(value) else f"{value:.{int(i == 2)}f}" for i, value in enumerate(row))
+    print(f"| {method} | {' | '.join(cells)} |", flush=True)
 
 
 def compare_methods(root: Path) -> None:

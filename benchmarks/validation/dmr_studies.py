@@ -7,6 +7,7 @@ to place, with private epimutations, with common variants that several share by 
 import subprocess
 import tempfile
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,14 +19,15 @@ from infometh import dmr_call, ising_fit, jsd_diff
 from infometh.core import samples as sheets
 from infometh.core.columns import Columns, take
 from infometh.core.intervals import Intervals, expand_ranges, overlap_pairs
-from infometh.core.molecules import UNSEEN
+from infometh.core.molecules import UNSEEN, Molecules
 from infometh.formats.outputs import Outputs
 from infometh.formats.tables.header import Header
+from infometh.formats.tables.molecules import MOLECULES, to_cells
 from infometh.formats.tables.table import Table, write_table
 from infometh.ising.differential import read_scores
 from infometh.ising.sites import Sites, grid_edges, sum_between
-from infometh.simulate.methylome import drift
-from infometh.simulate.molecules import Drawn, six_counts
+from infometh.simulate.methylome import Methylome, drift
+from infometh.simulate.molecules import Drawn, as_called, six_counts
 from infometh.simulate.study import Contig, Sample, Study, samples
 from infometh.steps.dmr_call.description import FOCUS
 
@@ -55,6 +57,25 @@ class RoughContig(Contig):
         return np.cumsum(steps)[:-1]
 
 
+class AllelicContig(Contig):
+    """Its changes keep each site's level and each pair of neighbours, and show only further along a molecule.
+
+    Controls are a Markov chain there, and treated samples have two classes of molecule with independent sites.
+    """
+
+    def methylome(self, sample: Sample) -> Methylome:
+        shares, level, both = super().methylome(sample._replace(group="control"))
+        shares, level, both = np.tile(shares, 2) / 2, np.tile(level, (2, 1)), np.tile(both, (2, 1))
+        apart = np.repeat([-0.35, 0.35], len(shares) // 2)[:, None]
+        for change in self.changes:
+            sites = change.sites(self.cpgs)
+            level[:, sites] = 0.5 + apart * (sample.group == "treatment")
+            both[:, sites] = level[:, sites] ** 2 + apart**2 * (sample.group != "treatment")
+            for edge in {sites.start, min(sites.stop, len(self.cpgs) - 1)}:
+                both[:, edge] = level[:, edge] * level[:, edge - 1]
+        return Methylome(shares, level, both)
+
+
 @dataclass(frozen=True)
 class Case:
     """One contig of a study.
@@ -66,10 +87,14 @@ class Case:
     study: Study
     rough: bool = False
     coverage: str = "whole"
+    is_allelic: bool = False
+    treatment_reads: str | None = None
 
     @cached_property
     def contig(self) -> Contig:
-        return (RoughContig if self.rough else Contig)(replace(self.study, contigs=1), 0)
+        return (AllelicContig if self.is_allelic else RoughContig if self.rough else Contig)(
+            replace(self.study, contigs=1), 0
+        )
 
     @cached_property
     def members(self) -> list[Sample]:
@@ -84,11 +109,18 @@ class Case:
     def calls(self) -> list[Columns]:
         contig = self.contig
         index = {"chrom": np.zeros(len(contig.cpgs), np.int32), "start": contig.cpgs, "density": contig.density}
-        return [index | six_counts(self._molecules(sample)) for sample in self.members]
+        return [index | six_counts(drawn) for drawn in self._drawn]
+
+    @cached_property
+    def _drawn(self) -> list[Drawn]:
+        return [self._molecules(sample) for sample in self.members]
 
     def _molecules(self, sample: Sample) -> Drawn:
         contig, seed = self.contig, self.study.seed
-        molecules = contig.molecules(sample, contig.methylome(sample))
+        reader = copy(contig)
+        if self.treatment_reads and sample.group == "treatment":
+            reader.study = replace(contig.study, read_kind=self.treatment_reads)
+        molecules = reader.molecules(sample, contig.methylome(sample))
         if self.coverage == "whole":
             return molecules
         molecule, site = expand_ranges(molecules.first, molecules.first + np.diff(molecules.offsets))
@@ -108,14 +140,17 @@ class Case:
         """The columns of jsd-diff that the default tests use, without the time that the fits take."""
         sites = [Sites.from_columns(calls) for calls in self.calls]
         edges = grid_edges(sites[0], 150)
-        pooled = read_scores.pool(*(np.sum([sites[i].counts for i in group], axis=0) for group in self.sides[:2]))
+        whole = (Molecules.unphased(drawn.first, drawn.offsets, drawn.states) for drawn in self._drawn)
+        distant = np.array([read_scores.count_distant_pairs(own, edges[-1]) for own in whole], float)
+        groups = (np.sum([sites[i].counts for i in group], axis=0) for group in self.sides[:2])
+        pooled = read_scores.pool(*groups, distant.sum(axis=0))
         columns = sites[0].cells(edges[:-1], 150, np.array([self.contig.length]))
         columns |= {
             "n_cpgs": np.diff(edges),
             "n_calls": sum_between(sum(each.calls() for each in sites), edges),
         } | read_scores.unit_scales(pooled, edges)
         for i, each in enumerate(sites):
-            own = read_scores.sample_scores(each.counts, pooled, edges)
+            own = read_scores.sample_scores(each.counts, distant[i], pooled, edges)
             columns |= {f"{name}_{i + 1}": values.astype(np.float32) for name, values in own.items()}
         return take(columns, sum_between(pooled.is_shared * 1, edges) > 0)
 
@@ -142,7 +177,11 @@ class Case:
         return folder / "quick.parquet"
 
     def models(self, folder: Path) -> list[Path]:
-        return write_models(folder, [sample.name for sample in self.members], self.calls, self.contig.length)
+        calls = [
+            own | {MOLECULES: to_cells(as_called(drawn, range(drawn.n_sites)), drawn.n_sites)}
+            for own, drawn in zip(self.calls, self._drawn, strict=True)
+        ]
+        return write_models(folder, [sample.name for sample in self.members], calls, self.contig.length)
 
     def diff(self, folder: Path, method: str = "default") -> Path:
         """The table of jsd-diff, through the tools' own steps."""

@@ -1,44 +1,53 @@
 """Error of MML and NME, and coverage of their 95% intervals, on simulated reads. Prints a Markdown table.
 
-python benchmarks/validation/fit_simulated.py [--megabases 6] [--seed 1]
+python benchmarks/validation/fit_simulated.py [--megabases 4] [--seed 7]
 """
 
 import argparse
-from collections.abc import Iterator
 from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
 
+from infometh.calling.call_error import corrected
+from infometh.core.molecules import UNSEEN, Misreading, Molecules, six_counts
 from infometh.ising.chain import fill_chain
-from infometh.ising.levels import entropy, level_pmf
+from infometh.ising.landscape import Landscape, fit_landscape
+from infometh.ising.levels import level_statistics, region_chains, unit_pmfs
 from infometh.ising.regions import OK, fit_regions
 from infometh.ising.settings import FitSettings
-from infometh.ising.sites import Sites, grid_edges, sum_between
+from infometh.ising.sites import Sites, grid_edges
 from infometh.ising.units import unit_statistics
-from infometh.simulate import molecules
-from infometh.simulate.methylome import Methylome
+from infometh.simulate import molecules as drawing
+from infometh.simulate.methylome import Methylome, drift, logistic
 from infometh.simulate.study import Contig, Study, samples
+
+DEFAULT = FitSettings()
+# The chain alone, split as version 0.1.0 did.
+CHAIN = FitSettings(split_gain=6.0)
+MANY_CPGS = 4
 
 
 class Case(NamedTuple):
-    name: str
-    depth: int
-    model: str = "mixture"
+    law: str
+    depth: int = 30
     organism: str = "human"
     reads: str = "bismark"
+    call_error: float = 0.0
     covered_share: float = 1.0
 
 
-CASES = [
-    *(Case("published model", depth, "ising") for depth in (5, 15, 30)),
-    *(Case("published model, wide θ", depth, "wide") for depth in (5, 15, 30)),
-    *(Case("cell-type mixture", depth) for depth in (5, 15, 30)),
-    Case("mixture, 2×", 2),
-    Case("mixture, plant", 15, organism="plant"),
-    Case("mixture, long reads", 15, reads="nanopore"),
-    Case("mixture, capture", 60, covered_share=0.1),
-]
+class Simulated(NamedTuple):
+    sites: Sites
+    molecules: Molecules
+    misreading: Misreading
+    truth: dict[str, np.ndarray]
+
+
+def independent(shares: list[float], levels: list, n_sites: int) -> Methylome:
+    """Classes of molecule whose CpGs are independent."""
+    level = np.array([np.broadcast_to(own, n_sites) for own in levels], float)
+    return Methylome(np.array(shares), level, level * np.roll(level, 1, axis=1))
 
 
 def wide_methylome(sites: Sites, rng: np.random.Generator) -> Methylome:
@@ -50,62 +59,119 @@ def wide_methylome(sites: Sites, rng: np.random.Generator) -> Methylome:
     return Methylome(np.ones(1), chain[None, :, 1].copy(), (np.roll(chain[:, 1], 1) * chain[:, 5])[None])
 
 
+def three_types(sites: Sites, rng: np.random.Generator) -> Methylome:
+    levels = [logistic(1 + 2 * drift(rng, sites.position, 1000)) for _ in range(3)]
+    return independent([0.5, 0.3, 0.2], levels, len(sites.position))
+
+
+def independent_sites(sites: Sites, rng: np.random.Generator) -> Methylome:
+    n = len(sites.position)
+    return independent([1.0], [logistic(rng.normal(0.5, 1, n) + drift(rng, sites.position, 1000))], n)
+
+
+# None stands for methyl-sim's own law.
+LAWS = {
+    "two alleles": lambda sites, _: independent([0.5, 0.5], [0.01, 0.99], len(sites.position)),
+    "80:20": lambda sites, _: independent([0.8, 0.2], [0.99, 0.01], len(sites.position)),
+    "three cell types": three_types,
+    "independent sites": independent_sites,
+    "coin flips": lambda sites, _: independent([1.0], [0.5], len(sites.position)),
+    "published model": None,
+    "published model, wide θ": wide_methylome,
+    "methyl-sim's mixture": None,
+}
+CASES = {
+    **{f"{law}, {depth}×": Case(law, depth) for law in LAWS for depth in (30, 15, 5)},
+    "mixture, 2×": Case("methyl-sim's mixture", 2),
+    "mixture, plant, 15×": Case("methyl-sim's mixture", 15, organism="plant"),
+    "mixture, capture, 60×": Case("methyl-sim's mixture", 60, covered_share=0.1),
+    **{
+        f"{law}, nanopore, 30×": Case(law, reads="nanopore", call_error=0.05)
+        for law in ("two alleles", "three cell types", "published model", "methyl-sim's mixture")
+    },
+}
+
+
 def true_statistics(methylome: Methylome, edges: np.ndarray) -> dict[str, np.ndarray]:
     level, both = methylome.level, methylome.both
     before = np.roll(level, 1, axis=1).clip(1e-12, 1 - 1e-12)
     rise, stay = (level - both) / (1 - before), both / before
     chains = np.ascontiguousarray(np.stack([1 - level, level, 1 - rise, rise, 1 - stay, stay], axis=2).clip(0, 1))
-    n_cpgs = np.diff(edges)
-    pmfs, bits = np.empty((len(chains), 2 * n_cpgs.max() + 2)), np.empty(len(n_cpgs))
-    for unit, n in enumerate(n_cpgs):
-        for chain, pmf in zip(chains, pmfs, strict=True):
-            level_pmf(chain[edges[unit] : edges[unit + 1]], pmf)
-        bits[unit] = entropy(methylome.shares @ pmfs[:, : n + 1])
-    return {"mml": sum_between(methylome.mean, edges) / n_cpgs, "nme": bits / np.log2(n_cpgs + 1)}
+    return of_pmfs(methylome.shares @ [unit_pmfs(chain, edges) for chain in chains], edges)
 
 
-def simulate(case: Case, size: int, seed: int) -> tuple[Sites, dict[str, np.ndarray]]:
-    """Counts from reads without call errors, and the true statistics of each GU."""
+def of_pmfs(pmfs: np.ndarray, edges: np.ndarray) -> dict[str, np.ndarray]:
+    mml, bits = level_statistics(pmfs, edges)
+    return {"mml": mml, "nme": bits / np.log2(np.diff(edges) + 1)}
+
+
+def simulate(case: Case, size: int, seed: int, replicate: int = 0) -> Simulated:
+    """Replicates are other reads of the same molecules' law."""
     study = Study(
-        seed, case.organism, size, contigs=1, depth=case.depth, change_kinds=(), read_kind=case.reads, call_error=0,
-        model="mixture" if case.model == "mixture" else "ising",
+        seed, case.organism, size, contigs=1, depth=case.depth, change_kinds=(), read_kind=case.reads,
+        call_error=case.call_error, model="ising" if case.law == "published model" else "mixture",
     )  # fmt: skip
-    contig, sample, rng = Contig(study, 0), samples(study)[0], np.random.default_rng(seed)
+    contig, members, rng = Contig(study, 0), samples(study), np.random.default_rng(seed)
     sites = Sites(np.zeros(len(contig.cpgs), np.int32), contig.cpgs, contig.density / 1000, np.empty(0))
-    methylome = wide_methylome(sites, rng) if case.model == "wide" else contig.methylome(sample)
-    with mock.patch.object(molecules, "UNCONVERTED", 0.0):
-        drawn = contig.molecules(sample, methylome)
+    law = LAWS[case.law]
+    methylome = law(sites, rng) if law else contig.methylome(members[0])
+    with mock.patch.object(drawing, "UNCONVERTED", 0.0):
+        drawn = contig.molecules(members[replicate], methylome)
     is_bait = rng.random(size // 250 + 1) < case.covered_share
-    drawn.states[np.repeat(~is_bait[drawn.start // 250], np.diff(drawn.offsets))] = molecules.UNSEEN
-    counts = np.stack(list(molecules.six_counts(drawn).values()), axis=1, dtype=float)
-    return sites._replace(counts=counts), true_statistics(methylome, grid_edges(sites, 150))
+    drawn.states[np.repeat(~is_bait[drawn.start // 250], np.diff(drawn.offsets))] = UNSEEN
+    molecules = drawing.as_called(drawn, range(len(contig.cpgs)))
+    misreading = Misreading(case.call_error, case.call_error)
+    truth = true_statistics(methylome, grid_edges(sites, DEFAULT.gu_size))
+    return Simulated(with_counts(sites, molecules, misreading), molecules, misreading, truth)
 
 
-def measure(sites: Sites, truth: dict[str, np.ndarray]) -> Iterator[str]:
-    default, published = (
-        unit_statistics(sites, fit_regions(sites, settings), settings, errors=not settings.is_published)
-        for settings in (FitSettings(), FitSettings("published"))
-    )
-    has_reads, has_value = default["n_calls"] > 0, default["status"] == OK
-    common = has_value & (published["status"] == OK)
-    yield " / ".join(f"{np.mean(units['status'][has_reads] == OK):.0%}" for units in (default, published))
-    for name, values in truth.items():
-        errors = (np.sqrt(np.mean((units[name] - values)[common] ** 2)) for units in (default, published))
-        yield " / ".join(f"{error:.4f}" for error in errors)
-    for name, values in truth.items():
-        yield f"{np.mean((np.abs(default[name] - values) <= 1.96 * default[f'{name}_se'])[has_value]):.1%}"
+def with_counts(sites: Sites, molecules: Molecules, misreading: Misreading) -> Sites:
+    counts = six_counts(molecules, len(sites.position))
+    if misreading.fall:
+        counts = corrected(counts, sites.position, misreading.fall)
+    return sites._replace(counts=np.ascontiguousarray(counts.T, float))
+
+
+def fitted(data: Simulated) -> Landscape:
+    return fit_landscape(data.sites, DEFAULT, data.molecules, data.misreading)
+
+
+def chain_pmfs(sites: Sites, settings: FitSettings = CHAIN) -> np.ndarray:
+    regions = fit_regions(sites, settings)
+    return unit_pmfs(region_chains(sites, regions.edges, regions.theta), grid_edges(sites, settings.gu_size))
+
+
+def measure(data: Simulated) -> dict[str, float]:
+    landscape = fitted(data)
+    units, chain = unit_statistics(landscape, DEFAULT), of_pmfs(chain_pmfs(data.sites), landscape.edges)
+    has_value = units["status"] == OK
+    is_dense, found = units["n_cpgs"][has_value] >= MANY_CPGS, {}
+    for name, truth in data.truth.items():
+        for model, values in (("", units[name]), ("chain ", chain[name])):
+            error = (values - truth)[has_value]
+            found |= {f"{model}{name} bias": error.mean(), f"{model}{name} dense bias": error[is_dense].mean()}
+            found[f"{model}{name} error"] = np.sqrt(np.mean(error**2))
+        is_covered = (np.abs(units[name] - truth) <= 1.96 * units[f"{name}_se"])[has_value]
+        found |= {f"{name} covered": is_covered.mean(), f"{name} dense covered": is_covered[is_dense].mean()}
+    return found
+
+
+def table_row(name: str, found: dict[str, float]) -> str:
+    cells = [f"{found[key]:+.3f} / {found[f'chain {key}']:+.3f}" for key in ("nme bias", "nme dense bias")]
+    cells += [f"{found[key]:.3f} / {found[f'chain {key}']:.3f}" for key in ("nme error", "mml error")]
+    cells += [f"{found['nme covered']:.1%} ({found['nme dense covered']:.0%})", f"{found['mml covered']:.1%}"]
+    return f"| {name} | {' | '.join(cells)} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--megabases", type=int, default=6)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--megabases", type=int, default=4)
+    parser.add_argument("--seed", type=int, default=7)
     options = parser.parse_args()
-    print("| data | depth | GUs with a value | RMSE of MML | RMSE of NME | MML covered | NME covered |")
+    print("| data | bias of NME | in dense GUs | RMSE of NME | RMSE of MML | NME covered (dense) | MML covered |")
     print("|---" * 7 + "|")
-    for case in CASES:
-        cells = measure(*simulate(case, options.megabases * 1_000_000, options.seed))
-        print(f"| {case.name} | {case.depth}× | {' | '.join(cells)} |", flush=True)
+    for name, case in CASES.items():
+        print(table_row(name, measure(simulate(case, options.megabases * 1_000_000, options.seed))), flush=True)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.stats import binom, entropy
 
 from infometh.commands.region_stats import RegionStats
-from infometh.core.molecules import Molecules
+from infometh.core.molecules import Misreading, Molecules
 from infometh.heterogeneity.entropy import unit_nme
 
 # Each class of molecule as its share and the chance that a CpG is methylated in it.
@@ -33,7 +33,8 @@ def estimates(law, n_cpgs, depth, read_length, error, corrected, rng, n_units=N_
     states = (rng.random(len(levels)) < levels) ^ (rng.random(len(levels)) < error)
     molecules = Molecules.unphased(first, np.append(0, np.cumsum(sizes)), states.astype(np.uint8))
     edges = n_cpgs * np.arange(n_units + 1)
-    return unit_nme(molecules, edges, np.ones(n_units, bool), RegionStats.min_spanning, error if corrected else 0.0)
+    misreading = Misreading(error, error) if corrected else Misreading()
+    return unit_nme(molecules, edges, np.ones(n_units, bool), RegionStats.min_spanning, misreading)
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ import pytest
 from dmr_figure5 import accuracy, draw_samples
 from dmr_nulls import DESIGNS, OTHER_DATA
 from dmr_studies import Case, read_dmrs, score
+from scipy import stats
 
 from infometh import dmr_call, jsd_diff, read_table
 from infometh.core.samples import Samples
@@ -36,7 +37,7 @@ def test_planted_changes_are_found_with_their_edges_kind_and_direction(planted):
     case, diff = planted
     dmrs, truth = read_dmrs(diff), case.truth()
     found, width = score(dmrs, truth), truth["end"] - truth["start"]
-    assert found["is_false"].mean() <= 0.07
+    assert found["is_false"].sum() <= stats.binom(len(dmrs["start"]), 0.05).ppf(0.9)
     assert (found["recalled"][width == 3000] > 0).mean() > 0.8
     assert (found["recalled"][width == 1000] > 0).mean() > 0.5
     assert (dmrs["start"][1:] >= dmrs["end"][:-1]).all()

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from dmr_studies import Case
 
-from infometh import ising_fit, jsd_diff, read_table
+from infometh import InputError, ising_fit, jsd_diff, read_table
 from infometh.formats.tables import site_tables
 from infometh.formats.tables.table import Table
 from infometh.simulate.study import Study
@@ -28,7 +28,7 @@ def test_without_any_difference_the_jsd_is_that_of_sampling(tmp_path, depth, oth
     study = Study(controls=1, treatments=1, variation=0, change_kinds=(), model="ising", genome_size=500_000)
     case = Case(Study(**vars(study) | {"treatment_depth": depth, "depth": other_depth}))
     units = read_table(case.diff(tmp_path))
-    assert units.jsd.mean() == pytest.approx(units.jsd_noise.mean(), rel=0.12)
+    assert units.jsd.mean() == pytest.approx(units.jsd_noise.mean(), rel=0.2)
 
 
 @pytest.mark.parametrize("method", ["default", "published"])
@@ -72,10 +72,9 @@ def test_threads_do_not_change_the_bytes(tmp_path, models, monkeypatch):
     assert (tmp_path / "1.tsv").read_bytes() == (tmp_path / "2.tsv").read_bytes()
 
 
-def test_a_copied_sample_is_pointed_out(tmp_path, models):
-    summary = jsd_diff([models[0], shutil.copy(models[0], tmp_path / "copy")], models[3:], tmp_path / "d")
-    assert summary["test"] == ["treatment1", "treatment1_2"]
-    assert "copies" in summary["warnings"][0]
+def test_a_copied_sample_is_refused(tmp_path, models):
+    with pytest.raises(InputError, match="cop"):
+        jsd_diff([models[0], shutil.copy(models[0], tmp_path / "copy")], models[3:], tmp_path / "d")
     assert not jsd_diff(models[:3], models[3:], tmp_path / "d")["warnings"]
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from infometh.ising.differential.comparison import differences, profile
+from infometh.ising.landscape import landscape_of
 from ising.data import read_track
 from ising.test_reference import PUBLISHED, Reference
 
@@ -25,7 +26,10 @@ TOY_LABEL = "toy_normal-VS-toy_cancer"
 def test_tracks_from_their_theta_have_their_lines_and_values(shared, name, samples, threshold, pattern, tracks):
     first, second = (Reference(shared, name, sample) for sample in samples)
     edges = first.unit_edges
-    profiles = [profile(each.sites, each.regions, PUBLISHED, edges, sensitivity=True) for each in (first, second)]
+    profiles = [
+        profile(landscape_of(each.sites, each.regions, PUBLISHED), PUBLISHED, sensitivity=True)
+        for each in (first, second)
+    ]
     units = pd.DataFrame(differences(*profiles, edges, threshold) | {"n_cpgs": np.diff(edges)}, first.unit_keys)
     for track in tracks:
         expected = read_track(first.folder / "tracks" / pattern.format(track)).set_index(["chrom", "start"]).value

@@ -10,6 +10,7 @@ from statsmodels.api import WLS
 from infometh.core.count_scores import count_units
 from infometh.core.design import Design
 from infometh.core.intervals import Intervals
+from infometh.core.molecules import Molecules
 from infometh.core.samples import Sides
 from infometh.core.scores import Means
 from infometh.inference.calibration import Calibration, NullRegions
@@ -32,17 +33,41 @@ def counts_of(patterns):
     return counts
 
 
-@pytest.mark.parametrize("channel", ["level", "linkage"])
-def test_scores_are_unbiased_over_every_way_to_deal_out_the_reads(channel):
-    reads = ["111", "110", "011", "000", "000", "101", "111", "001", "111", "100"]
-    total, values = counts_of(reads), []
+def distant_pairs(patterns):
+    counts = np.zeros((len(read_scores.LAGS), 4, len(patterns[0])))
+    for pattern, (row, lag) in itertools.product(patterns, enumerate(read_scores.LAGS)):
+        for site, pair in enumerate(zip(pattern, pattern[lag:], strict=False), lag):
+            if "." not in pair:
+                counts[row, int("".join(pair), 2), site] += 1
+    return counts
+
+
+def test_distant_pairs_are_counted_within_the_block_alone():
+    rng = np.random.default_rng(1)
+    states, first = rng.integers(3, size=(50, 12)).astype(np.uint8), rng.integers(-11, 20, 50)
+    molecules = Molecules.unphased(first, np.arange(51) * 12, states.ravel())._replace(count=np.full(50, 2))
+    texts = ["".join("01."[state] for state in own) for own in states]
+    lines = ["." * (start + 11) + text for start, text in zip(first, texts, strict=True)]
+    expected = distant_pairs([line.ljust(50, ".") for line in lines])[:, :, 11:31]
+    np.testing.assert_array_equal(read_scores.count_distant_pairs(molecules, 20), 2 * expected)
+
+
+def dealt_scores(reads):
+    """The scores of every sample of three of the reads, against the rest."""
+    total, edges = counts_of(reads), np.array([0, len(reads[0])])
     for chosen in itertools.combinations(reads, 3):
         own = counts_of(chosen)
-        found = read_scores.sample_scores(own, read_scores.pool(own, total - own), np.array([0, 3]))
-        values.append(found[channel][0])
-    assert np.mean(values) == pytest.approx(0, abs=1e-12)
+        pooled = read_scores.pool(own, total - own, distant_pairs(reads))
+        yield read_scores.sample_scores(own, distant_pairs(chosen), pooled, edges)
+
+
+@pytest.mark.parametrize("channel", ["level", "linkage"])
+def test_scores_are_unbiased_over_every_way_to_deal_out_the_reads(channel):
+    long = ["1110111", "1101001", "0110110", "0000000", "0001000", "1011011", "1111111", "0010010"]
+    assert np.mean([own[channel] for own in dealt_scores(long)]) == pytest.approx(0, abs=1e-12)
+    found = list(dealt_scores(["111", "110", "011", "000", "000", "101", "111", "001", "111", "100"]))
     # The weight is for new reads; dealing out 3 of 10 without replacement varies less by a factor of 0.7.
-    assert 0.4 < np.var(values) / 0.7 * found[f"{channel}_weight"][0] < 1.2
+    assert 0.4 < np.var([own[channel] for own in found]) / 0.7 * found[0][f"{channel}_weight"][0] < 1.2
 
 
 def test_a_change_of_level_alone_is_no_change_of_comethylation():
@@ -50,19 +75,26 @@ def test_a_change_of_level_alone_is_no_change_of_comethylation():
         cells = [(1 - level) ** 2, level * (1 - level), level * (1 - level), level**2]
         return 1e6 * np.array([[1 - level, level, 0, 0, 0, 0], [0, 0, *cells]])
 
-    low, high = independent(0.2), independent(0.8)
+    low, high, none = independent(0.2), independent(0.8), np.empty((0, 4, 2))
     first, second = (
-        read_scores.sample_scores(own, read_scores.pool(low, high), np.array([0, 2])) for own in (low, high)
+        read_scores.sample_scores(own, none, read_scores.pool(low, high, none), np.array([0, 2])) for own in (low, high)
     )
     assert second["level"] - first["level"] == pytest.approx(0.6 / 0.28, rel=1e-4)
     assert second["linkage"] == pytest.approx(first["linkage"])
 
 
-def test_excess_entropy_is_that_of_the_level_distributions():
-    every_pattern = counts_of(["".join(bits) for bits in itertools.product("01", repeat=4)]) * 1e5
-    all_or_none = counts_of(["0000", "1111"]) * 1e5
-    found = excess_entropy(all_or_none, every_pattern, np.full(4, 0.5), np.array([0, 4]))
-    assert found == pytest.approx((1 - stats.binom(4, 0.5).entropy() / np.log(2)) / np.log2(5), abs=1e-3)
+def test_excess_entropy_is_what_remains_at_equal_levels():
+    def excess(test, reference):
+        return excess_entropy(np.array(test), np.array(reference), np.array([0, 4]))[0]
+
+    def independent(level):
+        return stats.binom(4, level).pmf(range(5))
+
+    expected = (1 - stats.binom(4, 0.5).entropy() / np.log(2)) / np.log2(5)
+    assert excess([0.5, 0, 0, 0, 0.5], independent(0.5)) == pytest.approx(expected, abs=1e-3)
+    assert excess([0.1, 0, 0, 0, 0.9], independent(0.1)) == pytest.approx(expected, abs=1e-3)
+    assert excess(independent(0.999), independent(0.3)) == pytest.approx(0, abs=1e-3)
+    assert np.isnan(excess([np.nan] * 5, independent(0.3)))
 
 
 def means_of(values, sampling):

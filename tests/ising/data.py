@@ -1,8 +1,5 @@
 """Calls tables and sites for the tests, built without the library's own counting."""
 
-import importlib.util
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
@@ -13,13 +10,6 @@ from infometh.formats.tables.table import write_table
 from infometh.ising.sites import Sites
 
 PARAMETERS = ["alpha", "beta", "gamma", "alpha_first", "alpha_last"]
-
-
-def load_benchmark(name):
-    spec = importlib.util.spec_from_file_location(name, Path(__file__).parents[2] / f"benchmarks/validation/{name}.py")
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
 
 
 def read_tsv(path):

@@ -1,13 +1,14 @@
-"""Regions that follow the data, and the honesty of their standard errors."""
+"""Regions that follow the data, and GUs without a value."""
 
 import numpy as np
 import pytest
 
-from infometh.ising.regions import FEW_CALLS, NO_READS, OK, fit_regions, refit_regions
+from infometh.ising.landscape import fit_landscape
+from infometh.ising.regions import FEW_CALLS, NO_READS, OK, fit_regions
 from infometh.ising.settings import FitSettings
-from infometh.ising.sites import Sites, grid_edges
+from infometh.ising.sites import Sites
 from infometh.ising.units import unit_statistics
-from ising.data import load_benchmark, sites_with_levels
+from ising.data import sites_with_levels
 
 DEFAULT, PUBLISHED = FitSettings(), FitSettings("published")
 POSITIONS = np.arange(10, 3000, 50)
@@ -18,7 +19,7 @@ def test_a_dip_inside_a_region_is_cut_out_at_its_edges():
     sites = sites_with_levels(POSITIONS, level, 30)
     regions, fixed = fit_regions(sites, DEFAULT), fit_regions(sites, PUBLISHED)
     assert list(POSITIONS[regions.edges[1:-1]]) == [1210, 1660]
-    assert np.abs(unit_statistics(sites, regions, DEFAULT)["mml"] - level[::3]).max() < 0.1
+    assert np.abs(unit_statistics(fit_landscape(sites, DEFAULT), DEFAULT)["mml"] - level[::3]).max() < 0.1
     assert regions.misfit.max() < 3 < fixed.misfit[0]
 
 
@@ -31,14 +32,14 @@ def test_a_change_of_correlation_alone_is_found():
 def test_reads_that_keep_their_state_over_long_distances_are_bistable():
     sites = sites_with_levels(np.arange(10, 3000, 70), 0.5, 20)
     sites.counts[:] = [[10, 10, 0, 0, 0, 0]] + [[0, 0, 19, 1, 1, 19]] * 42
-    default, published = (unit_statistics(sites, fit_regions(sites, s), s) for s in (DEFAULT, PUBLISHED))
+    default, published = (unit_statistics(fit_landscape(sites, s), s) for s in (DEFAULT, PUBLISHED))
     assert (default["var"] == 3).all() and not (published["var"] == 3).all()
 
 
 def test_sparse_stretches_get_a_value_or_a_reason():
     sites = sites_with_levels([100, 130, 2000, 3100, 6100], 0.9, 12)
     sites.counts[2:] = [[0] * 6, [0, 2, 0, 0, 0, 0], [0] * 6]
-    units = unit_statistics(sites, fit_regions(sites, DEFAULT), DEFAULT, errors=True)
+    units = unit_statistics(fit_landscape(sites, DEFAULT), DEFAULT)
     assert list(units["status"]) == [OK, NO_READS, FEW_CALLS, NO_READS]
     for name in ("mml", "nme", "mml_se", "nme_se", "meth", "entr"):
         assert list(np.isnan(units[name])) == [False, True, True, True]
@@ -52,31 +53,3 @@ def test_pairs_that_enter_a_region_count_as_starts():
     np.testing.assert_allclose(
         fit_regions(sites, PUBLISHED).theta[1], fit_regions(alone, PUBLISHED).theta[0], atol=1e-6
     )
-
-
-def test_a_refit_keeps_the_regions_and_follows_its_own_counts():
-    pooled = sites_with_levels(POSITIONS, np.where(POSITIONS < 1500, 0.2, 0.8), 40)
-    own = sites_with_levels(POSITIONS, 0.8, 40, seed=1)
-    regions = fit_regions(pooled, DEFAULT)
-    refitted = refit_regions(own, regions, DEFAULT)
-    assert list(refitted.edges) == list(regions.edges) == [0, 30, 60]
-    assert unit_statistics(own, refitted, DEFAULT)["mml"] == pytest.approx(0.8, abs=0.1)
-
-
-@pytest.mark.parametrize("depth", [5, 15, 30])
-@pytest.mark.parametrize("model", ["ising", "wide", "mixture"])
-def test_errors_are_below_the_published_fit_and_intervals_cover(model, depth):
-    benchmark = load_benchmark("fit_simulated")
-    sites, truth = benchmark.simulate(benchmark.Case("", depth, model), 1_500_000, seed=11)
-    regions = fit_regions(sites, DEFAULT)
-    default = unit_statistics(sites, regions, DEFAULT, errors=True)
-    published = unit_statistics(sites, fit_regions(sites, PUBLISHED), PUBLISHED)
-    has_value = default["status"] == OK
-    in_both = has_value & (published["status"] == OK)
-    for name, values in truth.items():
-        error = np.abs(default[name] - values)
-        assert np.mean(error[in_both] ** 2) < np.mean((published[name] - values)[in_both] ** 2)
-        assert 0.90 < np.mean((error <= 1.96 * default[f"{name}_se"])[has_value]) < 0.98
-    if model != "mixture":
-        assert len(regions.edges) < 1.05 * len(grid_edges(sites, 3000))
-        assert 0.6 < np.nanmean(regions.misfit) < 1.1

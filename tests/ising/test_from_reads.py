@@ -1,9 +1,10 @@
 """From BAM files to GU statistics."""
 
+import fit_held_out
 import numpy as np
 import pytest
 
-from ising.data import load_benchmark, read_track
+from ising.data import read_track
 
 
 @pytest.mark.parametrize("sample", ["normal", "cancer"])
@@ -18,9 +19,8 @@ def test_the_toy_reads_give_the_authors_tracks(shared, run_tool, tmp_path, sampl
         assert np.mean(np.abs(both.value_x - both.value_y) <= 0.02) >= 0.95
 
 
-def test_splitting_lowers_the_held_out_error_at_a_real_locus(shared):
-    benchmark, folder = load_benchmark("fit_held_out"), shared / "real/alignments/human_wgbs"
-    fragments = benchmark.read_fragments(folder / "Sigmoid_Colon_STL003.small.bam", folder / "hg19_chr3.fa.gz")
-    errors = np.concatenate([benchmark.errors(*fragments, seed) for seed in range(10)])
-    default, published, _ = np.sqrt(np.mean(errors**2, axis=0))
-    assert default < 0.075 < 0.15 < published
+def test_the_default_follows_a_real_locus_that_one_region_cannot(shared):
+    folder = shared / "real" / fit_held_out.WGBS
+    sample = fit_held_out.read_molecules([folder / "Sigmoid_Colon_STL003.small.bam"], folder / "hg19_chr3.fa.gz")
+    splits = [fit_held_out.scores(*sample, seed, with_rival=False) for seed in range(10)]
+    assert np.sqrt(sum(own["default error"] for own in splits) / sum(own["units"] for own in splits)) < 0.07

@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 
 from infometh.ising.chain import fill_chain
+from infometh.ising.landscape import landscape_of
 from infometh.ising.regions import LOW_DEPTH, OK, Regions, fit_regions
 from infometh.ising.settings import FitSettings
 from infometh.ising.sites import grid_edges
-from infometh.ising.units import unit_pmfs, unit_statistics
+from infometh.ising.units import unit_statistics
 from ising.data import PARAMETERS, read_track, read_tsv, reference_sites, write_calls
 
 PUBLISHED = FitSettings("published")
@@ -81,7 +82,7 @@ def test_the_chain_is_theirs(shared, sample):
 
 
 def test_level_distributions_are_theirs(reference):
-    pmfs, edges = unit_pmfs(reference.sites, reference.regions, reference.unit_edges), reference.unit_edges
+    pmfs, edges = landscape_of(reference.sites, reference.regions, PUBLISHED).pmfs, reference.unit_edges
     expected = reference.table("gu_pmf.tsv.gz")
     assert len(expected) > 150
     for row in expected.itertuples():
@@ -91,7 +92,7 @@ def test_level_distributions_are_theirs(reference):
 
 
 def test_every_track_has_their_lines_and_values(reference):
-    units = unit_statistics(reference.sites, reference.regions, PUBLISHED, sensitivity=True)
+    units = unit_statistics(landscape_of(reference.sites, reference.regions, PUBLISHED), PUBLISHED, sensitivity=True)
     units = pd.DataFrame(units, reference.unit_keys)
     for name in TRACKS:
         ours, expected = units.dropna(subset=name.lower()), reference.track(name)
@@ -114,7 +115,10 @@ def test_equally_good_fits_give_their_statistics(reference):
     comparable = is_equal & (calls[edges[:-1]] > 0) & (calls[edges[1:] - 1] > 0)
     assert comparable.sum() >= 5
     inside = np.repeat(comparable, np.diff(np.searchsorted(reference.unit_edges, edges)))
-    ours, theirs = (unit_statistics(reference.sites, fits, PUBLISHED) for fits in (regions, reference.regions))
+    ours, theirs = (
+        unit_statistics(landscape_of(reference.sites, fits, PUBLISHED), PUBLISHED)
+        for fits in (regions, reference.regions)
+    )
     for name in ("mml", "nme"):
         assert np.nanmax(np.abs(ours[name] - theirs[name])[inside]) < 1e-4
 

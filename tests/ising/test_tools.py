@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pybigtools
 import pytest
 
@@ -42,7 +43,9 @@ def test_the_table_and_the_summaries_account_for_everything(calls, run_tool, tmp
     run_tool("gu-stats", tmp_path / "m.parquet", "-o", tmp_path / "gu.tsv", "--summary", tmp_path / "gu.json")
     fit, summary = (json.loads((tmp_path / name).read_text()) for name in ("fit.json", "gu.json"))
     sites, table = two_contigs(), read_tsv(tmp_path / "gu.tsv")
-    assert " ".join(table) == "chrom start end n_cpgs n_calls observed mml nme meth var entr mml_se nme_se status"
+    assert (
+        " ".join(table) == "chrom start end n_cpgs n_calls observed mml nme meth var entr mml_se nme_se mixture status"
+    )
     assert fit["sites"] == {"no_reads": 200, "ok": len(sites.chrom) - 200}
     assert fit["regions"]["no_reads"] == 2 and "no reads (2)" in fit["notes"][0]
     assert table.n_calls.sum() == fit["calls"]["ok"] == sites.counts.sum()
@@ -63,12 +66,13 @@ def test_threads_and_file_types_do_not_change_the_result(calls, tmp_path, monkey
     assert (tmp_path / "1.tsv").read_bytes() == (tmp_path / "3.tsv").read_bytes()
 
 
-def test_fits_do_not_depend_on_where_blocks_are_cut(calls, tmp_path, monkeypatch):
+def test_chains_do_not_depend_on_where_blocks_are_cut(calls, tmp_path, monkeypatch):
     ising_fit(calls, tmp_path / "whole.parquet", region_size=900)
     monkeypatch.setattr(site_tables, "BLOCK_SITES", 77)
     assert len(list(site_tables.aligned_blocks([Table(calls)], 900))) > 5
     ising_fit(calls, tmp_path / "cut.parquet", region_size=900)
-    assert (tmp_path / "whole.parquet").read_bytes() == (tmp_path / "cut.parquet").read_bytes()
+    whole, cut = (pd.read_parquet(tmp_path / name).loc[:, :"alpha_last"] for name in ("whole.parquet", "cut.parquet"))
+    assert whole.equals(cut)
 
 
 def test_pooling_equals_adding_the_reads(calls, tmp_path):

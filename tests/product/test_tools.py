@@ -109,7 +109,7 @@ MAY_IMPORT = {
     "calling": set(),
     "heterogeneity": set(),
     "alleles": {"commands", "inference"},
-    "ising": {"commands", "inference"},
+    "ising": {"commands", "inference", "heterogeneity"},
     "methylit": {"commands", "inference"},
     "formats": {"commands", "calling"},
     "simulate": {"commands", "ising", "formats"},

@@ -1,6 +1,7 @@
 """Files as users stored them with each format version. Add a folder for a new version; never remake an old one."""
 
 import json
+import shutil
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -87,6 +88,14 @@ def test_each_tool_still_takes_version_1(tmp_path):
     infometh.jsd_diff(out, old / "model.parquet", tmp_path / "diff.tsv")
     assert infometh.read_table(tmp_path / "diff.tsv").jsd.max() < 0.01
     assert infometh.methyl_report(old, tmp_path / "report.html")["findings"]
+
+
+def test_a_stored_mixture_is_described_and_compared(tmp_path):
+    model = HERE / "v1-mixture" / "model.parquet"
+    assert not infometh.gu_stats(model, tmp_path / "gu.tsv")["warnings"]
+    assert infometh.read_table(tmp_path / "gu.tsv").mixture.max() > 0
+    infometh.jsd_diff(model, shutil.copy(model, tmp_path / "copy"), tmp_path / "diff.tsv")
+    assert infometh.read_table(tmp_path / "diff.tsv").jsd.max() == 0
 
 
 def test_the_design_of_version_1_becomes_a_sheet():

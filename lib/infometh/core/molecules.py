@@ -16,6 +16,13 @@ LONGEST_GAP = 100
 _STATES_IN_KEY = 30
 
 
+class Misreading(NamedTuple):
+    """The chance that an unmethylated CpG is read as methylated, and the chance of the reverse."""
+
+    rise: float = 0.0
+    fall: float = 0.0
+
+
 class Molecules(NamedTuple):
     """Entry m stands for count[m] molecules with states[offsets[m]:offsets[m + 1]] at the CpGs from row first[m] on.
 

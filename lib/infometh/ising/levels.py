@@ -1,22 +1,12 @@
 """The distribution of the methylation level of a genomic unit, and what is read from it."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from infometh.core.kernel import kernel
 from infometh.ising.chain import fill_chain
 from infometh.ising.sites import Sites
-
-
-class UnitLevels(NamedTuple):
-    """The chain of every site, and the flat PMFs, the mean and the entropy in bits of every GU."""
-
-    chain: np.ndarray
-    pmfs: np.ndarray
-    mml: np.ndarray
-    bits: np.ndarray
 
 
 @kernel
@@ -62,25 +52,37 @@ def jensen_shannon_distance(p: np.ndarray, q: np.ndarray) -> float:
     return math.sqrt(min(max(total / (2.0 * math.log(2.0)), 0.0), 1.0))
 
 
-def unit_levels(sites: Sites, region_edges: np.ndarray, theta: np.ndarray, edges: np.ndarray) -> UnitLevels:
-    """For all GUs of a block. edges are the GUs' row offsets; θ of NaN gives NaN."""
-    n_sites, n_units = len(sites.position), len(edges) - 1
-    levels = UnitLevels(np.empty((n_sites, 6)), np.empty(2 * (n_sites + n_units)), *np.empty((2, n_units)))
-    _fill_levels(sites, region_edges, theta, edges, levels)
-    return levels._replace(pmfs=levels.pmfs[: n_sites + n_units])
+@kernel
+def level_statistics(pmfs: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The mean and the entropy in bits of each GU's PMF, shape (2, GUs). NaN where the PMF is."""
+    found = np.zeros((2, len(edges) - 1))
+    for unit in range(len(edges) - 1):
+        pmf = pmfs[edges[unit] + unit : edges[unit + 1] + unit + 1]
+        for k in range(len(pmf)):
+            found[0, unit] += pmf[k] * k / (len(pmf) - 1)
+        found[1, unit] = math.nan if math.isnan(found[0, unit]) else entropy(pmf)
+    return found
+
+
+def region_chains(sites: Sites, region_edges: np.ndarray, theta: np.ndarray) -> np.ndarray:
+    """The chain of every site of a block. θ of NaN gives NaN."""
+    chain = np.empty((len(sites.position), 6))
+    _fill_chains(sites, region_edges, theta, chain)
+    return chain
 
 
 @kernel
-def _fill_levels(sites: Sites, region_edges: np.ndarray, theta: np.ndarray, edges: np.ndarray, out: UnitLevels) -> None:
-    chain, pmfs, mml, bits = out
+def _fill_chains(sites: Sites, region_edges: np.ndarray, theta: np.ndarray, chain: np.ndarray) -> None:
     for region in range(len(theta)):
         rows = slice(region_edges[region], region_edges[region + 1])
         fill_chain(theta[region], sites.position[rows], sites.density[rows], chain[rows])
-    for unit in range(len(mml)):
-        first, last = edges[unit], edges[unit + 1]
-        level_pmf(chain[first:last], pmfs[first + unit :])
-        total = 0.0
-        for site in range(first, last):
-            total += chain[site, 1]
-        mml[unit] = total / (last - first)
-        bits[unit] = math.nan if math.isnan(mml[unit]) else entropy(pmfs[first + unit : last + unit + 1])
+
+
+@kernel
+def unit_pmfs(chain: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The PMFs of GUs end to end: GU u has the rows edges[u]:edges[u + 1], and K + 1 values from edges[u] + u on."""
+    size = edges[-1] + len(edges) - 1
+    pmfs = np.empty(2 * size)
+    for unit in range(len(edges) - 1):
+        level_pmf(chain[edges[unit] : edges[unit + 1]], pmfs[edges[unit] + unit :])
+    return pmfs[:size]

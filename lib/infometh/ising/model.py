@@ -61,7 +61,7 @@ class IsingModel:
         if not counts.any():
             raise SettingError("reads holds no call. Give at least one 0 or 1.")
         sites = Sites(np.zeros(len(position), np.int32), position, rho, counts)
-        theta, _ = fit_spans(sites, np.array([[0, len(position)]]), np.full((1, N_PARAMETERS), np.nan), settings)
+        theta, _ = fit_spans(sites, np.array([[0, len(position)]]), settings)
         return cls(theta[0], position, rho)
 
     @property

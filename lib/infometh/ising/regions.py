@@ -45,21 +45,13 @@ class Regions(NamedTuple):
 def fit_regions(sites: Sites, settings: FitSettings) -> Regions:
     """Choose the regions of a block and fit each. What a cell of the grid gets depends on no other cell."""
     edges = grid_edges(sites, settings.region_size)
-    regions = _fit_given(sites, edges, np.full((len(edges) - 1, N_PARAMETERS), np.nan), settings)
+    regions = _fit_grid(sites, edges, settings)
     if not settings.is_published:
         return _split(sites, regions, settings)
     usable = regions.status == OK
     spans, theta = spans_of(edges)[usable], regions.theta[usable]
     regions.misfit[usable] = scan_regions(sites, spans, theta, settings.gu_size, settings.min_calls)[0]
     return regions
-
-
-def refit_regions(sites: Sites, regions: Regions, settings: FitSettings) -> Regions:
-    """Fit these counts on regions that were chosen for other counts at the same sites, starting from their θ.
-
-    The misfit is not computed.
-    """
-    return _fit_given(sites, regions.edges, regions.theta, settings)
 
 
 def spans_of(edges: np.ndarray) -> np.ndarray:
@@ -80,20 +72,17 @@ def _status(sites: Sites, edges: np.ndarray, settings: FitSettings) -> np.ndarra
     return np.select(list(faults.values()), list(faults), OK).astype(np.int8)
 
 
-def _fit_given(sites: Sites, edges: np.ndarray, theta: np.ndarray, settings: FitSettings) -> Regions:
+def _fit_grid(sites: Sites, edges: np.ndarray, settings: FitSettings) -> Regions:
     status = _status(sites, edges, settings)
     usable = status == OK
-    regions = Regions(edges, status, np.full_like(theta, np.nan), *np.full((2, len(status)), np.nan))
-    regions.theta[usable], regions.log_likelihood[usable] = fit_spans(
-        sites, spans_of(edges)[usable], theta[usable], settings
-    )
+    regions = Regions(edges, status, np.full((len(status), N_PARAMETERS), np.nan), *np.full((2, len(status)), np.nan))
+    regions.theta[usable], regions.log_likelihood[usable] = fit_spans(sites, spans_of(edges)[usable], settings)
     return regions
 
 
-def fit_spans(
-    sites: Sites, spans: np.ndarray, theta: np.ndarray, settings: FitSettings
-) -> tuple[np.ndarray, np.ndarray]:
-    """Fit each span of rows, from its row of θ or, where that is NaN, from a guess. Returns θ and log-likelihoods."""
+def fit_spans(sites: Sites, spans: np.ndarray, settings: FitSettings) -> tuple[np.ndarray, np.ndarray]:
+    """θ and the log-likelihood of each span of rows."""
+    theta = np.empty((len(spans), N_PARAMETERS))
     tolerance = fit.EXACT if settings.is_published else fit.CLOSE
     return theta, _fit_each(sites, spans, not settings.is_published, np.array(settings.bounds), tolerance, theta)
 
@@ -107,8 +96,7 @@ def _fit_each(
         region = sites_between(sites, spans[i, 0], spans[i, 1])
         if has_prior:
             weak_prior(region.density, prior)
-        if np.isnan(theta[i, 0]):
-            first_guess(region.counts, theta[i])
+        first_guess(region.counts, theta[i])
         reached[i] = fit_region(region, prior, bounds, tolerance, theta[i])
     return reached
 
@@ -128,9 +116,7 @@ def _split(sites: Sites, grid: Regions, settings: FitSettings) -> Regions:
             tried = np.flatnonzero(is_whole & is_due & (evidence[:, n_cuts - 1] > n_cuts * settings.split_gain))
             edges = np.column_stack([spans[tried, 0], cuts[tried, n_cuts - 1, 2 - n_cuts :], spans[tried, 1]])
             new_spans = np.stack([edges[:, :-1].ravel(), edges[:, 1:].ravel()], axis=1)
-            new_theta, new_reached = fit_spans(
-                sites, new_spans, np.full((len(new_spans), N_PARAMETERS), np.nan), settings
-            )
+            new_theta, new_reached = fit_spans(sites, new_spans, settings)
             pays = new_reached.reshape(-1, n_cuts + 1).sum(axis=1) - reached[tried] > n_cuts * settings.split_gain
             is_whole[tried[pays]] = False
             kept = np.repeat(pays, n_cuts + 1)

@@ -14,7 +14,7 @@ class FitSettings:
     gu_size: int = IsingFit.gu_size
     bounds: tuple[float, ...] = ()
     min_calls: int = IsingFit.min_calls
-    split_gain: float = 6.0
+    split_gain: float = 10.0
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "bounds", tuple(self.bounds or getattr(BOUNDS, self.method)))

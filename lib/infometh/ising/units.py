@@ -1,50 +1,40 @@
-"""The statistics of genomic units (GUs), from the fitted regions of a block."""
+"""The statistics of genomic units (GUs), from the landscape of a block."""
 
 import numpy as np
 
 from infometh.core.kernel import kernel
 from infometh.ising import classes
-from infometh.ising.levels import UnitLevels, jensen_shannon_distance, unit_levels
+from infometh.ising.landscape import Landscape
+from infometh.ising.levels import jensen_shannon_distance, level_statistics, region_chains, unit_pmfs
 from infometh.ising.regions import NO_READS, OK, REGION_EDGE, Regions
 from infometh.ising.settings import FitSettings
-from infometh.ising.sites import Sites, grid_edges, sum_between
-from infometh.ising.uncertainty import standard_errors
+from infometh.ising.sites import sum_between
 
 SENSITIVITY_COLUMNS = ("esi", "msi", "turn", "cap", "rde")
 _NUDGE = 0.01
 _EPSILON = 2.0**-52
 
 
-def unit_statistics(
-    sites: Sites, regions: Regions, settings: FitSettings, sensitivity: bool = False, errors: bool = False
-) -> dict[str, np.ndarray]:
+def unit_statistics(landscape: Landscape, settings: FitSettings, sensitivity: bool = False) -> dict[str, np.ndarray]:
     """A row for each GU that holds a site. The model's figures are NaN unless the status is OK."""
-    edges = grid_edges(sites, settings.gu_size)
+    sites, regions, edges, _, pmfs, by_unit = landscape
     n_cpgs, n_calls = np.diff(edges), sum_between(sites.calls(), edges)
     status = _unit_status(regions, edges, n_calls, settings)
-    levels = unit_levels(sites, regions.edges, regions.theta, edges)
-    most_bits = np.log2(n_cpgs + 1)
-    figures = {"mml": levels.mml, "nme": np.minimum(levels.bits / most_bits, 1)}
+    mml, bits = level_statistics(pmfs, edges)
+    figures = {"mml": mml, "nme": np.minimum(bits / np.log2(n_cpgs + 1), 1)}
     tails = np.empty((3, len(n_cpgs)))
-    _fill_tails(levels.pmfs, edges, tails)
+    _fill_tails(pmfs, edges, tails)
     figures["meth"], figures["var"] = classes.methylation_classes(tails, n_cpgs)
     figures["entr"] = classes.entropy_class(figures["nme"])
-    if errors:
-        figures["mml_se"], bits_se = standard_errors(sites, regions, edges, levels)
-        figures["nme_se"] = bits_se / most_bits
+    figures |= {name: by_unit[name].copy() for name in ("mml_se", "nme_se", "mixture") if name in by_unit}
     if sensitivity:
-        figures |= _sensitivity(sites, regions, edges, levels)
+        figures |= _sensitivity(landscape)
     unreported = np.flatnonzero(status != OK)
     for values in figures.values():
         values[unreported] = np.nan
     with np.errstate(invalid="ignore"):
         observed = sum_between(sites.methylated_calls(), edges) / n_calls
     return {"n_cpgs": n_cpgs, "n_calls": n_calls.astype(np.int64), "observed": observed, **figures, "status": status}
-
-
-def unit_pmfs(sites: Sites, regions: Regions, unit_edges: np.ndarray) -> np.ndarray:
-    """The level PMFs end to end. That of GU u is [unit_edges[u] + u : unit_edges[u + 1] + u + 1]."""
-    return unit_levels(sites, regions.edges, regions.theta, unit_edges).pmfs
 
 
 def _unit_status(regions: Regions, edges: np.ndarray, n_calls: np.ndarray, settings: FitSettings) -> np.ndarray:
@@ -71,11 +61,13 @@ def _fill_tails(pmfs: np.ndarray, edges: np.ndarray, tails: np.ndarray) -> None:
         tails[0, unit], tails[1, unit], tails[2, unit] = lowest, lower, highest
 
 
-def _sensitivity(sites: Sites, regions: Regions, edges: np.ndarray, levels: UnitLevels) -> dict[str, np.ndarray]:
-    """ESI, MSI and the channel measures of Jenkinson 2017."""
-    nudged = unit_levels(sites, regions.edges, regions.theta * (1 + _NUDGE), edges)
-    distance = distances(levels.pmfs, nudged.pmfs, edges)
-    p0, p1 = np.clip(levels.chain[:, :2].T, _EPSILON, 1 - _EPSILON)
+def _sensitivity(landscape: Landscape) -> dict[str, np.ndarray]:
+    """ESI, MSI and the channel measures of Jenkinson 2017. They describe the paper's chain, not the mixture."""
+    sites, regions, edges = landscape[:3]
+    chain, nudged_chain = (region_chains(sites, regions.edges, regions.theta * scale) for scale in (1, 1 + _NUDGE))
+    pmfs, nudged = unit_pmfs(chain, edges), unit_pmfs(nudged_chain, edges)
+    change = np.abs(level_statistics(nudged, edges)[1] - level_statistics(pmfs, edges)[1])
+    p0, p1 = np.clip(chain[:, :2].T, _EPSILON, 1 - _EPSILON)
     log_p0, log_p1 = np.log2(p0), np.log2(p1)
     per_site = {
         "turn": log_p1 - log_p0,
@@ -83,7 +75,7 @@ def _sensitivity(sites: Sites, regions: Regions, edges: np.ndarray, levels: Unit
         "rde": 4.76 - (1 + np.minimum(log_p0, log_p1)),
     }
     means = {name: sum_between(values, edges) / np.diff(edges) for name, values in per_site.items()}
-    return {"esi": np.abs(nudged.bits - levels.bits) / _NUDGE, "msi": distance / _NUDGE, **means}
+    return {"esi": change / _NUDGE, "msi": distances(pmfs, nudged, edges) / _NUDGE, **means}
 
 
 @kernel

@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
-from functools import partial
-from itertools import pairwise
 
 import numpy as np
 
@@ -17,30 +15,32 @@ from infometh.core.outcome import Outcome
 from infometh.core.parallel import ordered_map
 from infometh.formats.outputs import Outputs
 from infometh.formats.tables.header import Header, history
-from infometh.formats.tables.site_tables import MODEL_COLUMNS, aligned_blocks, stored_fits
-from infometh.formats.tables.table import Table, TableWriter
+from infometh.formats.tables.site_tables import aligned_blocks
+from infometh.formats.tables.table import TableWriter
 from infometh.formats.tracks import TrackWriter
 from infometh.ising.classes import CLASS_NAMES
-from infometh.ising.regions import NO_READS, OK, STATUSES, Regions, count_statuses, explain_rest
+from infometh.ising.landscape import Landscape
+from infometh.ising.regions import NO_READS, OK, STATUSES, count_statuses, explain_rest
 from infometh.ising.settings import FitSettings
-from infometh.ising.sites import Sites, grid_edges
-from infometh.ising.units import SENSITIVITY_COLUMNS, unit_pmfs, unit_statistics
+from infometh.ising.units import SENSITIVITY_COLUMNS, unit_statistics
+from infometh.steps.models import Model, neighbours_only
 
 _N_BINS = 20
-_ROUGH_COLUMNS = ("observed", "mml_se", "nme_se")
+_ROUGH_COLUMNS = ("observed", "mml_se", "nme_se", "mixture")
 
 
 def run(settings: GuStats) -> Outcome:
-    table, sensitivity = Table(settings.model, "model"), settings.sensitivity
-    source, fitted = table.header, table.header.details_as(SampleDetails)
-    fit = FitSettings(**fitted["fit"])
+    model, sensitivity = Model(settings.model), settings.sensitivity
+    source, fitted, fit = model.header, model.header.details_as(SampleDetails), model.settings
     steps = history("gu-stats", settings.recorded(), [source])
     header = Header("gu-stats", source.samples, source.contigs, steps, {"status": list(STATUSES)})
-    header.warnings = source.warnings
-    work = partial(
-        _describe, settings=fit, lengths=source.contig_lengths, sensitivity=sensitivity, errors=not fit.is_published
-    )
-    blocks = (_with_regions(rows, table, fit) for (rows,) in aligned_blocks([table], fit.region_size, MODEL_COLUMNS))
+    notices = [] if fit.is_published or model.has_molecules else [neighbours_only(source.samples)]
+    header.warnings = source.warnings + [notice for notice in notices if notice not in source.warnings]
+
+    def work(parts: list[Columns]) -> tuple[Columns, np.ndarray]:
+        return _describe(model.landscape(parts[0], fit), fit, source.contig_lengths, sensitivity)
+
+    blocks = aligned_blocks([model], fit.region_size, None)
     tally = _Tally()
     with Outputs(settings.inputs) as outputs, ExitStack() as files:
         writers: list[TableWriter | TrackWriter] = []
@@ -55,7 +55,7 @@ def run(settings: GuStats) -> Outcome:
             for writer in writers:
                 writer.write(listed)
             tally.add(units)
-            settings.progress("Describing GUs", tally.n_sites / table.n_rows)
+            settings.progress("Describing GUs", tally.n_sites / model.n_rows)
         facts = tally.facts()
         inherited = SampleDetails(fit=fitted["fit"], regions=fitted["regions"])
         if "quality" in fitted:
@@ -64,16 +64,18 @@ def run(settings: GuStats) -> Outcome:
     means = facts["means"]
     note = f"{tally.units['ok']:,} of {tally.units.total():,} GUs have a value"
     note += f", with mean MML {means['mml']:.3f} and mean NME {means['nme']:.3f}." if means else "."
-    return Outcome({"sample": source.samples[0], **facts}, [note + explain_rest(tally.units)], outputs.warnings)
+    return Outcome(
+        {"sample": source.samples[0], **facts}, [note + explain_rest(tally.units)], notices + outputs.warnings
+    )
 
 
 def model_windows(model: PathLike, windows: Sequence[tuple[str, int, int]]) -> list[tuple[Columns, list[np.ndarray]]]:
     """For each (chrom, start, end), the GUs that overlap it and their level distributions.
 
-    The columns are those of gu-stats, without standard errors. A distribution is P(k of the GU's CpGs are methylated).
+    The columns are those of gu-stats. A distribution is P(k of the GU's CpGs are methylated).
     """
-    table = Table(model, "model")
-    settings, lengths = FitSettings(**table.header.details_as(SampleDetails)["fit"]), table.header.contig_lengths
+    table = Model(model)
+    settings, lengths = table.settings, table.header.contig_lengths
     codes, size = {name: code for code, name in enumerate(table.header.contigs)}, settings.region_size
     if unknown := [chrom for chrom, _, _ in windows if chrom not in codes]:
         raise InputError(f"{model} has no contig {some_of(unknown)}. Use the names of its genome.")
@@ -89,16 +91,15 @@ def model_windows(model: PathLike, windows: Sequence[tuple[str, int, int]]) -> l
         if any(len(chunk["start"][rows_in(chunk, *reach)]) for reach in reaches)
     }
     pieces: list[list[Columns]] = [[] for _ in windows]
-    for chunk in table.chunks(MODEL_COLUMNS, only=needed):
+    for chunk in table.chunks(only=needed):
         for found, reach in zip(pieces, reaches, strict=True):
             found.append({name: values.copy() for name, values in take(chunk, rows_in(chunk, *reach)).items()})
 
     results = []
     for found, (_, start, end) in zip(pieces, windows, strict=True):
-        sites, regions = _with_regions(concatenate(found), table, settings)
-        units, _ = _describe((sites, regions), settings, lengths, sensitivity=False, errors=False)
-        edges = grid_edges(sites, settings.gu_size)
-        pmfs = unit_pmfs(sites, regions, edges)
+        landscape = table.landscape(concatenate(found), settings)
+        units, _ = _describe(landscape, settings, lengths, sensitivity=False)
+        edges, pmfs = landscape.edges, landscape.pmfs
         inside = np.flatnonzero((units["end"] > start) & (units["start"] < end))
         results.append(
             (take(units, inside), [pmfs[edges[unit] + unit : edges[unit + 1] + unit + 1] for unit in inside])
@@ -106,24 +107,13 @@ def model_windows(model: PathLike, windows: Sequence[tuple[str, int, int]]) -> l
     return results
 
 
-def _with_regions(columns: Columns, table: Table, settings: FitSettings) -> tuple[Sites, Regions]:
-    sites = Sites.from_columns(columns)
-    edges, status, theta, misfit = stored_fits(columns)
-    partitions = grid_edges(sites, settings.region_size), edges, grid_edges(sites, settings.gu_size)
-    is_nested = all(np.isin(coarse, fine, kind="table").all() for coarse, fine in pairwise(partitions))
-    if not is_nested or np.isnan(theta[status == OK]).any():
-        raise table.fault("has broken regions: it was edited or is damaged")
-    return sites, Regions(edges, status, theta, np.full(len(status), np.nan), misfit)
-
-
 def _describe(
-    block: tuple[Sites, Regions], settings: FitSettings, lengths: np.ndarray, sensitivity: bool, errors: bool
+    landscape: Landscape, settings: FitSettings, lengths: np.ndarray, sensitivity: bool
 ) -> tuple[Columns, np.ndarray]:
     """The rows of a block's GUs, and which of them lie in a region with reads."""
-    sites, regions = block
-    edges = grid_edges(sites, settings.gu_size)
+    sites, regions, edges = landscape[:3]
     units = sites.cells(edges[:-1], settings.gu_size, lengths)
-    for name, values in unit_statistics(sites, regions, settings, sensitivity, errors).items():
+    for name, values in unit_statistics(landscape, settings, sensitivity).items():
         if values.dtype == np.float64:
             values = values.round(4 if name in _ROUGH_COLUMNS else 6).astype(np.float32)
         units[name] = values

@@ -1,7 +1,7 @@
 """ising-fit: from calls to a model table."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial, reduce
@@ -15,19 +15,21 @@ from infometh.core.codes import COUNT_COLUMNS
 from infometh.core.columns import Columns, n_rows
 from infometh.core.details import SampleDetails
 from infometh.core.errors import InputError
+from infometh.core.molecules import Misreading, Molecules
 from infometh.core.outcome import Alert, Outcome
 from infometh.core.parallel import ordered_map
 from infometh.formats.files import require_distinct
 from infometh.formats.outputs import Outputs
 from infometh.formats.tables.header import Header, history
-from infometh.formats.tables.site_tables import aligned_blocks, fit_columns
+from infometh.formats.tables.molecules import has_molecules, misreading_of, pooled_blocks
+from infometh.formats.tables.site_tables import aligned_blocks
 from infometh.formats.tables.table import Table, TableWriter
+from infometh.ising.landscape import Landscape, fit_landscape
 from infometh.ising.model_check import check_models
 from infometh.ising.regions import (
     NO_READS,
     OK,
     STATUSES,
-    Regions,
     count_statuses,
     explain_rest,
     fit_regions,
@@ -35,6 +37,7 @@ from infometh.ising.regions import (
 )
 from infometh.ising.settings import FitSettings
 from infometh.ising.sites import Sites, grid_edges, sum_between
+from infometh.steps.models import model_columns, neighbours_only
 
 POOR_MISFIT = 3.0
 _DECISIVE_WEIGHT = 0.99
@@ -50,7 +53,13 @@ def run(settings: IsingFit) -> Outcome:
     name = settings.sample or "+".join(own_names) or "sample"
     steps = history("ising-fit", asdict(fit), parents)
     header = Header("model", [name], parents[0].contigs, steps, {"status": list(STATUSES)})
-    tally = _Tally()
+    tally, misreading = _Tally(), misreading_of(tables)
+    uses_molecules = not fit.is_published and all(map(has_molecules, tables))
+    blocks: Iterable[tuple[Sequence[Columns], Molecules | None]]
+    if uses_molecules:
+        blocks = pooled_blocks(tables, fit.region_size)
+    else:
+        blocks = ((parts, None) for parts in aligned_blocks(tables, fit.region_size))
     with Outputs(settings.inputs) as outputs, ExitStack() as files:
         writer = files.enter_context(TableWriter(outputs, settings.output, header, settings.threads))
         check_settings = None
@@ -58,8 +67,14 @@ def run(settings: IsingFit) -> Outcome:
             check_settings = replace(fit, method="published", bounds=chosen_bounds)
             check_header = Header("model-check", [name], header.contigs, steps)
             check_writer = files.enter_context(TableWriter(outputs, settings.model_check, check_header))
-        work = partial(_fit_block, settings=fit, check_settings=check_settings, lengths=header.contig_lengths)
-        for block in ordered_map(work, aligned_blocks(tables, fit.region_size), settings.threads):
+        work = partial(
+            _fit_block,
+            settings=fit,
+            misreading=misreading,
+            check_settings=check_settings,
+            lengths=header.contig_lengths,
+        )
+        for block in ordered_map(work, blocks, settings.threads):
             writer.write(block.columns)
             if block.check is not None:
                 check_writer.write(block.check)
@@ -69,6 +84,10 @@ def run(settings: IsingFit) -> Outcome:
             raise InputError(_nothing_to_fit(tables, tally, fit))
         outcome = tally.outcome(fit)
         header.details = details = SampleDetails(fit=asdict(fit)) | tally.details()
+        if uses_molecules:
+            details["molecules"] = misreading._asdict()
+        elif not fit.is_published:
+            outcome.warnings.append(neighbours_only([name]))
         header.warnings = [warning for parent in parents for warning in parent.warnings] + outcome.warnings
         if len(parents) == 1 and (quality := parents[0].details_as(SampleDetails).get("quality")):
             details["quality"] = quality
@@ -80,24 +99,27 @@ def run(settings: IsingFit) -> Outcome:
 
 class _Block(NamedTuple):
     columns: Columns
-    sites: Sites
-    regions: Regions
+    landscape: Landscape
     check: Columns | None
 
 
 def _fit_block(
-    parts: list[Columns], settings: FitSettings, check_settings: FitSettings | None, lengths: np.ndarray
+    block: tuple[Sequence[Columns], Molecules | None],
+    settings: FitSettings,
+    misreading: Misreading,
+    check_settings: FitSettings | None,
+    lengths: np.ndarray,
 ) -> _Block:
+    parts, molecules = block
     pooled = parts[0] | {name: reduce(np.add, (part[name] for part in parts)) for name in COUNT_COLUMNS}
     sites = Sites.from_columns(pooled)
-    regions = fit_regions(sites, settings)
+    landscape = fit_landscape(sites, settings, molecules, misreading)
     check = None
     if check_settings is not None:
-        fixed = regions if settings.is_published else fit_regions(sites, check_settings)
+        fixed = landscape.regions if settings.is_published else fit_regions(sites, check_settings)
         check = sites.cells(fixed.edges[:-1][fixed.status == OK], settings.region_size, lengths)
         check |= {name: values.round(4) for name, values in check_models(sites, fixed).items()}
-    columns = pooled | fit_columns(regions.edges, regions.status, regions.theta, regions.misfit)
-    return _Block(columns, sites, regions, check)
+    return _Block(pooled | model_columns(landscape, molecules), landscape, check)
 
 
 @dataclass
@@ -109,11 +131,11 @@ class _Tally:
     model_check: Counter[str] = field(default_factory=Counter)
 
     def add(self, block: _Block, settings: FitSettings) -> None:
-        edges, status, theta, _, misfit = block.regions
-        n_calls = sum_between(block.sites.calls(), edges)
+        sites, (edges, status, theta, _, misfit) = block.landscape[:2]
+        n_calls = sum_between(sites.calls(), edges)
         for counter, weights in ((self.regions, None), (self.sites, np.diff(edges)), (self.calls, n_calls)):
             counter.update(count_statuses(status, weights))
-        self.fits["splits"] += len(edges) - len(grid_edges(block.sites, settings.region_size))
+        self.fits["splits"] += len(edges) - len(grid_edges(sites, settings.region_size))
         self.fits["on_a_bound"] += int((np.abs(theta) >= settings.bounds).any(axis=1).sum())
         self.fits["poor"] += int((misfit > POOR_MISFIT).sum())
         if block.check is not None:

@@ -1,6 +1,5 @@
 """jsd-diff: from the model tables of two groups to their differences in each genomic unit."""
 
-import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -13,23 +12,24 @@ from infometh.commands.ising_fit import BOUNDS
 from infometh.commands.jsd_diff import JsdDiff
 from infometh.core.arguments import as_list
 from infometh.core.columns import Columns, n_rows, take
-from infometh.core.details import DiffDetails, SampleDetails, SamplePair
-from infometh.core.errors import InputError, SettingError, some_of
-from infometh.core.outcome import Alert, Outcome
+from infometh.core.details import DiffDetails, SamplePair
+from infometh.core.errors import InputError, SettingError
+from infometh.core.outcome import Outcome
 from infometh.core.parallel import ordered_map
 from infometh.core.samples import CONTROL, TREATMENT, Sample, Samples, Sides
 from infometh.formats.files import require_distinct
 from infometh.formats.outputs import Outputs
 from infometh.formats.sample_sheet import with_columns
+from infometh.formats.tables.call_survey import CallSurvey
 from infometh.formats.tables.comparisons import VERSUS
 from infometh.formats.tables.header import Header, history
 from infometh.formats.tables.site_tables import aligned_blocks
-from infometh.formats.tables.table import Table, TableWriter
+from infometh.formats.tables.table import TableWriter
 from infometh.formats.tracks import TrackWriter
 from infometh.ising.differential.blocks import compare_block, null_pairs, test_pairs
 from infometh.ising.differential.comparison import SENSITIVITY
 from infometh.ising.settings import FitSettings
-from infometh.ising.sites import Sites
+from infometh.steps.models import Model, neighbours_only
 
 _TRACKS = ("JSD", "dMML", "dNME", "DMU", "DEU")
 _GROUP_LABEL = f"test_group{VERSUS}reference_group"
@@ -55,18 +55,21 @@ def run(settings: JsdDiff) -> Outcome:
     steps = history("jsd-diff", settings.recorded() | {"paired": sides.paired}, [table.header for table in tables])
     header = Header("diff", names, tables[0].header.contigs, steps, sheet=samples)
     n_tracked = len(labels) if settings.tracks else 0
-    job = _Job(sides, pairs, fit, settings.sensitivity, header.contig_lengths, n_tracked=n_tracked)
+    job = _Job(tables, sides, pairs, fit, settings.sensitivity, header.contig_lengths, n_tracked=n_tracked)
 
+    survey = CallSurvey(tables, samples)
+    blocks = survey.watching(aligned_blocks(tables, fit.region_size, None))
     totals: Counter[str] = Counter()
     with Outputs(settings.inputs) as outputs, ExitStack() as files:
         writer = files.enter_context(TableWriter(outputs, settings.output, header, settings.threads))
         track_writers = [files.enter_context(each) for each in _track_writers(outputs, settings, labels, header)]
-        for block in ordered_map(job.run, aligned_blocks(tables, fit.region_size), settings.threads):
+        for block in ordered_map(job.run, blocks, settings.threads):
             writer.write(block.table)
             for track_writer, columns in zip(track_writers, block.tracks, strict=True):
                 track_writer.write(columns)
             totals.update(block.totals)
             settings.progress("Comparing", totals["sites"] / tables[0].n_rows)
+        chromosomes, header.warnings = survey.finish()
         if not totals["compared"]:
             way_out = "Use the default --method, or check" if fit.is_published else "Check"
             raise InputError(
@@ -75,15 +78,19 @@ def run(settings: JsdDiff) -> Outcome:
             )
         n_compared = totals["compared"]
         means = {name: round(totals[name] / n_compared, 4) for name in _AVERAGED if name in totals}
-        header.details = DiffDetails(
+        header.details = details = DiffDetails(
             method=settings.method,
             units={"compared": n_compared, "without_a_value_in_a_group": totals["units"] - n_compared},
             means=means,
             calls={name: int(totals[f"calls_{i}"]) for i, name in enumerate(names)},
             gu_size=fit.gu_size,
             comparisons=comparisons,
+            chromosomes=chromosomes,
         )
-        header.warnings = _copies(totals, names)
+        lacking = [name for name, model in zip(names, tables, strict=True) if not model.has_molecules]
+        if lacking and not fit.is_published:
+            details["neighbours_only"] = lacking
+            header.warnings.append(neighbours_only(lacking))
     facts = {name: header.details[name] for name in ("method", "units", "means", "calls")}
     noise = f" (sampling alone would give {means['jsd_noise']:.3f})" if "jsd_noise" in means else ""
     note = (
@@ -93,9 +100,9 @@ def run(settings: JsdDiff) -> Outcome:
     return Outcome(samples.sides() | facts, [note], header.warnings + outputs.warnings)
 
 
-def _open_models(settings: JsdDiff) -> tuple[list[Table], Samples]:
+def _open_models(settings: JsdDiff) -> tuple[list[Model], Samples]:
     test, reference = as_list(settings.test), as_list(settings.reference)
-    tables = [Table(path, "model") for path in test + reference]
+    tables = [Model(path) for path in test + reference]
     require_distinct(test + reference)
     names = _unique(settings.names or [table.header.samples[0] for table in tables])
     roles = [TREATMENT] * len(test) + [CONTROL] * len(reference)
@@ -123,11 +130,11 @@ def _track_writers(outputs: Outputs, settings: JsdDiff, labels: list[str], heade
         yield TrackWriter(outputs, settings.tracks, label, header.contigs, names, settings.track_format)
 
 
-def _common_settings(tables: Sequence[Table], method: str) -> FitSettings:
+def _common_settings(tables: Sequence[Model], method: str) -> FitSettings:
     """The models' settings under this method. Bounds are kept only if the user chose them."""
     settings = [
         replace(own, method=method, bounds=() if own.bounds == getattr(BOUNDS, own.method) else own.bounds)
-        for own in (FitSettings(**table.header.details_as(SampleDetails)["fit"]) for table in tables)
+        for own in (table.settings for table in tables)
     ]
     for table, own in zip(tables, settings, strict=True):
         odd = [f"--{name.replace('_', '-')}" for name, value in vars(own).items() if value != vars(settings[0])[name]]
@@ -158,6 +165,7 @@ class _Block(NamedTuple):
 
 @dataclass(frozen=True)
 class _Job:
+    models: list[Model]
     sides: Sides
     pairs: list[tuple[int, int]]
     settings: FitSettings
@@ -166,9 +174,16 @@ class _Job:
     n_tracked: int
 
     def run(self, parts: list[Columns]) -> _Block:
-        samples = [Sites.from_columns(part) for part in parts]
+        stored = list(zip(self.models, parts, strict=True))
+        landscapes = [model.landscape(part, self.settings) for model, part in stored]
+        samples = [each.sites for each in landscapes]
+        distant = [np.empty((0, 4, n_rows(part))) for part in parts]
+        if not self.settings.is_published and all(model.has_molecules for model in self.models):
+            distant = [model.distant_pairs(part) for model, part in stored]
         pairs_in_full = self.n_tracked > 1
-        found = compare_block(samples, self.sides, self.pairs, self.settings, self.sensitivity, pairs_in_full)
+        found = compare_block(
+            landscapes, distant, self.sides, self.pairs, self.settings, self.sensitivity, pairs_in_full
+        )
         places = samples[0].cells(found.edges[:-1], self.settings.gu_size, self.contig_lengths)
         statistics = {name: found.groups[name] for name in ("jsd", "dmml", "dnme", "dmu", "deu")} | found.groups
         for name in found.samples[0]:
@@ -184,12 +199,4 @@ class _Job:
         totals = {"sites": n_rows(parts[0]), "units": n_rows(places), "compared": len(kept)}
         sums = {name: np.nansum(table[name], dtype=np.float64) for name in _AVERAGED if name in table}
         calls = {f"calls_{i}": sites.counts.sum() for i, sites in enumerate(samples)}
-        checksums = {f"checksum_{i}": zlib.crc32(sites.counts.data) for i, sites in enumerate(samples)}
-        return _Block(table, tracks, totals | sums | calls | checksums)
-
-
-def _copies(totals: Counter[str], names: Sequence[str]) -> list[Alert]:
-    checksums = [totals[f"checksum_{i}"] for i in range(len(names))]
-    twins = [name for name, checksum in zip(names, checksums, strict=True) if checksums.count(checksum) > 1]
-    text = f"Some samples are copies of one another: {some_of(twins)}. Check the files."
-    return [Alert("copied-samples", text)] if twins else []
+        return _Block(table, tracks, totals | sums | calls)

@@ -5,6 +5,7 @@ TT*3,CC.C/1:10468. The states are those of this row and the rows below it: C is 
 """
 
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from infometh.core.columns import Columns, n_rows
 from infometh.core.details import SampleDetails
 from infometh.core.errors import InputError
 from infometh.core.kernel import kernel
-from infometh.core.molecules import UNSEEN, Molecules, distinct, joined
+from infometh.core.molecules import UNSEEN, Misreading, Molecules, distinct, joined
 from infometh.formats.counts.cytosine_report import write_number
 from infometh.formats.tables.site_tables import CALL_COLUMNS, aligned_blocks, require_same_sites, require_same_size
 from infometh.formats.tables.table import Table
@@ -44,8 +45,7 @@ def molecule_blocks(table: Table, region_size: int = 1) -> Iterator[tuple[Column
     molecules that reach further until the blocks that they reach have come.
 
     Blocks are those of aligned_blocks: they end on a grid of `region_size` bases, alike for all tables of one CpG
-    index. The molecules are as they were read, whereas the six counts of long reads are corrected for the
-    `call_error` in the header's quality figures.
+    index. The molecules are as they were read, whereas the six counts are corrected for `misreading_of` the table.
     """
     n_owed, owed_on = 0, -1  # rows that earlier molecules reach, and their contig
     for (block,) in aligned_blocks([table], region_size, (*CALL_COLUMNS, MOLECULES)):
@@ -76,9 +76,19 @@ def pooled_blocks(lanes: Sequence[Table], region_size: int) -> Iterator[tuple[Se
 
 def call_error(lanes: Sequence[Table]) -> float:
     """The share of wrong calls that call-methylation found in long reads, over all lanes."""
+    return _mean_rate(lanes, "call_error")
+
+
+def misreading_of(lanes: Sequence[Table]) -> Misreading:
+    """By wrong calls and by failed conversion."""
+    wrong = call_error(lanes)
+    return Misreading(rise=wrong + _mean_rate(lanes, "unconverted_rate") * (1 - 2 * wrong), fall=wrong)
+
+
+def _mean_rate(lanes: Sequence[Table], name: Literal["call_error", "unconverted_rate"]) -> float:
     qualities = [own for table in lanes if (own := table.header.details_as(SampleDetails).get("quality"))]
-    wrong = sum((own.get("call_error") or 0) * own["depth"]["calls"] for own in qualities)
-    return wrong / max(sum(own["depth"]["calls"] for own in qualities), 1)
+    total = sum((own.get(name) or 0) * own["depth"]["calls"] for own in qualities)
+    return total / max(sum(own["depth"]["calls"] for own in qualities), 1)
 
 
 def to_cells(molecules: Molecules, n_sites: int) -> np.ndarray:

@@ -1,10 +1,9 @@
 """The tables that have a row for every CpG, so that their rows line up: the CpG index, calls and models."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from infometh.commands.ising_fit import PARAMETERS
 from infometh.core.codes import COUNT_COLUMNS
 from infometh.core.columns import Columns, concatenate, n_rows, take
 from infometh.core.details import CpgIndexDetails
@@ -16,12 +15,11 @@ from infometh.formats.tables.table import Table
 
 SITE_COLUMNS = ("chrom", "start", "density")
 CALL_COLUMNS = (*SITE_COLUMNS, *COUNT_COLUMNS)
-MODEL_COLUMNS = (*CALL_COLUMNS, "status", *PARAMETERS, "misfit")
 BLOCK_SITES = 1 << 16
 
 
 def aligned_blocks(
-    tables: Sequence[Table], region_size: int, columns: Sequence[str] = CALL_COLUMNS
+    tables: Sequence[Table], region_size: int, columns: Sequence[str] | None = CALL_COLUMNS
 ) -> Iterator[list[Columns]]:
     """Stream the same rows of every table. Blocks end on the region grid, at places that only the sites decide."""
     require_same_size(tables)
@@ -49,7 +47,7 @@ def _different_sites(table: Table, first: Table) -> InputError:
     )
 
 
-def _blocks(table: Table, region_size: int, columns: Sequence[str]) -> Iterator[Columns]:
+def _blocks(table: Table, region_size: int, columns: Sequence[str] | None) -> Iterator[Columns]:
     # No cell of the grid has more sites than bases, so one of this many rows begins a new cell.
     reach = BLOCK_SITES + region_size
     rest: Columns = {}
@@ -88,22 +86,3 @@ def use_index(index: Table, genome: Genome) -> None:
             )
         genome.sites.mark(places)
         genome.release()
-
-
-def fit_columns(edges: np.ndarray, status: np.ndarray, theta: np.ndarray, misfit: np.ndarray) -> Columns:
-    """In a model, each region's fit stands on the row of its first CpG; the other rows leave it empty."""
-
-    def spread(values: np.ndarray, empty: float) -> np.ndarray:
-        column = np.full(edges[-1], empty, values.dtype)
-        column[edges[:-1]] = values
-        return column
-
-    parameters = {name: spread(theta[:, i], np.nan) for i, name in enumerate(PARAMETERS)}
-    return {"status": spread(status, -1), **parameters, "misfit": spread(misfit.astype(np.float32).round(3), np.nan)}
-
-
-def stored_fits(columns: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The inverse of fit_columns."""
-    first = np.flatnonzero(columns["status"] >= 0)
-    theta = np.stack([columns[name][first] for name in PARAMETERS], axis=1)
-    return np.append(first, len(columns["status"])), columns["status"][first], theta, columns["misfit"][first]

@@ -12,11 +12,14 @@ from infometh.core.missing import mean_of_known
 from infometh.core.samples import Sides
 from infometh.ising.differential import comparison, read_scores
 from infometh.ising.differential.excess import excess_entropy
-from infometh.ising.differential.noise import sampling_distances
-from infometh.ising.regions import fit_regions, refit_regions
+from infometh.ising.landscape import Landscape
+from infometh.ising.published.excess import excess_of_neighbours
 from infometh.ising.settings import FitSettings
-from infometh.ising.sites import Sites, grid_edges, sum_between
+from infometh.ising.sites import sum_between
 from infometh.ising.units import distances
+
+# Of a normal variable's size.
+_MEAN_OVER_ROOT_MEAN_SQUARE = 0.8
 
 
 class Compared(NamedTuple):
@@ -43,26 +46,22 @@ def null_pairs(sides: Sides, every: bool) -> list[tuple[int, int]]:
 
 
 def compare_block(
-    samples: Sequence[Sites],
+    landscapes: Sequence[Landscape],
+    distant_pairs: Sequence[np.ndarray],
     sides: Sides,
     pairs: Sequence[tuple[int, int]],
     settings: FitSettings,
     sensitivity: bool,
     pairs_in_full: bool,
 ) -> Compared:
-    """`pairs` starts with the test pairs. Each gets its JSD or, if `pairs_in_full`, every differential statistic."""
-    edges = grid_edges(samples[0], settings.gu_size)
+    """`pairs` starts with the test pairs. Each gets its JSD or, if `pairs_in_full`, every differential statistic.
+
+    Each sample's `distant_pairs` have shape (lags, 4, sites), with no lags unless every sample has molecules.
+    """
+    samples, edges = [each.sites for each in landscapes], landscapes[0].edges
     both = sides.treatment, sides.control
     test, reference = (samples[0]._replace(counts=reduce(np.add, (samples[i].counts for i in side))) for side in both)
-    if settings.is_published:
-        fits = [fit_regions(sites, settings) for sites in samples]
-    else:
-        shared = fit_regions(test._replace(counts=test.counts + reference.counts), settings)
-        fits = [refit_regions(sites, shared, settings) for sites in samples]
-    profiles = [
-        comparison.profile(sites, regions, settings, edges, sensitivity)
-        for sites, regions in zip(samples, fits, strict=True)
-    ]
+    profiles = [comparison.profile(each, settings, sensitivity) for each in landscapes]
     by_pair = [
         comparison.differences(profiles[first], profiles[second], edges)
         if pairs_in_full
@@ -76,8 +75,7 @@ def compare_block(
         n_test_pairs = len(test_pairs(sides, every=True))
         groups["jsd"] = mean_of_known([columns["jsd"] for columns in by_pair[:n_test_pairs]])
     else:
-        is_reported = [np.isfinite(each.statistics["mml"]) for each in profiles]
-        groups["jsd_noise"] = sampling_distances(samples, is_reported, sides, shared, settings, edges)
+        groups["jsd_noise"] = _sampling_distances(landscapes, profiles, both)
     for name in ("mml", "nme"):
         groups[f"{name}_test"], groups[f"{name}_reference"] = first.statistics[name], second.statistics[name]
     for name, sites in (("test", test), ("reference", reference)):
@@ -86,13 +84,28 @@ def compare_block(
                 sites.calls(), edges
             )
 
-    pooled = read_scores.pool(test.counts, reference.counts)
-    groups["dnme_excess"] = excess_entropy(test.counts, reference.counts, pooled.level, edges)
+    pooled = read_scores.pool(test.counts, reference.counts, reduce(np.add, distant_pairs))
+    if settings.is_published:
+        groups["dnme_excess"] = excess_of_neighbours(test.counts, reference.counts, pooled.level, edges)
+    else:
+        groups["dnme_excess"] = excess_entropy(first.pmfs, second.pmfs, edges)
     groups |= read_scores.unit_scales(pooled, edges)
     by_sample = [
         {name: each.statistics[name] for name in ("mml", "nme")}
-        | read_scores.sample_scores(sites.counts, pooled, edges)
-        for sites, each in zip(samples, profiles, strict=True)
+        | read_scores.sample_scores(sites.counts, distant, pooled, edges)
+        for sites, distant, each in zip(samples, distant_pairs, profiles, strict=True)
     ]
     n_calls = sum_between(test.calls() + reference.calls(), edges).astype(np.int64)
     return Compared(edges, n_calls, groups, by_sample, by_pair)
+
+
+def _sampling_distances(
+    landscapes: Sequence[Landscape], profiles: Sequence[comparison.Profile], groups: Sequence[Sequence[int]]
+) -> np.ndarray:
+    """The JSD that sampling alone would give. Its square adds up over samples as the variance of a mean does."""
+    divergence = np.zeros(len(landscapes[0].edges) - 1)
+    for group in groups:
+        is_reported = np.array([np.isfinite(profiles[i].statistics["mml"]) for i in group])
+        own = np.where(is_reported, [landscapes[i].by_unit["jsd_noise"] for i in group], 0.0)
+        divergence += (own**2).sum(axis=0) / np.maximum(is_reported.sum(axis=0), 1) ** 2
+    return np.minimum(_MEAN_OVER_ROOT_MEAN_SQUARE * np.sqrt(divergence), 1.0)

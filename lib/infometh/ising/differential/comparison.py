@@ -8,10 +8,9 @@ import numpy as np
 
 from infometh.core.kernel import kernel
 from infometh.core.missing import mean_of_known
-from infometh.ising.regions import Regions
+from infometh.ising.landscape import Landscape
 from infometh.ising.settings import FitSettings
-from infometh.ising.sites import Sites
-from infometh.ising.units import distances, unit_pmfs, unit_statistics
+from infometh.ising.units import distances, unit_statistics
 
 SENSITIVITY = ("esi", "msi", "cap", "rde")
 DMU_THRESHOLD = 0.55
@@ -25,12 +24,9 @@ class Profile(NamedTuple):
     statistics: dict[str, np.ndarray]
 
 
-def profile(
-    sites: Sites, regions: Regions, settings: FitSettings, edges: np.ndarray, sensitivity: bool = False
-) -> Profile:
-    statistics = unit_statistics(sites, regions, settings, sensitivity)
-    pmfs = unit_pmfs(sites, regions, edges)
-    pmfs[np.repeat(np.isnan(statistics["mml"]), np.diff(edges) + 1)] = np.nan
+def profile(landscape: Landscape, settings: FitSettings, sensitivity: bool = False) -> Profile:
+    statistics = unit_statistics(landscape, settings, sensitivity)
+    pmfs = np.where(np.repeat(np.isnan(statistics["mml"]), np.diff(landscape.edges) + 1), np.nan, landscape.pmfs)
     return Profile(pmfs, {name: statistics[name] for name in ("mml", "nme", *(SENSITIVITY if sensitivity else ()))})
 
 

@@ -1,7 +1,6 @@
 """The change of entropy beyond what the change of mean implies.
 
-Each group gets a Markov chain at the unit's level in both groups together and its own correlation between neighbouring
-sites. The chains come from the counts, since a coupling of γ / distance cannot follow every correlation.
+Both groups' distributions of levels are tilted to the mean between them, as a field on all the unit's sites would do.
 """
 
 import math
@@ -9,42 +8,48 @@ import math
 import numpy as np
 
 from infometh.core.kernel import kernel
-from infometh.ising.differential.read_scores import independent_discord
-from infometh.ising.levels import entropy, level_pmf
-from infometh.ising.sites import sum_between
+from infometh.ising.levels import entropy, level_statistics
 
-# Tuned. A correlation is taken over this many pairs of sites: the entropy of a noisier one would depend on the depth.
-_PAIRS_AVERAGED = 7
-
-
-def excess_entropy(test: np.ndarray, reference: np.ndarray, level: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """Per unit, NME of the test chain minus NME of the reference chain. The counts have shape (sites, 6)."""
-    calls = (test + reference) @ np.ones(6)
-    is_inner = np.ones(len(level))
-    is_inner[edges[:-1]] = 0
-    level = (sum_between(level * calls, edges) + 0.1) / (sum_between(calls, edges) + 0.2)
-    entropies = np.empty((2, len(edges) - 1))
-    for counts, nme in zip((test, reference), entropies, strict=True):
-        n00, n01, n10, n11 = np.ascontiguousarray(counts.T[2:])
-        informative = is_inner * (n00 + n01 + n10 + n11 > 1)
-        seen = _nearby((n01 + n10) * informative)
-        independent = _nearby(independent_discord(n00, n01, n10, n11) * is_inner)
-        _fill_entropies(level, (seen + 0.5) / (independent + 0.5), edges, nme)
-    return entropies[0] - entropies[1]
+_TOLERANCE, _MOST_STEPS, _LONGEST_STEP = 1e-4, 30, 3.0
+# Added to every chance, so that each level can be reached.
+_LEAST_CHANCE = 1e-24
 
 
-def _nearby(values: np.ndarray) -> np.ndarray:
-    return np.convolve(values, np.ones(_PAIRS_AVERAGED))[_PAIRS_AVERAGED // 2 :][: len(values)]
+def excess_entropy(test: np.ndarray, reference: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Per unit, the NME of the tilted test PMF minus that of the tilted reference PMF."""
+    level = (level_statistics(test, edges)[0] + level_statistics(reference, edges)[0]) / 2
+    return (_tilted_bits(test, level, edges) - _tilted_bits(reference, level, edges)) / np.log2(np.diff(edges) + 1)
 
 
 @kernel
-def _fill_entropies(level: np.ndarray, discord_ratio: np.ndarray, edges: np.ndarray, nme: np.ndarray) -> None:
-    chain, pmf = np.empty((edges[-1], 6)), np.empty(2 * edges[-1] + 2)
-    for unit in range(len(nme)):
-        first, last, p = edges[unit], edges[unit + 1], level[unit]
-        for i in range(first, last):
-            ratio = min(discord_ratio[i], 1.0 / max(p, 1.0 - p))
-            for coin, chance in enumerate((p, ratio * p, 1.0 - ratio * (1.0 - p))):
-                chain[i, 2 * coin], chain[i, 2 * coin + 1] = 1.0 - chance, chance
-        level_pmf(chain[first:last], pmf)
-        nme[unit] = entropy(pmf[: last - first + 1]) / math.log2(last - first + 1)
+def _tilted_bits(pmfs: np.ndarray, level: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    bits, tilted = np.zeros(len(level)), pmfs + _LEAST_CHANCE
+    for unit in range(len(level)):
+        pmf, n = tilted[edges[unit] + unit : edges[unit + 1] + unit + 1], edges[unit + 1] - edges[unit]
+        if math.isnan(level[unit]):
+            bits[unit] = math.nan
+        elif n > 1:  # one CpG has no entropy but that of its mean
+            _tilt(pmf, level[unit])
+            bits[unit] = entropy(pmf)
+    return bits
+
+
+@kernel
+def _tilt(pmf: np.ndarray, level: float) -> None:
+    """By Newton's method, in steps that shrink whenever they overshoot."""
+    n, longest, last = len(pmf) - 1, _LONGEST_STEP, 0.0
+    for _ in range(_MOST_STEPS):
+        mean = square = 0.0
+        for k in range(n + 1):
+            mean, square = mean + pmf[k] * k / n, square + pmf[k] * (k / n) ** 2
+        if abs(level - mean) < _TOLERANCE:
+            return
+        step = (level - mean) / max(square - mean * mean, 1e-12)
+        longest *= 0.5 if step * last < 0.0 else 1.0
+        last = min(max(step, -longest * n), longest * n)
+        total = 0.0
+        for k in range(n + 1):
+            pmf[k] *= math.exp(last * (k / n - (last > 0.0)))
+            total += pmf[k]
+        for k in range(n + 1):
+            pmf[k] /= total

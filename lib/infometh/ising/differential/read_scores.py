@@ -3,7 +3,8 @@
 An Ising model has two kinds of parameter, fields and couplings, and each gives a channel of scores:
 
 - level: the sample's methylation minus the pooled one, on roughly the scale of log odds;
-- comethylation: the same for the correlation of neighbouring sites on a read, given the sample's own levels.
+- comethylation: the same for the correlation of sites on a read, given the sample's own levels. It takes in
+  neighbours, and sites that are LAGS apart. Each lag has its own expectation, so the reads' length does not matter.
   It is multiplied by 4, which makes it roughly a log odds ratio.
 
 Both are unbiased at any depth when reads are exchangeable between samples. They come from the counts and not from a
@@ -15,30 +16,65 @@ from typing import NamedTuple
 import numpy as np
 
 from infometh.core.kernel import kernel
+from infometh.core.molecules import UNSEEN, Molecules
 from infometh.core.scores import COMETHYLATION, LEVEL, SPREAD_FLOOR, VARIANCE_FLOOR
 from infometh.ising.sites import sum_between
 
 # Chosen: how the allowance for false results is shared out. Most changes move the level.
 CHANNEL_SHARES = {LEVEL: 0.75, COMETHYLATION: 0.25}
+# Tuned. Model tables hold the counts at these lags, in CpGs.
+LAGS = (2, 6)
+# Tuned. The correlation of neighbours is averaged over this many sites.
+_SITES_AVERAGED = 13
+# Tuned. How far a lag that repeats what the neighbours show is discounted. 1 would suit a Markov chain best,
+# and 0 classes of molecule.
+_DISCOUNT = 0.7
 
 
 class Pool(NamedTuple):
-    """What the pooled reads say of each site. Variances are per read, with what neighbouring sites share."""
+    """What the pooled reads say of each site. Variances are per read, with what neighbouring sites share.
+
+    From spare_pairs to comethylation_variance there is a row for the neighbours, and one for each further lag.
+    """
 
     is_shared: np.ndarray
     level: np.ndarray
     spread: np.ndarray
     level_variance: np.ndarray
+    correlation: np.ndarray
     spare_pairs: np.ndarray
+    lag_weight: np.ndarray
     discord_ratio: np.ndarray
     discord_spread: np.ndarray
     comethylation_variance: np.ndarray
 
 
-def pool(test: np.ndarray, reference: np.ndarray) -> Pool:
-    """From each group's summed counts, shape (sites, 6). A site counts only where both groups have calls."""
+def count_distant_pairs(molecules: Molecules, n_sites: int) -> np.ndarray:
+    """At [lag, 2a + b, site], the molecules that have state b there and state a LAGS[lag] CpGs before."""
+    counts = np.zeros((len(LAGS), 4, n_sites), np.uint32)
+    _count_distant_pairs(molecules, np.array(LAGS), counts)
+    return counts
+
+
+@kernel
+def _count_distant_pairs(molecules: Molecules, lags: np.ndarray, counts: np.ndarray) -> None:
+    first, offsets, states, count, _, _ = molecules
+    for m in range(len(first)):
+        for row, lag in enumerate(lags):
+            for k in range(max(lag, -first[m]), min(offsets[m + 1] - offsets[m], counts.shape[2] - first[m])):
+                before, here = states[offsets[m] + k - lag], states[offsets[m] + k]
+                if before != UNSEEN and here != UNSEEN:
+                    counts[row, 2 * before + here, first[m] + k] += count[m]
+
+
+def pool(test: np.ndarray, reference: np.ndarray, distant: np.ndarray) -> Pool:
+    """From each group's summed counts, shape (sites, 6), and all samples' distant pairs.
+
+    A site counts only where both groups have calls.
+    """
     is_shared = (test @ np.ones(6) > 0) & (reference @ np.ones(6) > 0)
-    start0, start1, n00, n01, n10, n11 = np.ascontiguousarray((test + reference).T)
+    counts = np.ascontiguousarray((test + reference).T)
+    start0, start1, n00, n01, n10, n11 = counts
     pairs = n00 + n01 + n10 + n11
     calls = np.maximum(start0 + start1 + pairs, 2)
     level = (start1 + n01 + n11) / calls
@@ -47,8 +83,11 @@ def pool(test: np.ndarray, reference: np.ndarray) -> Pool:
     covariance = (n00 * n11 - n01 * n10) / (many * (many - 1))
     shared_variance = _covariance_along_reads(covariance, spread, pairs, calls)
 
+    n00, n01, n10, n11 = np.concatenate([counts[None, 2:], np.maximum(distant, 0)]).swapaxes(0, 1)
+    pairs = n00 + n01 + n10 + n11
+    many = np.maximum(pairs, 2)
     independent = independent_discord(n00, n01, n10, n11)
-    ratio = np.divide(n01 + n10, independent, out=np.zeros(len(pairs)), where=independent > 0)
+    ratio = np.divide(n01 + n10, independent, out=np.zeros(pairs.shape), where=independent > 0)
     before, here = (n10 + n11) / many, (n01 + n11) / many
     cells = np.stack([n00, n01, n10, n11]) / many
     influence = ratio * np.stack([before + here, 1 + here - before, 1 + before - here, 2 - before - here])
@@ -56,16 +95,31 @@ def pool(test: np.ndarray, reference: np.ndarray) -> Pool:
     variance = (cells * influence**2).sum(axis=0) - (cells * influence).sum(axis=0) ** 2
     # Where one state is rare, a single read that has it throughout moves many pairs at once.
     clustering = 1 + (1 - 2 * level) ** 2 * shared_variance / (spread + VARIANCE_FLOOR)
+    # Where molecules keep their state, each switch makes as many pairs differ as the lag is long.
+    correlation = (1 - (_nearby(n01[0] + n10[0]) + 0.5) / (_nearby(independent[0]) + 1.0)).clip(0, 1)
+    repeats = 1 + (np.array([1, *LAGS[: len(distant)]])[:, None] - 1) * correlation
+    weight = repeats**-_DISCOUNT
     return Pool(
         is_shared,
         level,
         spread + SPREAD_FLOOR,
         spread + shared_variance + VARIANCE_FLOOR,
+        correlation,
         np.maximum(pairs - 1, 0),
+        weight,
         ratio,
-        (independent / many + 2 * SPREAD_FLOOR) / 4,
-        variance * clustering + 2 * VARIANCE_FLOOR,
+        weight * (independent / many + 2 * SPREAD_FLOOR) / 4,
+        weight**2 * repeats * (variance * clustering + 2 * VARIANCE_FLOOR),
     )
+
+
+def _nearby(values: np.ndarray) -> np.ndarray:
+    return np.convolve(values, np.ones(_SITES_AVERAGED))[_SITES_AVERAGED // 2 :][: len(values)]
+
+
+def _variance_over_lags(variances: np.ndarray, correlation: np.ndarray) -> np.ndarray:
+    """Of a sum whose terms are correlated as much as neighbouring sites are."""
+    return (1 - correlation) * variances.sum(axis=0) + correlation * np.sqrt(variances).sum(axis=0) ** 2
 
 
 def independent_discord(n00: np.ndarray, n01: np.ndarray, n10: np.ndarray, n11: np.ndarray) -> np.ndarray:
@@ -101,8 +155,10 @@ def unit_scales(pooled: Pool, edges: np.ndarray) -> dict[str, np.ndarray]:
     """What all samples share in each unit, as columns of a diff table. UnitScores says what they mean."""
     level_weight = pooled.spread**2 / pooled.level_variance
     level_skew = np.abs(1 - 2 * pooled.level) * pooled.spread / (pooled.spread - SPREAD_FLOOR + VARIANCE_FLOOR)
-    pair_weight = pooled.spare_pairs * pooled.discord_spread**2 / pooled.comethylation_variance + 1e-9
-    pair_skew = pooled.discord_spread / pooled.comethylation_variance
+    spare = pooled.spare_pairs + 1e-9
+    exposure = (spare * pooled.discord_spread).sum(axis=0)
+    variance = _variance_over_lags(spare * pooled.comethylation_variance, pooled.correlation)
+    pair_weight, pair_skew = exposure**2 / variance + 1e-9, exposure / variance
 
     def mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return sum_between(values * weights, edges) / sum_between(weights, edges)
@@ -115,19 +171,19 @@ def unit_scales(pooled: Pool, edges: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
-def sample_scores(counts: np.ndarray, pooled: Pool, edges: np.ndarray) -> dict[str, np.ndarray]:
+def sample_scores(counts: np.ndarray, distant: np.ndarray, pooled: Pool, edges: np.ndarray) -> dict[str, np.ndarray]:
     """Each channel's value and weight per unit, as columns of a diff table."""
-    start0, start1, n00, n01, n10, n11 = np.ascontiguousarray(counts.T) * pooled.is_shared
-    pairs = n00 + n01 + n10 + n11
-    calls = start0 + start1 + pairs
-    spare = np.maximum(pairs - 1, 0)  # one read goes into the sample's own levels
+    by_kind = np.ascontiguousarray(counts.T) * pooled.is_shared
+    calls, methylated = by_kind.sum(axis=0), by_kind[1::2].sum(axis=0)
+    n00, n01, n10, n11 = np.concatenate([by_kind[None, 2:], distant * pooled.is_shared]).swapaxes(0, 1)
+    spare = np.maximum(n00 + n01 + n10 + n11 - 1, 0)  # one read goes into the sample's own levels
     concord = pooled.discord_ratio * independent_discord(n00, n01, n10, n11) - n01 - n10
     terms = {
-        "level": (start1 + n01 + n11 - calls * pooled.level, calls * pooled.spread, calls * pooled.level_variance),
+        "level": (methylated - calls * pooled.level, calls * pooled.spread, calls * pooled.level_variance),
         "linkage": (
-            concord * spare / (spare + 1),
-            spare * pooled.discord_spread,
-            spare * pooled.comethylation_variance,
+            (pooled.lag_weight * concord * spare / (spare + 1)).sum(axis=0),
+            (spare * pooled.discord_spread).sum(axis=0),
+            _variance_over_lags(spare * pooled.comethylation_variance, pooled.correlation),
         ),
     }
     columns = {}

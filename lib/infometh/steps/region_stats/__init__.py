@@ -32,6 +32,8 @@ def run(settings: RegionStats) -> Outcome:
     samples, regions = _listed(settings), read_regions(as_list(settings.regions))
     calls, counts = _by_kind(samples, as_list(settings.context))
     _require_matrix(settings.matrix, samples, calls)
+    if settings.mask and not counts:
+        raise SettingError("--mask acts on count tables. For reads, give it to cpg-scan or methyl-run.")
     header = Header("region-stats", samples.names, dict.fromkeys(regions.contigs, 0))
     outcome = Outcome({}, _notes_on(calls))
     with (

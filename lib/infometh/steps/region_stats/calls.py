@@ -9,7 +9,7 @@ from infometh.core.codes import COUNT_COLUMNS
 from infometh.core.columns import Columns, n_rows
 from infometh.core.molecules import Molecules
 from infometh.formats.genome.annotations import Features
-from infometh.formats.tables.molecules import call_error, has_molecules, pooled_blocks
+from infometh.formats.tables.molecules import has_molecules, misreading_of, pooled_blocks
 from infometh.formats.tables.site_tables import aligned_blocks
 from infometh.formats.tables.table import Table
 from infometh.ising.sites import Sites
@@ -20,7 +20,7 @@ def measure_calls(
     lanes: Sequence[Table], regions: Features, settings: RegionStats, report: Callable[[float], None]
 ) -> Columns:
     index, counts = RegionIndex(regions), np.zeros((len(regions), 2), np.int64)
-    sums = MoleculeSums(len(regions), settings, call_error(lanes))
+    sums = MoleculeSums(len(regions), settings, misreading_of(lanes))
     are_molecules_kept = all(map(has_molecules, lanes))
     blocks: Iterator[tuple[Sequence[Columns], Molecules | None]]
     if are_molecules_kept and settings.matrix not in ("level", "n_calls"):

@@ -7,7 +7,7 @@ import numpy as np
 from infometh.commands.region_stats import RegionStats
 from infometh.core.columns import Columns
 from infometh.core.intervals import Located, in_ranges, position_keys, range_sums
-from infometh.core.molecules import Molecules
+from infometh.core.molecules import Misreading, Molecules
 from infometh.heterogeneity.entropy import unit_nme
 from infometh.heterogeneity.patterns import WINDOW, Substrings, haplotype_load, site_pdr, window_epipolymorphism
 from infometh.ising.sites import Sites, grid_edges, sum_between
@@ -45,8 +45,8 @@ def level_measures(methylated: np.ndarray, calls: np.ndarray) -> Columns:
 class MoleculeSums:
     """Takes the blocks of a sample in order."""
 
-    def __init__(self, n_regions: int, settings: RegionStats, call_error: float) -> None:
-        self._settings, self._call_error = settings, call_error
+    def __init__(self, n_regions: int, settings: RegionStats, misreading: Misreading) -> None:
+        self._settings, self._misreading = settings, misreading
         self._n_sites = np.zeros(n_regions, np.int64)
         self._totals = {name: np.zeros((n_regions, 2)) for name in ("nme", "pdr", "epipolymorphism")}
         self._mhl = np.full(n_regions, np.nan)
@@ -77,7 +77,7 @@ class MoleculeSums:
     def _site_nme(self, sites: Sites, molecules: Molecules, met: Met) -> np.ndarray:
         edges = grid_edges(sites, self._settings.gu_size)
         is_wanted = sum_between(in_ranges(met.first, met.last, edges[-1]).astype(np.int64), edges) > 0
-        nme = unit_nme(molecules, edges, is_wanted, self._settings.min_spanning, self._call_error)
+        nme = unit_nme(molecules, edges, is_wanted, self._settings.min_spanning, self._misreading)
         return np.repeat(nme, np.diff(edges))
 
     def _add_to_mean(self, name: str, values: np.ndarray, met: Met) -> None:
