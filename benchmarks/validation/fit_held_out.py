@@ -47,7 +47,7 @@ FEWEST_CALLS = 25
 def read_molecules(files: Sequence[Path], genome: Path) -> tuple[Sites, Molecules]:
     """The cells of the grid that have a molecule. The calls are taken as they were read."""
     with tempfile.TemporaryDirectory() as folder:
-        call_methylation(files, Path(folder, "calls.parquet"), genome=genome)
+        call_methylation(files, Path(folder, "calls.parquet"), genome=genome, raw=True)
         blocks, parts = zip(*molecule_blocks(Table(Path(folder, "calls.parquet"))), strict=True)
     shifts = np.cumsum([0, *map(n_rows, blocks[:-1])])
     molecules = joined([own._replace(first=own.first + shift) for own, shift in zip(parts, shifts, strict=True)])

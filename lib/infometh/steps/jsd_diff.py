@@ -12,10 +12,11 @@ from infometh.commands.ising_fit import BOUNDS
 from infometh.commands.jsd_diff import JsdDiff
 from infometh.core.arguments import as_list
 from infometh.core.columns import Columns, n_rows, take
-from infometh.core.details import DiffDetails, SamplePair
+from infometh.core.details import DiffDetails, SampleDetails, SamplePair
 from infometh.core.errors import InputError, SettingError
 from infometh.core.outcome import Outcome
 from infometh.core.parallel import ordered_map
+from infometh.core.quality import require_comparable_conversion
 from infometh.core.samples import CONTROL, TREATMENT, Sample, Samples, Sides
 from infometh.formats.files import require_distinct
 from infometh.formats.outputs import Outputs
@@ -43,6 +44,10 @@ _AVERAGED = ("jsd", "jsd_noise", "dmml", "dnme", "mml_test", "mml_reference", "n
 def run(settings: JsdDiff) -> Outcome:
     tables, samples = _open_models(settings)
     sides, names, fit = samples.by_role(), samples.names, _common_settings(tables, settings.method)
+    if not fit.is_published:
+        qualities = [table.header.details_as(SampleDetails).get("quality") for table in tables]
+        groups = {name: "test" if i in sides.treatment else "reference" for i, name in enumerate(names)}
+        require_comparable_conversion(dict(zip(names, qualities, strict=True)), groups)
     tested = test_pairs(sides, every=fit.is_published)
     pairs = tested + null_pairs(sides, every=fit.is_published)
     labels = [_GROUP_LABEL] if sides.has_replicates else []
