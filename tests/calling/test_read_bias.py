@@ -5,6 +5,7 @@ import pytest
 
 from calling import libraries, made
 from calling.libraries import digested, level_in, levels, sequence, sheared
+from infometh import methyl_sim
 from infometh.formats.reads import alignments as alignment_files
 
 BASES, LONG = libraries.genome_of(), libraries.genome_of(150_000)
@@ -25,6 +26,7 @@ def is_just(trimmed, wanted):
         ((0, slice(6), True), {"start": [6, 0]}),
         ((1, slice(1), False), {"start": [0, 1]}),
         ((1, slice(20), False), {"start": [0, 20]}),
+        ((1, slice(24), False), {"start": [0, 24]}),
         ((0, slice(-8, None), False), {"end": [8, 0]}),
         ((1, slice(-3, None), True), {"end": [0, 3]}),
     ],
@@ -38,6 +40,14 @@ def test_just_the_biased_end_is_trimmed(call_library, biased, trimmed):
     assert is_just(by_hand, trimmed)
     assert ("Trimmed for read bias" in "".join(result.summary["notes"])) == bool(trimmed)
     assert result[:2] == call_library(BASES, lines, raw=True, trim=by_hand["start"], trim_3prime=by_hand["end"])[:2]
+
+
+@pytest.mark.parametrize(("bias", "effect"), [([0, 30, 0, 30], 0.8), ([60, 0, 60, 0], -0.5), ([40, 40, 40, 40], -0.6)])
+def test_a_wide_bias_in_both_mates_is_not_taken_for_one_of_the_other_bases(tmp_path, bias, effect):
+    study = {"genome_size": 300_000, "controls": 1, "treatments": 1, "read_bias": bias, "bias_effect": effect}
+    methyl_sim(tmp_path, write="reads", **study)
+    summary = made.call(tmp_path, tmp_path / "treatment1.bam", tmp_path / "genome.fa").summary
+    assert is_just(summary["trimmed"], {"start": bias[::2], "end": bias[1::2]})
 
 
 def test_options_win_over_the_bias_that_is_found(call_library):

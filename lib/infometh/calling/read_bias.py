@@ -5,7 +5,6 @@ sites, as the first base of RRBS reads does, is not taken for a biased one.
 """
 
 from collections.abc import Sequence
-from itertools import product
 
 import numpy as np
 
@@ -52,18 +51,23 @@ def find_trims(
     first, and then all are judged again.
     """
     trims, measured = given.copy(), [(calls, distances(calls, full_length)) for calls in kinds if len(calls.site)]
-    for _ in range(_MOST_ROUNDS):
+    lengths = np.minimum(full_length, M_BIAS_LENGTH)
+    for _ in range(_MOST_ROUNDS if lengths.any() else 0):
         wishes: dict[tuple[int, int], tuple[int, float]] = {}
         for calls, distance in measured:
             n_trimming = (by_end := is_trimmed(calls, distance, trims)).sum(axis=0, dtype=np.int8)
-            for end, mate in product(ends, range(2)):
-                length = min(full_length[mate], M_BIAS_LENGTH)
-                is_judged = (calls.mate == mate) & (n_trimming == by_end[end]) & (distance[end] < length)
-                position = np.where(is_judged, distance[end], np.int32(-1))
-                opposite = trims[END:, mate].max() if end == START else trims[START, mate]
-                most = max(int(_LARGEST_SHARE * length) - opposite, 0)
-                wish = _judge(calls, position, n_trimming == 0, length, most, has_fixed_starts) if length else (0, 0.0)
-                wishes[end, mate] = max(wish, wishes.get((end, mate), wish))
+            is_trusted, first_of_mate = n_trimming == 0, calls.mate * np.int32(M_BIAS_LENGTH)
+            for end in ends:
+                is_judged = (n_trimming == by_end[end]) & (distance[end] < M_BIAS_LENGTH)
+                position = np.where(is_judged, first_of_mate + distance[end], np.int32(-1))
+                opposite = trims[END:].max(axis=0) if end == START else trims[START]
+                most = np.maximum(lengths * _LARGEST_SHARE - opposite, 0).astype(int)
+                for mate, evidence in enumerate(_evidence(calls, position, is_trusted, lengths, has_fixed_starts)):
+                    totals = np.cumsum(np.append(0, evidence[: most[mate]] - _COST_OF_A_BASE))
+                    n_bases = int(totals.argmax()) if totals.max() >= _EVIDENCE else 0
+                    worst = mate * M_BIAS_LENGTH + evidence[: n_bases or 1].argmax()
+                    wish = n_bases, _contrast(calls.state, position == worst, is_trusted) if n_bases else 0.0
+                    wishes[end, mate] = max(wish, wishes.get((end, mate), wish))
         changes = [(n < trims[at], contrast, at, n) for at, (n, contrast) in wishes.items() if n != trims[at]]
         if not changes:
             break
@@ -71,28 +75,29 @@ def find_trims(
     return trims
 
 
-def _judge(
-    calls: FirstCalls, position: np.ndarray, is_trusted: np.ndarray, length: int, most: int, has_fixed_starts: bool
-) -> tuple[int, float]:
-    """How many bases to trim at one end, and how far their level is from that of the other calls, in log odds."""
-    state, sums = calls.state, np.zeros((3, length))
+def _evidence(
+    calls: FirstCalls, position: np.ndarray, is_trusted: np.ndarray, lengths: np.ndarray, has_fixed_starts: bool
+) -> np.ndarray:
+    """The log likelihood ratio for a bias, as (mate, position)."""
+    state, sums = calls.state, np.zeros((3, 2 * M_BIAS_LENGTH))
     # Where reads start anywhere, the overall level can stand in at a site that has no other calls.
     overall = np.count_nonzero(state & is_trusted) / (np.count_nonzero(is_trusted) + 1)
     _add_gaps(calls.site, state, position, is_trusted, 0.0 if has_fixed_starts else 0.5, overall, sums)
-    weight, total, squares = sums
-    gap = total / np.maximum(weight, 1e-9)
-    gap -= np.clip(np.median(gap), -_LARGEST_SHIFT, _LARGEST_SHIFT)
-    variance = (squares + 0.25) / np.maximum(weight, 1e-9) ** 2
-    biased, harmless = (
-        -(gap**2 / each + np.log(each)) / 2 for each in (variance + _BIASED**2, variance + _HARMLESS**2)
-    )
-    evidence = np.concatenate([[0], np.cumsum((biased - harmless)[:most] - _COST_OF_A_BASE)])
-    if evidence.max() < _EVIDENCE:
-        return 0, 0.0
-    n_bases = int(evidence.argmax())
-    inside = (position >= 0) & (position < n_bases)
-    counts = np.array([np.bincount(state[rows], minlength=2) for rows in (inside, is_trusted & ~inside)]) + 0.5
-    return n_bases, float(abs(np.log(counts[0, 1] * counts[1, 0] / (counts[0, 0] * counts[1, 1]))))
+    weight, total, squares = sums.reshape(3, 2, -1) + np.reshape([1e-9, 0, 0.25], (3, 1, 1))
+    gap, variance = total / weight, squares / weight**2
+    # A wide bias shifts the level of all sites. What counts is the gap to most positions, and most to the middle ones.
+    middles = [own[n // 3 : n - n // 3] for own, n in zip(gap, lengths, strict=True) if n]
+    usual = np.median(np.concatenate([gap[0, : lengths[0]], gap[1, : lengths[1]], *middles]))
+    for mate, middle in zip(np.flatnonzero(lengths), middles, strict=True):
+        gap[mate] -= np.clip(np.median(middle), usual - _LARGEST_SHIFT, usual + _LARGEST_SHIFT)
+    biased, harmless = variance + _BIASED**2, variance + _HARMLESS**2
+    return (gap**2 / harmless - gap**2 / biased + np.log(harmless / biased)) / 2
+
+
+def _contrast(state: np.ndarray, is_chosen: np.ndarray, is_trusted: np.ndarray) -> float:
+    """How far the level of some calls is from that of the others, in log odds."""
+    counts = np.array([np.bincount(state[rows], minlength=2) for rows in (is_chosen, is_trusted & ~is_chosen)]) + 0.5
+    return float(abs(np.log(counts[0, 1] * counts[1, 0] / (counts[0, 0] * counts[1, 1]))))
 
 
 @kernel
