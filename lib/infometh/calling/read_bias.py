@@ -63,8 +63,7 @@ def find_trims(
                 opposite = trims[END:].max(axis=0) if end == START else trims[START]
                 most = np.maximum(lengths * _LARGEST_SHARE - opposite, 0).astype(int)
                 for mate, evidence in enumerate(_evidence(calls, position, is_trusted, lengths, has_fixed_starts)):
-                    totals = np.cumsum(np.append(0, evidence[: most[mate]] - _COST_OF_A_BASE))
-                    n_bases = int(totals.argmax()) if totals.max() >= _EVIDENCE else 0
+                    n_bases = _biased_bases(evidence[: most[mate]], lengths[mate] // 2)
                     worst = mate * M_BIAS_LENGTH + evidence[: n_bases or 1].argmax()
                     wish = n_bases, _contrast(calls.state, position == worst, is_trusted) if n_bases else 0.0
                     wishes[end, mate] = max(wish, wishes.get((end, mate), wish))
@@ -92,6 +91,14 @@ def _evidence(
         gap[mate] -= np.clip(np.median(middle), usual - _LARGEST_SHIFT, usual + _LARGEST_SHIFT)
     biased, harmless = variance + _BIASED**2, variance + _HARMLESS**2
     return (gap**2 / harmless - gap**2 / biased + np.log(harmless / biased)) / 2
+
+
+def _biased_bases(evidence: np.ndarray, middle: int) -> int:
+    """Only an unbroken bias goes past the middle of the read. Any other there belongs to the opposite end."""
+    gains = evidence - _COST_OF_A_BASE
+    reach = next((n for n in range(max(middle - 3, 0), len(gains)) if gains[n] < 0), len(gains))
+    totals = np.cumsum(np.append(0, gains[:reach]))
+    return int(totals.argmax()) if totals.max() >= _EVIDENCE else 0
 
 
 def _contrast(state: np.ndarray, is_chosen: np.ndarray, is_trusted: np.ndarray) -> float:
