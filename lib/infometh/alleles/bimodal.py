@@ -92,7 +92,8 @@ def _test(
         gain = mixture_gain(calls, place[rows], all_counts[rows], share, low, high, error)
         if gain > 0 and suspected > error:
             gain = min(gain, mixture_gain(calls, place[rows], all_counts[rows], share, low, high, suspected))
-        result.p = _chi_square_3_tail(2 * max(gain, 0.0))
+        # Chi-square with four degrees: a second class adds a share, a level and a correlation, and lifts the limit.
+        result.p = (1 + gain) * math.exp(-gain) if gain > 0 else 1.0
         if result.p <= KEPT_P:
             with_strays = _two_classes(kinds, STRAY_SHARE if share < 0.5 else 1 - STRAY_SHARE)[0]
             result.p = max(result.p, math.exp(min(with_strays - fit, 0.0)))
@@ -111,12 +112,6 @@ def _test(
             if result.p < best_p[site]:
                 best_p[site] = result.p
                 by_class[site] = counts[site - first]
-
-
-@kernel
-def _chi_square_3_tail(statistic: float) -> float:
-    """A second class adds a share, a level and a correlation to the chain."""
-    return math.erfc(math.sqrt(statistic / 2)) + math.sqrt(2 * statistic / math.pi) * math.exp(-statistic / 2)
 
 
 @kernel
