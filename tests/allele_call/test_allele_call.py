@@ -171,7 +171,7 @@ def test_bad_input_gets_one_line(calls_of, tmp_path, refusal):
     (tmp_path / "cut.parquet").write_bytes(calls.read_bytes()[:-200])
     for words, cause in [
         ([OLD_CALLS], "keeps no molecules. Run this version of call-methylation"),
-        ([tmp_path / "calls.bam"], "a calls table from call-methylation"),
+        ([tmp_path / "calls.bam"], "is a BAM file"),
         ([OLD_CALLS.with_name("model.parquet")], "is a model table"),
         ([tmp_path / "cut.parquet"], "truncated"),
         ([calls, calls], "twice"),
