@@ -260,7 +260,7 @@
             <validator type="regex" message="Use letters, digits, spaces and _ . , : ; ( ) / + % ~ * -">^([A-Za-z0-9_.,:;()/+%~* -]+)?$</validator>
         </param>
         <conditional name="method_options">
-            <param argument="--method" type="select" optional="false" label="Method" help="The published method is the paper's: fixed regions with at least 10 CpGs and 2.5 calls per CpG, and no prior">
+            <param argument="--method" type="select" optional="false" label="Method" help="The published method is the paper's: one chain, no prior, and fixed regions of 10 CpGs or more at 2.5× or more">
                 <option value="default" selected="true">Default (recommended)</option>
                 <option value="published">As published</option>
             </param>

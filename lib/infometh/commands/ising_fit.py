@@ -18,8 +18,8 @@ _MOST_GUS_PER_REGION = 1000
 class IsingFit(Command):
     """Fit the Ising model of methylation to one sample, region by region.
 
-    The model gives the probability of every methylation pattern. By default each 3-kb region is split wherever
-    the reads reject a single model, and a weak prior steadies regions with few reads. Give the model to gu-stats
+    The model gives the probability of every methylation pattern. By default it is a mixture: where the molecules
+    fall into classes, as alleles and cell types do, each class gets a chain of its own. Give the model to gu-stats
     or jsd-diff.
     """
 
@@ -33,7 +33,7 @@ class IsingFit(Command):
     output: PathLike = option("Model", "the model table (.parquet, .tsv or .tsv.gz)", writes="model.parquet")
     _: KW_ONLY
     sample: str | None = shared.sample_option("the name in the calls")
-    method: str = shared.method_option("fixed regions with at least 10 CpGs and 2.5 calls per CpG, and no prior")
+    method: str = shared.method_option("one chain, no prior, and fixed regions of 10 CpGs or more at 2.5× or more")
     min_calls: int = option(
         "Least calls in a region", "fewest calls, over all its CpGs, that a region needs under the default method",
         default=5, limits=POSITIVE, matters_with=("method", "default"),

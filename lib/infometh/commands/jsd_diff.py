@@ -14,8 +14,7 @@ class JsdDiff(Command):
 
     Each GU gets the Jensen-Shannon distance (JSD) between the two groups' distributions of methylation, the
     differences in mean level (dMML) and entropy (dNME), test minus reference, and the classes DMU and DEU.
-    By default all samples are fitted on one set of regions, and the JSD that sampling alone would give at
-    their depths is reported too. Give every replicate in one run.
+    By default the JSD that sampling alone would give at their depths is reported too. Give every replicate in one run.
     """
 
     purpose = "compare two groups in every genomic unit"

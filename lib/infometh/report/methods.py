@@ -29,15 +29,15 @@ _SENTENCES = {
     ),
     "ising-fit": (
         "The Ising model of informME ({jenkinson_2017}; {jenkinson_2018}) was fitted in regions of up to "
-        "{region_size} bp, split where the reads rejected a single model, and gave the mean methylation level (MML) "
-        "and normalised entropy (NME) of each {gu_size}-bp unit.",
+        "{region_size} bp, with an effect of each CpG and, where whole molecules asked for it, as a mixture of up to "
+        "three classes. It gave the mean methylation level (MML) and normalised entropy (NME) of each "
+        "{gu_size}-bp unit.",
         "The Ising model of informME ({jenkinson_2017}; {jenkinson_2018}) was fitted in fixed regions of "
         "{region_size} bp and gave the mean methylation level (MML) and normalised entropy (NME) of each "
         "{gu_size}-bp unit.",
     ),
     "jsd-diff": (
-        "Groups were compared by the Jensen-Shannon distance (JSD) between their level distributions, on shared "
-        "regions and with allowance for depth.",
+        "Groups were compared by the Jensen-Shannon distance (JSD) between their level distributions.",
         "Samples were compared by the Jensen-Shannon distance (JSD) between their level distributions.",
     ),
     "dmr-call": (

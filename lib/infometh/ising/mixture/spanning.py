@@ -13,6 +13,8 @@ from infometh.ising.mixture.estimates import BITS, DIVERGENCE, MML, Estimates
 _WORTH = 100.0
 # With fewer CpGs, the sites' own levels and bonds can already give any distribution.
 _FEWEST_CPGS = 3
+# Undoing wrong calls costs the cube of a GU's CpGs. Only GUs far above the default size have more than this.
+_MOST_CPGS = 100
 _MOST_ROUNDS = 200
 
 
@@ -28,7 +30,7 @@ def _follow(
     estimates: Estimates, weights: np.ndarray, reads: np.ndarray, edges: np.ndarray, misreading: Misreading
 ) -> None:
     for unit in range(len(weights)):
-        if weights[unit] == 0.0 or edges[unit + 1] - edges[unit] < _FEWEST_CPGS:
+        if weights[unit] == 0.0 or not _FEWEST_CPGS <= edges[unit + 1] - edges[unit] <= _MOST_CPGS:
             continue
         levels = slice(edges[unit] + unit, edges[unit + 1] + unit + 1)
         pmf, own = estimates.pmfs[levels], reads[levels] * weights[unit]

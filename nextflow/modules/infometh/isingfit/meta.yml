@@ -20,7 +20,7 @@ input:
         ontologies: []
   - method:
       type: string
-      description: "The published method is the paper\u0027s: fixed regions with at least 10 CpGs and 2.5 calls per CpG, and no prior. Optional"
+      description: "The published method is the paper\u0027s: one chain, no prior, and fixed regions of 10 CpGs or more at 2.5\u00d7 or more. Optional"
 output:
   model:
     - - meta:
