@@ -155,3 +155,22 @@ def test_sites_too_far_apart_are_not_said_to_be_alike(tmp_path):
     assert infometh.dmr_call(samples=sheet, output=tmp_path / "dmrs.tsv")["notes"][0] == "No region could be tested."
     findings = infometh.methyl_report(tmp_path / "dmrs.tsv", tmp_path / "report.html")["findings"]
     assert findings[0].startswith("No region has enough sites")
+
+
+@pytest.mark.parametrize(("gc", "depth"), [(0.36, 0.5), (0.36, 6), (0.65, 0.5), (0.65, 6)])
+def test_all_cytosines_of_stranded_reads_agree_unless_they_are_moved(tmp_path, gc, depth):
+    rng, length = np.random.default_rng(0), 100_000
+    bases = rng.choice(3, length, p=[gc / 2, gc / 2, 1 - gc])
+
+    def sample(name, shift=0):
+        n = np.zeros(length, int)
+        for start in rng.integers(0, length - 100, int(length * depth / 100)):
+            n[start : start + 100] += bases[start : start + 100] == rng.integers(2)
+        m = rng.binomial(n, 0.3)
+        rows = [("chr1", i + 1 + shift, "", m[i], n[i] - m[i]) for i in np.flatnonzero(n)]
+        return Sample(name, "control", (write_cov(tmp_path / name, rows),))
+
+    with open_counts([sample("a"), sample("b"), sample("c")]):
+        pass
+    with pytest.raises(infometh.InputError, match="by chance"), open_counts([sample("a"), sample("b", 555)]):
+        pass

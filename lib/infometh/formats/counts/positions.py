@@ -10,14 +10,16 @@ import numpy as np
 
 from infometh.core.kernel import kernel
 
-# All chosen. Distances up to this show how often sites coincide by chance.
-_REACH = 16
+# All chosen. Distances up to the first may be shifts. Those from there to the second show what chance gives.
+_NEAR, _REACH = 2, 16
 # A tile is about a read, and stretches of this many tiles with sites are judged one by one.
 _TILE_BASES, _STRETCH_TILES = 100, 100
 # A stretch can be judged if this many tiles have sites of both sides, or if this many should by the rest of the genome.
 _SHARED_TILES, _EXPECTED_TILES = 40, 20
 # Sites of one build coincide more than this many times as often as by chance. All cytosines at 70% GC give 1.4.
-_BEYOND_CHANCE = 1.25
+_BEYOND_CHANCE, _OVERALL_BEYOND_CHANCE = 1.25, 1.15
+# So with more sites than this in a tile, single stretches are judged only if the better ones reach this ratio.
+_SPARSE_SITES, _CLEAR_RATIO = 15, 2.2
 # This share of the stretches must not fit. Two builds often agree on some chromosomes, or up to their first change.
 _MISFIT_SHARE = 0.1
 _FEWEST_SITES = 30
@@ -43,7 +45,7 @@ class Sites:
         at_distance = np.zeros((len(self._stretches) - 1, 2 * _REACH + 1), np.int64)
         _count_distances(self._keys, own, other, self._stretches, at_distance)
         n_same, total = at_distance[:, _REACH], at_distance.sum(axis=0)
-        by_chance = np.delete(at_distance, range(_REACH - 2, _REACH + 3), axis=1).mean(axis=1)
+        by_chance = np.delete(at_distance, range(_REACH - _NEAR, _REACH + _NEAR + 1), axis=1).mean(axis=1)
         n_possible = np.minimum(*(np.add.reduceat(side, self._stretches[:-1], dtype=np.int64) for side in (own, other)))
         tiles = [np.logical_or.reduceat(side, self._tiles) for side in (own, other)]
         firsts = np.arange(0, len(self._tiles), _STRETCH_TILES)
@@ -51,13 +53,16 @@ class Sites:
 
         matched_share = n_same.sum() / max(n_possible.sum(), 1)
         is_judged = (n_shared >= _SHARED_TILES) | (np.minimum(*n_tiles) * matched_share >= _EXPECTED_TILES)
-        is_misfit = is_judged & ~_agree(n_same, by_chance + 0.03 * matched_share * n_possible, n_possible)
-        has_misfits = is_misfit.sum() >= max(_MISFIT_SHARE * is_judged.sum(), 3)
-        best = int(total.argmax())
-        is_shifted = total[best] > _BEYOND_CHANCE * max(total[_REACH], by_chance.sum()) + 5 * np.sqrt(total[best])
+        is_clear = np.quantile(n_same / (by_chance + 1), 0.75) >= _CLEAR_RATIO
+        is_judged &= is_clear | (np.diff(self._stretches) < _SPARSE_SITES * np.diff(firsts, append=len(self._tiles)))
+        least = _BEYOND_CHANCE * (by_chance + 0.03 * matched_share * n_possible)
+        is_misfit = is_judged & ~_agree(n_same, least, n_possible)
+        has_misfits = is_misfit.sum() >= max(_MISFIT_SHARE * is_judged.sum(), 2)
+        best, chance = _REACH - _NEAR + int(total[_REACH - _NEAR : _REACH + _NEAR + 1].argmax()), by_chance.sum()
+        is_shifted = total[best] > _BEYOND_CHANCE * max(total[_REACH], chance) + 5 * np.sqrt(total[best])
         return Fit(
             shift=best - _REACH if is_shifted else 0,
-            agrees=bool(_agree(n_same.sum(), by_chance.sum() + 2 * np.sqrt(by_chance.sum()), n_possible.sum())),
+            agrees=bool(_agree(n_same.sum(), _OVERALL_BEYOND_CHANCE * chance + 3 * np.sqrt(chance), n_possible.sum())),
             first_misfit=int(self._keys[self._stretches[is_misfit.argmax()]]) if has_misfits else None,
         )
 
@@ -70,9 +75,9 @@ class Sites:
         return (more >= _FEWEST_SITES) & (fewer < 0.02 * more)
 
 
-def _agree(n_same: np.ndarray, by_chance: np.ndarray, n_possible: np.ndarray) -> np.ndarray:
+def _agree(n_same: np.ndarray, least: np.ndarray, n_possible: np.ndarray) -> np.ndarray:
     """Where nearly every base is a site, nothing can be far beyond chance."""
-    return n_same > np.minimum(_BEYOND_CHANCE * by_chance, 0.75 * n_possible)
+    return n_same > np.minimum(least, 0.75 * n_possible)
 
 
 @kernel
