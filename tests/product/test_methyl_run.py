@@ -96,13 +96,14 @@ def test_a_changed_or_deleted_file_redoes_only_its_own_path(study, again, tmp_pa
     (again / "samples/treatment1.gu.tsv.gz").unlink()
     ran = run(copy, again)["ran"]
     assert [label for label in ran if " " in label] == [
-        "call-methylation control2", "ising-fit control2", "gu-stats control2", "gu-stats treatment1"
+        "call-methylation control2", "allele-call control2", "ising-fit control2", "gu-stats control2",
+        "gu-stats treatment1",
     ]  # fmt: skip
     assert {"jsd-diff", "dmg-glm", "methyl-report"} <= set(ran)
 
 
 def test_results_that_the_run_no_longer_makes_do_not_stay_among_the_new(study, again):
-    assert tools_of(run(study, again, genes=None)) == ["dmr-call", "methyl-report"]
+    assert tools_of(run(study, again, genes=None)) == ["allele-call", "dmr-call", "methyl-report"]
     assert not (again / "genes.tsv").exists()
     assert (again / "previous/1/genes.tsv").exists()
 

@@ -12,6 +12,8 @@ from infometh.core.errors import SettingError, some_of
 from infometh.core.roles import naming_levels, side_labels
 from infometh.core.samples import CONTROL, REFERENCE, TREATMENT, Sample, Samples
 from infometh.formats.files import first_bytes
+from infometh.formats.tables.molecules import has_molecules
+from infometh.formats.tables.table import Table
 from infometh.pipeline.checks import CALLS, COUNTS, READS, Inputs
 from infometh.pipeline.jobs import Job
 
@@ -54,6 +56,7 @@ class Plan:
         # The CpGs of reads are masked once, in the index.
         self._count_mask = settings.mask if inputs.of_kind(COUNTS) or inputs.contexts != ["CG"] else None
         self._call_reads()
+        self._call_alleles()
         self._tested_regions = self._measure_regions() if settings.regions else None
         if inputs.ising:
             self._ising_branch()
@@ -124,6 +127,15 @@ class Plan:
             options = reading | counts | {"haplotype": inputs.haplotypes.get(sample.name)}
             calls = self._add("call-methylation", self._file(sample, "calls.parquet"), sample, **options)
             self._results.append(calls)
+
+    def _call_alleles(self) -> None:
+        inputs = self._inputs
+        for sample in self._samples if inputs.methyl_it else self._samples.having(CONTROL, TREATMENT):
+            kind = inputs.kinds[sample.name]
+            if kind == READS or (kind == CALLS and all(has_molecules(Table(path)) for path in sample.files)):
+                calls = sample.files if kind == CALLS else [self._file(sample, "calls.parquet")]
+                output = self._file(sample, "alleles.tsv")
+                self._add("allele-call", output, sample, calls=calls, sample=sample.name, genes=self._genes)
 
     def _measure_regions(self) -> PathLike:
         """Returns the regions as the one file that gene-rank takes."""
