@@ -4,7 +4,7 @@ import json
 import re
 import threading
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -123,8 +123,8 @@ def out_of_date(jobs: Sequence[Job]) -> list[Job]:
     return due
 
 
-def run_jobs(jobs: Sequence[Job], threads: int, progress: Progress) -> None:
-    """Run jobs in order. Neighbours of the same tool are independent, and share the threads."""
+def run_jobs(jobs: Sequence[Job], threads: int, progress: Progress, before: Callable[[str], None]) -> None:
+    """Run jobs in order. Those of one tool are independent and share the threads; `before` may stop that tool."""
     shares = [0.0] * len(jobs)
     total = sum(job.cost for job in jobs)
     lock, stopping = threading.Lock(), threading.Event()
@@ -143,6 +143,7 @@ def run_jobs(jobs: Sequence[Job], threads: int, progress: Progress) -> None:
         report("", 1.0)
 
     for tool in dict.fromkeys(job.tool for job in jobs):
+        before(tool)
         indices = [index for index, job in enumerate(jobs) if job.tool == tool]
         n_at_once = min(len(indices), threads // _THREADS_PER_JOB)
         if n_at_once <= 1:

@@ -2,22 +2,25 @@
 
 import json
 import os
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from infometh.commands.methyl_run import MethylRun
 from infometh.core.contrasts import Contrasts, contrasts_of
 from infometh.core.errors import SettingError, counted, some_of
 from infometh.core.formula import terms_of
 from infometh.core.outcome import Alert, Outcome, alerts_in
+from infometh.core.quality import Quality, require_comparable_conversion
 from infometh.core.roles import naming_levels
-from infometh.core.samples import REFERENCE, Samples
+from infometh.core.samples import CONTROL, REFERENCE, TREATMENT, Samples
 from infometh.formats.outputs import MOVED_ASIDE, Outputs
 from infometh.formats.results import DESIGN
 from infometh.formats.sample_sheet import read_sheet
+from infometh.methylit.sample_checks import groups_of
 from infometh.pipeline import folder as output_folder
 from infometh.pipeline.checks import check_inputs
-from infometh.pipeline.jobs import out_of_date, run_jobs
+from infometh.pipeline.jobs import Job, out_of_date, run_jobs
 from infometh.pipeline.plan import Plan
 
 
@@ -55,13 +58,17 @@ def run(settings: MethylRun) -> Outcome:
         outcome.warnings += _write_design(folder, record)
         return outcome
 
+    def check_conversion(tool: str) -> None:
+        if tool not in ("cpg-scan", "call-methylation") and settings.method == "default":
+            _require_comparable_conversion(inputs.samples, jobs)
+
     with output_folder.claimed(folder):
         output_folder.resume(folder)
         due = out_of_date(jobs)
         current = [job for job in jobs if job not in due]
         moved = output_folder.make_room(folder, jobs, due, set(sheet.ids.values()))
         with output_folder.all_or_unfinished(folder, jobs, moved):
-            run_jobs(due, settings.threads or _available_cores(), settings.progress)
+            run_jobs(due, settings.threads or _available_cores(), settings.progress, check_conversion)
             outcome.warnings += _write_design(folder, record)
     if current:
         outcome.notes.append(f"{len(current)} of {len(jobs)} steps were up to date.")
@@ -86,6 +93,13 @@ def _contrasts(samples: Samples, settings: MethylRun) -> Contrasts:
             "groups with --control and --treatment and leave out any covariates."
         )
     return found
+
+
+def _require_comparable_conversion(samples: Samples, jobs: Sequence[Job]) -> None:
+    summaries = [job.summary() for job in jobs if job.tool == "call-methylation"]
+    compared = samples.having(CONTROL, TREATMENT)
+    groups = dict(zip(compared.names, groups_of(compared), strict=True))
+    require_comparable_conversion({own["sample"]: cast(Quality, own) for own in summaries}, groups)
 
 
 def _write_design(folder: Path, record: dict[str, Any]) -> list[Alert]:
