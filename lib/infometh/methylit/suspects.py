@@ -29,6 +29,8 @@ _SMALL_STUDY = 7
 _N_TRIED = 3
 # An outlier's own term is this many times the usual one, and this many standard errors more.
 _OUTLIER_FACTOR, _STANDARD_ERRORS = 5.0, 6.0
+# Between technical replicates the usual term is 0.
+_LEAST_USUAL = 0.001
 
 
 class Measured(NamedTuple):
@@ -166,7 +168,7 @@ def _outlying(measured: Measured, labels: np.ndarray) -> np.ndarray:
     found = np.zeros(n, bool)
     for sample, is_other in enumerate(~np.eye(n, dtype=bool)):
         if (is_mate := is_other & (labels == labels[sample])).any():
-            usual = max(np.median(terms[is_mate]), np.median(terms[is_other]), 0)
+            usual = max(np.median(terms[is_mate]), np.median(terms[is_other]), _LEAST_USUAL)
             margin = _STANDARD_ERRORS * measured.errors[sample, nearest[sample]]
             found[sample] = terms[sample] > _OUTLIER_FACTOR * usual + margin
     return found
