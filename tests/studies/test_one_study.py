@@ -174,3 +174,11 @@ def test_all_cytosines_of_stranded_reads_agree_unless_they_are_moved(tmp_path, g
         pass
     with pytest.raises(infometh.InputError, match="by chance"), open_counts([sample("a"), sample("b", 555)]):
         pass
+
+
+def test_how_one_tool_reads_the_tables_holds_for_all(made, tmp_path):
+    sheet = write_study(tmp_path, [made.rows()], [made.rows()], write_report)
+    settings = {"dmr-call": {"merge_strands": True}}
+    jobs = infometh.methyl_run(sheet, tmp_path / "out", settings=settings, stop_after="checks")["jobs"]
+    merging = [job["tool"] for job in jobs if "--merge-strands" in job["arguments"]]
+    assert merging == ["dmr-call", "hellinger-weibull", "site-test"]

@@ -42,7 +42,7 @@ def surveyed(folder, roles):
 
 def test_reads_in_another_wrapping_are_no_replicate(tmp_path):
     first = lines_of(FEMALE, 1)
-    with pytest.raises(infometh.InputError, match="Give each library once"):
+    with pytest.raises(infometh.InputError, match=r"jsd-diff stopped: .* holds the same reads"):
         run(tmp_path, {"c1.bam": first, "c2.sam": first, "t1.bam": lines_of(FEMALE, 2), "t2.bam": lines_of(FEMALE, 3)})
     assert not list((tmp_path / "out").glob("*.tsv"))
     with pytest.raises(infometh.InputError, match=r"c2\.calls\.parquet holds the same reads as .*c1\.calls"):
@@ -56,6 +56,7 @@ def test_reads_tell_the_sex(tmp_path):
     assert chromosomes["sex"] == {"c1": "female", "t1": "male", "t2": "male"}
     assert not warnings
     assert "chromosome-missing" not in summary["warning_codes"]
+    assert "sex_confounded" in infometh.read_table(tmp_path / "out/dmrs.tsv")
 
 
 def test_conversion_that_cannot_be_compared_stops_either_branch(tmp_path):

@@ -68,6 +68,13 @@ class MethylRun(shared.Labelled):
     )
     threads: int | None = shared.threads_option("cores to use (default: all that are allowed)", default=None)
 
+    @property
+    def count_reading(self) -> dict[str, Any]:
+        """How --set tells any tool to read count tables. All tools must read them alike."""
+        names = ("format", "columns", "merge_strands", "modification", "conversion")
+        tools = [tool for tool in dict(self.settings or {}) if issubclass(command_of(tool), shared.CountReading)]
+        return {name: value for tool in tools for name, value in self.of(tool).items() if name in names}
+
     def of(self, tool: str) -> dict[str, Any]:
         """What --set gives a tool."""
         return dict(dict(self.settings or {}).get(tool, {}))

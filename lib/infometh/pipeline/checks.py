@@ -48,7 +48,7 @@ class Inputs:
 def check_inputs(samples: Samples, settings: MethylRun) -> Inputs:
     sheet, genome, genes, branch = settings.sheet, settings.genome, settings.genes, settings.branch
     repeating = _repeating_files(sheet, samples)
-    kinds = {sample.name: _kind(sheet, sample, settings.of("hellinger-weibull")) for sample in samples}
+    kinds = {sample.name: _kind(sheet, sample, settings.count_reading) for sample in samples}
     contexts = as_list(settings.context) or None
     inputs = Inputs(samples, kinds, ising=branch != "methyl-it", methyl_it=branch != "ising", contexts=contexts)
     _choose_branches(sheet, inputs)

@@ -149,7 +149,11 @@ class Plan:
                 files = (self._file(sample, "calls.parquet"), *beyond_cg)
             lanes += [(path, sample.name) for path in files]
         joined = self._folder / "all_regions.bed" if len(regions) > 1 else None
-        reading = {"files": [path for path, _ in lanes], "names": [name for _, name in lanes], **self._dialect()}
+        reading = {
+            "files": [path for path, _ in lanes],
+            "names": [name for _, name in lanes],
+            **self._settings.count_reading,
+        }
         self._add(
             "region-stats",
             self._folder / "regions.tsv",
@@ -189,7 +193,12 @@ class Plan:
     def _regions_from_counts(self) -> None:
         labels = {"control": self._settings.control, "treatment": self._settings.treatment}
         study: dict[str, Any] = {"samples": self._samples, **labels}
-        study |= {**self._count_files(), "genome": self._genome, "context": self._inputs.contexts, **self._dialect()}
+        study |= {
+            **self._count_files(),
+            "genome": self._genome,
+            "context": self._inputs.contexts,
+            **self._settings.count_reading,
+        }
         self._regions(study, study)
 
     def _regions(self, for_dmrs: dict[str, Any], for_ranks: dict[str, Any]) -> None:
@@ -205,7 +214,7 @@ class Plan:
     def _methyl_it_branch(self) -> None:
         folder, genes = self._folder, self._genes
         reading: dict[str, Any] = {"genome": self._genome, "context": self._inputs.contexts, "samples": self._samples}
-        reading["mask"] = self._count_mask
+        reading |= {"mask": self._count_mask, **self._settings.count_reading}
         compared = self._count_arguments(CONTROL) | self._count_arguments(TREATMENT) | reading
         reference = self._count_arguments(REFERENCE)
         signal = self._add("hellinger-weibull", folder / "signal.parquet", **compared, **reference)
@@ -222,9 +231,7 @@ class Plan:
             ]
         has_lone_sample = min(len(self._samples.having(role)) for role in (CONTROL, TREATMENT)) == 1
         if has_lone_sample or "site-test" in dict(self._settings.settings or {}):
-            self._results.append(
-                self._add("site-test", folder / "sites.tsv", **compared, **self._dialect(), significant_only=True)
-            )
+            self._results.append(self._add("site-test", folder / "sites.tsv", **compared, significant_only=True))
 
     def _report(self) -> None:
         folder, tracks = self._folder, self._track_folders
@@ -258,12 +265,6 @@ class Plan:
         compared = self._samples.having(CONTROL, TREATMENT)
         lanes = [(path, sample.name) for sample in compared for path in self._counts(sample)]
         return {"files": [path for path, _ in lanes], "names": [name for _, name in lanes], "mask": self._count_mask}
-
-    def _dialect(self) -> dict[str, Any]:
-        """All tools must read count tables as hellinger-weibull does."""
-        given = self._settings.of("hellinger-weibull")
-        shared = ("format", "columns", "merge_strands", "modification", "conversion")
-        return {name: given[name] for name in shared if name in given}
 
     def _is_default(self, tool: str) -> bool:
         return self._settings.of(tool).get("method", self._settings.method) == "default"
