@@ -63,6 +63,7 @@ def test_the_rate_is_measured_without_a_control_and_corrected_for(call_library, 
     "truth",
     [
         ANIMAL + ~IS_ISLAND * 0.15 * beside(BASES, 1, "A"),  # a neuron
+        ANIMAL + ~IS_ISLAND * np.where(beside(BASES, 1, "A"), 0.15, levels(BASES, 0, 0.02, 0.02)),
         ANIMAL + ~IS_ISLAND * levels(BASES, 0, 0.06, 0.06),
         PLANT,
         np.where(np.arange(len(BASES)) % 6000 > 5400, levels(BASES, 0.9, 0.6, 0.6), 0),  # islands of CHH

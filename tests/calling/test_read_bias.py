@@ -84,6 +84,18 @@ def test_rrbs_loses_its_filled_in_base_and_keeps_its_first(call_library, paired,
     assert level_in(result, where=at_cut.__getitem__) == pytest.approx(0.7, abs=0.025)
 
 
+def test_the_end_of_a_fragment_is_found_before_a_clipped_adapter(call_library):
+    def with_adapter(row):
+        n_clipped, step = 100 - len(row[9]), -1 if int(row[1]) & 16 else 1
+        cigar, bases = [row[5], f"{n_clipped}S" if n_clipped else ""], [row[9], "A" * n_clipped]
+        return "\t".join([*row[:5], "".join(cigar[::step]), *row[6:9], "".join(bases[::step]), *row[10:]])
+
+    lines = sequence(LONG, levels(LONG), digested(LONG, 12, sizes=(30, 95)), length=100, paired=False, filled=2)
+    result = call_library(LONG, [with_adapter(line.split("\t")) for line in lines])
+    assert result.summary["trimmed"] == NONE | {"short_end": [2, 0]}
+    assert level_in(result) == pytest.approx(0.7, abs=0.02)
+
+
 def test_amplicons_of_different_levels_are_not_trimmed(call_library):
     amplicons = np.arange(0, 29_000, 300)[:, None] + [0, 200]
     truth = levels(BASES, np.random.default_rng(0).choice([0.02, 0.95], len(BASES)))

@@ -49,6 +49,9 @@ def measure(background: np.ndarray, control: np.ndarray, control_name: str) -> U
     is_plant = favours_chg(whole)
     has_quiet = is_plant and quiet[:IN_CHG].sum() >= _FEWEST_CALLS
     own = _least_methylated(quiet if has_quiet else whole)
+    in_islands = background[QUIET_CG, IN_CC]
+    if exceeds(whole[IN_CW], whole[IN_CC], 2) and exceeds(own, in_islands):  # neurons methylate some CC, but not there
+        own = in_islands if in_islands.sum() >= _FEWEST_CALLS else own
     source, at_most = QUIET_CHH if has_quiet else OWN_CHH, level(own) if own.sum() >= _FEWEST_CALLS else 0.0
     # CHH is real if its stretches are quiet by chance alone, or if there are CpGs with much less methylation.
     is_by_chance = level(quiet[FLANKED]) > (level(own) + level(whole[IN_CHG])) / 2

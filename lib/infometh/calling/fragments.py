@@ -145,7 +145,7 @@ def _add_background(calls: np.ndarray, background: np.ndarray) -> None:
             recent, last_four = (recent << 1 | calls[i] & 1) & 0b11111, (last_four[1], last_four[2], last_four[3], i)
             background[layout.WHOLE_SAMPLE, layout.IN_CHG, calls[i] & 1] += context == CHG
             background[stretches, layout.FLANKED, recent >> 2 & 1] += recent & 0b11011 == 0
-            if context == CHG and recent & 0b1111 == 0:
+            if recent & 0b1111 == 0:
                 _add_chh(calls, max(last_four[0], done), i, stretches, background)
                 done = i
 
