@@ -27,6 +27,7 @@ ARTEFACTS: dict[str, dict[str, Any]] = {
     "all": {"variants": 0.1, "unconverted": 0.03, "escaped": 0.08, "read_bias": [0, 0, 15, 0]},
     "plant-none": PLANT,
     "plant-variants": PLANT | {"variants": 0.1},
+    "plant-uncorrected": PLANT | {"unconverted": 0.0},
     "plant-unconverted": PLANT | {"unconverted": 0.05},
     "plant-escaped": PLANT | {"escaped": 0.08},
 }

@@ -41,14 +41,16 @@ def has_variant(counts: np.ndarray) -> np.ndarray:
     nearby = (_of_neighbours(found) + _NEIGHBOURS / 4 * share) / (_of_neighbours(findable) + _NEIGHBOURS / 4)
     rows = np.flatnonzero((counts[:, 1] > 0) | (nearby > _DOUBT))
     is_lost = np.zeros(len(counts), bool)
-    is_lost[rows] = _chance(counts[rows], error, np.minimum(nearby[rows], 0.5)) > _DOUBT
+    is_lost[rows] = _chance(counts[rows], error, nearby[rows]) > _DOUBT
     return is_lost
 
 
 def _chance(counts: np.ndarray, error: float, share: float | np.ndarray) -> np.ndarray:
-    """That a strand with these reads shows a variant."""
+    """That a strand with these reads shows a variant. Each strand shows a `share` of them, so CpGs have twice that."""
     heterozygous, homozygous, neither = (counts @ np.log([1 - each, each]) for each in (*_SHOWING, error))
-    log_odds = np.logaddexp(heterozygous, homozygous) - np.log(2) - neither + np.log(share / (1 - share))
+    log_odds = (
+        np.logaddexp(heterozygous, homozygous) - np.log(2) - neither + np.log(share / np.maximum(1 - 2 * share, 0.01))
+    )
     return (1 + np.tanh(log_odds / 2)) / 2
 
 

@@ -16,6 +16,8 @@ from infometh.core.quality import LARGEST_UNCONVERTED_RATE
 from infometh.formats.genome.controls import METHYLATED, UNMETHYLATED, may_be_nuclear
 from infometh.steps.call_methylation.lane import Groups, Lane, Setup
 
+# A quarter of the least change that dmr-call reports. Correcting less would only cost precision.
+_HARMLESS_RATE = 0.005
 _NUCLEAR_EXCESS = 0.1  # of CG over CHH methylation
 
 
@@ -83,7 +85,7 @@ def measure_conversion(setup: Setup, lanes: Sequence[Lane]) -> Conversion:
         figures = _figures(1 - found.rate, found.source, found.counts)
         if given is not None:
             return Conversion(figures, given)
-        rate = found.rate if found.rate <= LARGEST_UNCONVERTED_RATE else 0.0
+        rate = found.rate if _HARMLESS_RATE < found.rate <= LARGEST_UNCONVERTED_RATE else 0.0
         return Conversion(figures, round(rate * share, 5), round((max(found.at_most, found.rate) - rate) * share, 5))
     counts, names = _controls(METHYLATED, setup.groups, _lanes_of(layout.TAPS, setup, lanes)[0])
     if counts[CG].sum() < conversion.FEWEST_CONTROL_CALLS:
