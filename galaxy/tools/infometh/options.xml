@@ -452,6 +452,7 @@
         #if $reading_the_tables.modification
             --modification='$reading_the_tables.modification'
         #end if
+        --conversion='$reading_the_tables.conversion'
         #if $design.variable
             --variable='$design.variable'
         #end if
@@ -583,6 +584,10 @@
                 <option value="5mC+5hmC">5mC+5hmC</option>
                 <option value="5mC">5mC</option>
                 <option value="5hmC">5hmC</option>
+            </param>
+            <param argument="--conversion" type="select" optional="false" label="Bisulfite conversion" help="Correct: measure it from lambda, the chloroplast or CHH, and correct for it or stop; ignore: take the counts as they are">
+                <option value="correct" selected="true">correct</option>
+                <option value="ignore">ignore</option>
             </param>
         </section>
         <section name="design" title="Design" expanded="false">
@@ -759,6 +764,7 @@
         #if $reading_the_tables.modification
             --modification='$reading_the_tables.modification'
         #end if
+        --conversion='$reading_the_tables.conversion'
         #if $matrix
             --matrix='$matrix'
         #end if
@@ -841,6 +847,10 @@
                 <option value="5mC">5mC</option>
                 <option value="5hmC">5hmC</option>
             </param>
+            <param argument="--conversion" type="select" optional="false" label="Bisulfite conversion" help="Correct: measure it from lambda, the chloroplast or CHH, and correct for it or stop; ignore: take the counts as they are">
+                <option value="correct" selected="true">correct</option>
+                <option value="ignore">ignore</option>
+            </param>
         </section>
         <section name="advanced_options" title="Advanced options" expanded="false">
             <param argument="--min-reads" type="integer" value="10" min="1" optional="false" label="Least reads for PDR and epipolymorphism" help="Reads that a CpG needs for PDR, and four CpGs for epipolymorphism"/>
@@ -892,6 +902,7 @@
         #if $reading_the_tables.modification
             --modification='$reading_the_tables.modification'
         #end if
+        --conversion='$reading_the_tables.conversion'
         #if $design.variable
             --variable='$design.variable'
         #end if
@@ -1004,6 +1015,10 @@
                 <option value="5mC+5hmC">5mC+5hmC</option>
                 <option value="5mC">5mC</option>
                 <option value="5hmC">5hmC</option>
+            </param>
+            <param argument="--conversion" type="select" optional="false" label="Bisulfite conversion" help="Correct: measure it from lambda, the chloroplast or CHH, and correct for it or stop; ignore: take the counts as they are">
+                <option value="correct" selected="true">correct</option>
+                <option value="ignore">ignore</option>
             </param>
         </section>
         <section name="design" title="Design" expanded="false">
@@ -1217,6 +1232,7 @@
         #if $reading_the_tables.modification
             --modification='$reading_the_tables.modification'
         #end if
+        --conversion='$reading_the_tables.conversion'
         --method='$method'
         --pool='$advanced_options.pool'
         --levels='$advanced_options.levels'
@@ -1329,6 +1345,10 @@
                 <option value="5mC+5hmC">5mC+5hmC</option>
                 <option value="5mC">5mC</option>
                 <option value="5hmC">5hmC</option>
+            </param>
+            <param argument="--conversion" type="select" optional="false" label="Bisulfite conversion" help="Correct: measure it from lambda, the chloroplast or CHH, and correct for it or stop; ignore: take the counts as they are">
+                <option value="correct" selected="true">correct</option>
+                <option value="ignore">ignore</option>
             </param>
         </section>
         <param name="extras" type="select" multiple="true" optional="true" display="checkboxes" label="Further outputs">
@@ -1672,6 +1692,7 @@
         #if $reading_the_tables.modification
             --modification='$reading_the_tables.modification'
         #end if
+        --conversion='$reading_the_tables.conversion'
         --test='$test'
         --method='$method'
         --min-coverage='$advanced_options.min_coverage'
@@ -1816,6 +1837,10 @@
                 <option value="5mC+5hmC">5mC+5hmC</option>
                 <option value="5mC">5mC</option>
                 <option value="5hmC">5hmC</option>
+            </param>
+            <param argument="--conversion" type="select" optional="false" label="Bisulfite conversion" help="Correct: measure it from lambda, the chloroplast or CHH, and correct for it or stop; ignore: take the counts as they are">
+                <option value="correct" selected="true">correct</option>
+                <option value="ignore">ignore</option>
             </param>
         </section>
         <section name="advanced_options" title="Advanced options" expanded="false">

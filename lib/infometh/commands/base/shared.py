@@ -172,6 +172,12 @@ class CountReading(Command):
         "what counts as methylated in bedMethyl (default: 5mC, and 5hmC too if the table has rows of it)",
         default=None, choices=MODIFICATIONS, section=READING,
     )
+    conversion: str = option(
+        "Bisulfite conversion",
+        "correct: measure it from lambda, the chloroplast or CHH, and correct for it or stop; ignore: take the counts "
+        "as they are",
+        default="correct", choices=("correct", "ignore"), section=READING,
+    )
     threads: int = threads_option()
 
 

@@ -98,6 +98,11 @@ class Layout:
         return f"{self.name} ({int('pos' in self.columns)}-based{', strands merged' if self.merged else ''})"
 
     @property
+    def is_bisulfite(self) -> bool:
+        """Whether an unconverted cytosine would read as methylated, as far as the dialect tells."""
+        return self.name not in ("modkit", "modbam2bed", "pb-cpg-tools", "nanopolish", "rastair")
+
+    @property
     def has_strand(self) -> bool:
         return "strand" in self.columns or "base" in self.columns
 

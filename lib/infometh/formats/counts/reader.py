@@ -23,7 +23,9 @@ from infometh.core.parallel import ordered_map
 from infometh.core.progress import Progress, no_progress
 from infometh.core.samples import Sample, Samples
 from infometh.formats.counts import join, spacing
-from infometh.formats.counts.contig_order import place_contigs
+from infometh.formats.counts.background import Background
+from infometh.formats.counts.contig_order import find_controls, place_contigs
+from infometh.formats.counts.conversion import CorrectingJoin, excess_rates, measure
 from infometh.formats.counts.layout import Layout
 from infometh.formats.counts.masking import mask_edges
 from infometh.formats.counts.modifications import modification_notes
@@ -32,7 +34,8 @@ from infometh.formats.counts.recognition import recognise
 from infometh.formats.counts.rows import read_blocks
 from infometh.formats.counts.spill import Spill, pack_block
 from infometh.formats.counts.tags import CG_BIT, CONTEXT_OF_TAG, CONTEXT_TAGS, STRAND_OF_TAG
-from infometh.formats.genome.contigs import plain_name
+from infometh.formats.genome.contigs import contig_finder, plain_name
+from infometh.formats.genome.controls import UNMETHYLATED
 from infometh.formats.genome.sequence import Genome
 from infometh.formats.outputs import scratch_file
 
@@ -53,6 +56,7 @@ class JoinedCounts:
         self.n_sites: dict[str, int] = {}
         self.merged = False
         self.chromosomes = Chromosomes(sex={}, sex_chromosomes=[], lacking={}, reach={})
+        self.conversion: dict[str, dict[str, Any]] = {}
         self.summary: dict[str, Any] = {}
         self.notes: list[str] = []
         self.warnings: list[Alert] = []
@@ -125,6 +129,7 @@ def open_counts(
     format: str | None = None,
     columns: str | Sequence[str] | None = None,
     modification: str | None = None,
+    conversion: str = "ignore",
     threads: int = 1,
     progress: Progress = no_progress,
 ) -> Iterator[JoinedCounts]:
@@ -139,9 +144,11 @@ def open_counts(
         counts.merged = _must_merge(layouts, merge_strands, genome is not None, counts.notes)
         sequence = Genome(genome) if genome else None
         with scratch_file() as rows_file:
-            spills = [Spill(layout, rows_file) for layout in layouts]
+            find = contig_finder(sequence.contigs if sequence else ())
+            spills = [Spill(layout, Background(layout, sequence, find), rows_file) for layout in layouts]
             _read(spills, owners, wanted, threads, progress)
-            counts.contigs, notes = place_contigs(spills, sequence)
+            controls = find_controls(spills, owners, sequence)
+            counts.contigs, notes = place_contigs(spills, sequence, controls)
             counts.notes += notes
             assumed = 0 if sequence else _assumed_context(spills, asked, counts)
             # Callers of long reads also report CpGs that only the reads have.
@@ -149,6 +156,8 @@ def open_counts(
             plan = join.Join(spills, owners, list(counts.contigs), sequence, assumed, wanted, counts.merged)
             plan.mask_edges = mask_edges(as_list(mask), counts.contigs) if mask else None
             probe = _probe(plan, counts) if len(spills) > 1 else None
+            if conversion != "ignore" and any(rates := _rates_to_remove(counts, spills, owners, controls)):
+                plan = CorrectingJoin(**vars(plan), rates=rates)
             checks, totals = _join(plan, counts, threads, progress)
         counts._settle_contexts(totals, np.bincount(owners, guessed) > 0, asked)
         _require_shared_sites(samples, spills, owners, totals)
@@ -159,8 +168,8 @@ def open_counts(
 
 
 def open_compared(samples: Sequence[Sample], settings: CountReading) -> AbstractContextManager[JoinedCounts]:
-    names = ("genome", "context", "mask", "merge_strands", "format", "columns", "modification", "threads", "progress")
-    return open_counts(samples, **{name: getattr(settings, name) for name in names})
+    names = "genome context mask merge_strands format columns modification conversion threads progress"
+    return open_counts(samples, **{name: getattr(settings, name) for name in names.split()})
 
 
 def _must_merge(layouts: Sequence[Layout], asked: bool, has_genome: bool, notes: list[str]) -> bool:
@@ -196,9 +205,29 @@ def _probe(plan: join.Join, counts: JoinedCounts) -> Probe:
     return Probe(plan)
 
 
+def _rates_to_remove(
+    counts: JoinedCounts, spills: Sequence[Spill], owners: Sequence[int], controls: dict[str, str]
+) -> list[float]:
+    lanes: dict[str, list[Background]] = {}
+    for spill, owner in zip(spills, owners, strict=True):
+        if spill.layout.is_bisulfite:
+            lanes.setdefault(counts.samples[owner].name, []).append(spill.background)
+    unmethylated = [name for name, kind in controls.items() if kind == UNMETHYLATED]
+    measured = {name: measure(own, unmethylated) for name, own in lanes.items()}
+    rates, notes = excess_rates(measured)
+    counts.notes += notes
+    counts.conversion = {
+        name: {"rate": round(1 - each.rate, 5), "source": each.source, "corrected": rates.get(name, 0) > 0}
+        for name, each in measured.items()
+        if each
+    }
+    return [rates.get(sample.name, 0.0) for sample in counts.samples]
+
+
 def _read(spills: Sequence[Spill], owners: Sequence[int], wanted: int, threads: int, progress: Progress) -> None:
     for index, spill in enumerate(spills):
-        for packed in ordered_map(partial(pack_block, spill.layout, wanted), read_blocks(spill.layout), threads):
+        pack = partial(pack_block, spill.layout, spill.background, wanted)
+        for packed in ordered_map(pack, read_blocks(spill.layout), threads):
             spill.add(packed)
             progress("reading count tables", (index + packed.share_read) / len(spills))
     for index, spill in enumerate(spills):
@@ -321,6 +350,8 @@ def _summarise(
         }
     counts.summary = {"samples": by_sample, "sites": counts.n_sites, "strands_merged": counts.merged}
     counts.summary["chromosomes"] = counts.chromosomes
+    if counts.conversion:
+        counts.summary["conversion"] = counts.conversion
     readings = dict.fromkeys(spill.layout.description for spill in spills)
     counts.notes.insert(0, f"Read {len(spills)} count table{'s' * (len(spills) > 1)} as {' and '.join(readings)}.")
     if misplaced := int(checks[:, join.MISPLACED_ROWS].sum()):

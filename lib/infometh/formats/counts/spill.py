@@ -13,6 +13,7 @@ import numpy as np
 from infometh.core.errors import InputError
 from infometh.core.intervals import POSITION_BITS, POSITION_MASK
 from infometh.core.kernel import kernel
+from infometh.formats.counts.background import Background, Sums
 from infometh.formats.counts.layout import ADDED, REFUSED, Layout
 from infometh.formats.counts.rows import Block, parse_block
 from infometh.formats.counts.spacing import N_COUNTERS, count_gaps
@@ -29,10 +30,11 @@ class Packed(NamedTuple):
     words: list[bytes]
     tally: Counter[str]
     gaps: np.ndarray
+    background: Sums
     share_read: float
 
 
-def pack_block(layout: Layout, wanted: int, block: Block) -> Packed:
+def pack_block(layout: Layout, background: Background, wanted: int, block: Block) -> Packed:
     rows = parse_block(layout, wanted, block)
     data = np.empty(len(rows.keys) * _MAX_ROW_BYTES, np.uint8)
     pages = np.empty((len(rows.keys) // PAGE_ROWS + len(rows.words) + 1, 4), np.int64)
@@ -40,14 +42,15 @@ def pack_block(layout: Layout, wanted: int, block: Block) -> Packed:
     if not layout.has_context:
         count_gaps(rows.keys, rows.tags, gaps)
     n_bytes, n_pages = _pack(rows.keys, rows.tags, rows.methylated, rows.unmethylated, data, pages)
-    return Packed(data[:n_bytes], pages[:n_pages].copy(), rows.words, rows.tally, gaps, block.share_read)
+    sums = background.sums(block, rows)
+    return Packed(data[:n_bytes], pages[:n_pages].copy(), rows.words, rows.tally, gaps, sums, block.share_read)
 
 
 class Spill:
     """One table's part of the temporary file. Call add() for each block, then place(), then read()."""
 
-    def __init__(self, layout: Layout, file: IO[bytes]) -> None:
-        self.layout = layout
+    def __init__(self, layout: Layout, background: Background, file: IO[bytes]) -> None:
+        self.layout, self.background = layout, background
         self.contigs: dict[str, int] = {}
         self.tally: Counter[str] = Counter()
         self.gaps = np.zeros(N_COUNTERS, np.int64)
@@ -70,6 +73,7 @@ class Spill:
         self._blocks.append(packed.pages)
         self.tally += packed.tally
         self.gaps += packed.gaps
+        self.background.add(packed.background)
 
     def contig_ends(self) -> dict[str, int]:
         """The last 1-based position on each contig."""
