@@ -81,3 +81,10 @@ def test_thousands_are_read_or_named(tmp_path, separator, mark, names):
     else:
         features = read_regions([path]).features
         assert list(zip("III", features.start, features.end, strict=True)) == list(masked_intervals(path)) == places
+
+
+@pytest.mark.parametrize("start", ["48,185", "48.185", "4.82E+04"])
+def test_positions_in_a_spreadsheets_format_are_named(tmp_path, start):
+    (tmp_path / "regions.bed").write_text(f"I\t{start}\t49185\tA\n")
+    with pytest.raises(InputError, match="for a position"):
+        read_regions([tmp_path / "regions.bed"])

@@ -12,6 +12,7 @@ STRANDS = {"+": 1, "1": 1, "+1": 1, "-": -1, "-1": -1, "−": -1, "C": -1, ".": 
 GFF = "GTF or GFF3"
 
 _START_OF_SEQUENCE = ("##FASTA", ">")
+_SPREADSHEET_NUMBER = re.compile(r"\d{1,3}([.,]\d{3})+|\d[.,]\d+E\+\d+")
 _COLUMN_TITLES = {
     "chrom": "chrom chr chromosome contig genoname chromosomescaffoldname",
     "start": "start chromstart txstart genostart genestartbp",
@@ -43,6 +44,11 @@ def recognise(path: PathLike) -> Layout:
     table = TextTable(path, _START_OF_SEQUENCE, has_notes=True)
     require_whole_positions(table)
     layout = _from_titles(table) or _from_values(table.first_row)
+    if layout is None and (marked := [*filter(_SPREADSHEET_NUMBER.fullmatch, table.first_row[1:5])]):
+        raise InputError(
+            f"{path} is not an annotation as it is: it has {marked[0]} for a position. "
+            "Save positions in full, with no mark for thousands."
+        )
     if layout is None or table.search_titles("##fileformat=VCF"):
         raise InputError(
             f"{path} is not an annotation: no row has a contig, a start and an end as whole numbers in the expected "
