@@ -19,6 +19,8 @@ _PART_EDGES = np.array([(0, 8), *((i, i + 2) for i in range(7))]) / 8
 _PART_SHARES = np.array([0.5, *[0.5 / 7] * 7])
 _SHORTEST_DIVIDED = 1200  # a quarter is then two units
 _LEARNING_WINDOWS = 10_000  # only saves time
+# Chosen. With fewer, each gives one part to learn from: its overlapping parts would vouch for their own variation.
+_FEW_FEATURES = 5
 # Chosen. Few reads can give a difference of exactly 0, which must not cancel everything else.
 _LARGEST_P = 0.99
 # Chosen. Normal scores beyond this are not the bulk, and a trend counts half when it rests on this many features.
@@ -77,7 +79,8 @@ def _part_p_values(
     sizes = np.rint(np.log2(np.maximum(parts.end - parts.start, 250) / 1000))
     for size in np.unique(sizes[is_tested]):
         alike = np.flatnonzero((sizes == size) & is_tested)
-        examples = means.take(alike[:: len(alike) // _LEARNING_WINDOWS + 1])
+        firsts = alike[np.unique(parts.feature[alike], return_index=True)[1]]
+        examples = means.take(firsts if len(firsts) < _FEW_FEATURES else alike[:: len(alike) // _LEARNING_WINDOWS + 1])
         variation = fit_variation(examples, design, 1000 * 2**size, inflation)
         for rows in np.array_split(alike, len(alike) // _LEARNING_WINDOWS + 1):
             own = means.take(rows)
