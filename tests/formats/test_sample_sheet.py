@@ -46,6 +46,11 @@ def test_a_number_sign_before_a_number_or_in_quotes_starts_a_name(tmp_path, sepa
     assert design(tmp_path, text.replace(",", separator)).samples.names == ["#7", "#A9", "wt 1", "#10"]
 
 
+def test_two_spellings_of_an_accent_are_one_group(tmp_path):
+    found = design(tmp_path, "sample,group,file\na,t\xe9moin,1\nb,te\u0301moin,2\nc,x,3\n", "t\xe9moin")
+    assert found.samples.having("control").names == ["a", "b"]
+
+
 def test_pairs_line_up_whatever_the_row_order(tmp_path):
     found = design(tmp_path, "sample,group,file,pair\nn1,N,1,a\nn2,N,2,b\nt2,T,3,b\nt1,T,4,a\nx,other,5,\n", "n", "t")
     assert found.samples.is_paired

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -129,7 +130,11 @@ def _read_rows(path: PathLike, required: Sequence[str]) -> list[_Row]:
         values["sample"] = re.sub(r"[^\S\t\r\n]", " ", values["sample"])  # such as a no-break space
         if values["sample"].startswith("-") or not values["sample"].isprintable():
             raise InputError(f"{path}, line {line}: a sample name cannot start with '-' or hold a line end. Rename it.")
-        rows.append(_Row(line, values.pop("sample"), values.pop("file", ""), values))
+        sample, file = values.pop("sample"), values.pop("file", "")
+        # An accent may be typed as a letter of its own, and must not make a second group.
+        rows.append(
+            _Row(line, sample, file, {name: unicodedata.normalize("NFC", cell) for name, cell in values.items()})
+        )
     if not rows:
         raise InputError(f"{path} has a header but no samples. Add a line for each file.")
     return rows

@@ -19,8 +19,8 @@ TILE_SITES, _TILE_CALLS, _MOST_DEPTH = 16, 10, 7
 # Only the part of a difference beyond this counts, so that a few clear DMRs outweigh the noise of all other tiles.
 _SLIGHT_DIFFERENCE = 0.1
 _FEWEST_TILES = 50
-# These only bound the time.
-_MOST_COMPARISONS, _TILE_LIMITS = 10_000_000, (2_000, 20_000)
+# These only bound time and memory.
+_MOST_COMPARISONS, _TILE_LIMITS = 2_000_000, (2_000, 20_000)
 # The distance between the corrected groups, in units of: that within them, what stays unexplained, and its error.
 _TIMES_WITHIN, _TIMES_UNEXPLAINED, _TIMES_ERROR = 1.2, 3.0, 2.2
 # From this many samples on, less than _TIMES_WITHIN will do.

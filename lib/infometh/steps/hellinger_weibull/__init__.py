@@ -77,7 +77,7 @@ def run(settings: HellingerWeibull) -> Outcome:
 
 def _spaced_sites(counts: JoinedCounts) -> tuple[dict[str, CountBlock], dict[str, np.ndarray]]:
     """For each context, evenly spaced sites, and the levels of evenly spaced tiles. Sex is no sign of a swap."""
-    tiles: dict[str, list[np.ndarray]] = {name: [] for name in counts.contexts}
+    tiles: dict[str, list[CountBlock]] = {name: [] for name in counts.contexts}
     is_autosome = ~np.isin(list(counts.contigs), counts.chromosomes["sex_chromosomes"])
     pieces: dict[str, list[CountBlock]] = {name: [] for name in counts.contexts}
     seen = dict.fromkeys(counts.contexts, 0)
@@ -87,12 +87,12 @@ def _spaced_sites(counts: JoinedCounts) -> tuple[dict[str, CountBlock], dict[str
             step = -(-counts.n_sites[name] // _FITTED_SITES) | 1
             rows = np.flatnonzero(sites.context == CONTEXT_LABELS.index(name))
             pieces[name].append(sites.take(rows[-seen[name] % step :: step]))
-            seen[name] += len(rows)
             step = counts.n_sites[name] // (TILE_SITES * tiles_to_compare(len(counts.samples))) + 1
-            rows = rows[: len(rows) // TILE_SITES * TILE_SITES].reshape(-1, TILE_SITES)[::step]
-            tiles[name].append(tiles_of_counts(sites.take(rows[is_autosome[sites.chrom[rows[:, 0]]]].ravel())))
+            tiled = rows[(seen[name] + np.arange(len(rows))) // TILE_SITES % step == 0]
+            tiles[name].append(sites.take(tiled[is_autosome[sites.chrom[tiled]]]))
+            seen[name] += len(rows)
     spaced = {name: CountBlock.joined(parts) for name, parts in pieces.items()}
-    return spaced, {name: np.hstack(parts) for name, parts in tiles.items()}
+    return spaced, {name: tiles_of_counts(CountBlock.joined(parts)) for name, parts in tiles.items()}
 
 
 def _binned(counts: JoinedCounts, n_samples: int) -> bytes:
