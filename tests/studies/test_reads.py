@@ -47,6 +47,8 @@ def test_reads_in_another_wrapping_are_no_replicate(tmp_path):
     assert not list((tmp_path / "out").glob("*.tsv"))
     with pytest.raises(infometh.InputError, match=r"c2\.calls\.parquet holds the same reads as .*c1\.calls"):
         surveyed(tmp_path, {"c1": "control", "c2": "control", "t1": "treatment"})
+    with pytest.raises(infometh.InputError, match="not another replicate or lane"):
+        infometh.ising_fit(sorted(tmp_path.glob("out/samples/c?.calls.parquet")), tmp_path / "pooled.parquet")
 
 
 def test_reads_tell_the_sex(tmp_path):

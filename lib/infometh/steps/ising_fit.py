@@ -1,7 +1,7 @@
 """ising-fit: from calls to a model table."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial, reduce
@@ -18,8 +18,10 @@ from infometh.core.errors import InputError
 from infometh.core.molecules import Misreading, Molecules
 from infometh.core.outcome import Alert, Outcome
 from infometh.core.parallel import ordered_map
+from infometh.core.samples import Sample, Samples
 from infometh.formats.files import require_distinct
 from infometh.formats.outputs import Outputs
+from infometh.formats.tables.call_survey import CallSurvey
 from infometh.formats.tables.header import Header, history
 from infometh.formats.tables.molecules import has_molecules, misreading_of, pooled_blocks
 from infometh.formats.tables.site_tables import aligned_blocks
@@ -41,6 +43,7 @@ from infometh.steps.models import model_columns, neighbours_only
 
 POOR_MISFIT = 3.0
 _DECISIVE_WEIGHT = 0.99
+_Lanes = tuple[Sequence[Columns], Molecules | None]
 
 
 def run(settings: IsingFit) -> Outcome:
@@ -55,11 +58,13 @@ def run(settings: IsingFit) -> Outcome:
     header = Header("model", [name], parents[0].contigs, steps, {"status": list(STATUSES)})
     tally, misreading = _Tally(), misreading_of(tables)
     uses_molecules = not fit.is_published and all(map(has_molecules, tables))
-    blocks: Iterable[tuple[Sequence[Columns], Molecules | None]]
+    blocks: Iterable[_Lanes]
     if uses_molecules:
         blocks = pooled_blocks(tables, fit.region_size)
     else:
         blocks = ((parts, None) for parts in aligned_blocks(tables, fit.region_size))
+    if len(tables) > 1:
+        blocks = _without_copies(blocks, CallSurvey(tables, Samples([Sample(name)] * len(tables))))
     with Outputs(settings.inputs) as outputs, ExitStack() as files:
         writer = files.enter_context(TableWriter(outputs, settings.output, header, settings.threads))
         check_settings = None
@@ -97,6 +102,13 @@ def run(settings: IsingFit) -> Outcome:
     return replace(outcome, facts={"sample": name, "inputs": len(tables), "method": fit.method, **outcome.facts})
 
 
+def _without_copies(blocks: Iterable[_Lanes], survey: CallSurvey) -> Iterator[_Lanes]:
+    for block in blocks:
+        survey.add(block[0])
+        yield block
+    survey.finish()
+
+
 class _Block(NamedTuple):
     columns: Columns
     landscape: Landscape
@@ -104,7 +116,7 @@ class _Block(NamedTuple):
 
 
 def _fit_block(
-    block: tuple[Sequence[Columns], Molecules | None],
+    block: _Lanes,
     settings: FitSettings,
     misreading: Misreading,
     check_settings: FitSettings | None,

@@ -23,23 +23,27 @@ class CallSurvey:
         self._tables, self._samples, contigs = tables, samples, tables[0].header.contigs
         self._depths = Depths(samples.names, contigs, [plain_name(name) for name in contigs])
         self._keys, self._calls = list[np.ndarray](), list[np.ndarray]()
+        self._n_due = 0.0
 
     def watching(self, blocks: Iterable[list[Columns]]) -> Iterator[list[Columns]]:
-        """Passes on the blocks of aligned_blocks, and keeps an evenly spread part of their covered sites."""
-        n_due = 0.0
+        """Passes on the blocks of aligned_blocks."""
         for parts in blocks:
-            chrom, start = parts[0]["chrom"], parts[0]["start"]
-            calls = np.zeros((2, len(parts), len(start)), np.int32)
-            for sample, part in enumerate(parts):
-                for column, name in enumerate(COUNT_COLUMNS):
-                    calls[column % 2, sample] += part[name].astype(np.int32)
-            self._depths.add(Stretch.of(chrom, start, calls))
-            n_due += sites_to_compare(len(parts)) * n_rows(parts[0]) / self._tables[0].n_rows
-            rows = np.flatnonzero(calls.any(axis=(0, 1)))[: int(n_due)]
-            n_due -= len(rows)
-            self._keys.append(position_keys(chrom[rows], start[rows]))
-            self._calls.append(calls[:, :, rows])
+            self.add(parts)
             yield parts
+
+    def add(self, parts: Sequence[Columns]) -> None:
+        """Keeps an evenly spread part of the covered sites."""
+        chrom, start = parts[0]["chrom"], parts[0]["start"]
+        calls = np.zeros((2, len(parts), len(start)), np.int32)
+        for sample, part in enumerate(parts):
+            for column, name in enumerate(COUNT_COLUMNS):
+                calls[column % 2, sample] += part[name].astype(np.int32)
+        self._depths.add(Stretch.of(chrom, start, calls))
+        self._n_due += sites_to_compare(len(parts)) * n_rows(parts[0]) / self._tables[0].n_rows
+        rows = np.flatnonzero(calls.any(axis=(0, 1)))[: int(self._n_due)]
+        self._n_due -= len(rows)
+        self._keys.append(position_keys(chrom[rows], start[rows]))
+        self._calls.append(calls[:, :, rows])
 
     def finish(self) -> tuple[Chromosomes, list[Alert]]:
         """Refuses copies."""
