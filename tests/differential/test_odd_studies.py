@@ -138,7 +138,7 @@ def test_the_header_has_only_bandwidths_that_were_used(sheet, tmp_path, options,
 
 def test_groups_without_a_shared_site_are_not_said_to_be_alike(tmp_path, refusal):
     sheet = count_sheet(tmp_path, [0, 0, 0.5, 0.5], [0, 0, 7, 7], group="wt wt ko ko")
-    assert "lie 7 bases" in refusal("dmr-call", "--samples", sheet, "-o", tmp_path / "dmrs.tsv")
+    assert "no more than by chance" in refusal("dmr-call", "--samples", sheet, "-o", tmp_path / "dmrs.tsv")
 
 
 def test_groups_named_in_another_script_get_a_track_each(tmp_path):

@@ -172,7 +172,7 @@ def test_an_outlying_sample_is_named(tmp_path):
         tmp_path / "results", {name: tmp_path / own / f"{name}.calls.parquet" for name, own in folders.items()}
     )
     worries = methyl_report(tmp_path / "results/diff.parquet", tmp_path / "r.html")["worries"]
-    assert [worry.split(" from ")[0] for worry in worries] == ["control2 differs"]
+    assert [worry.split(" from ")[0] for worry in worries] == ["control2 lies far"]
 
 
 def test_published_results_are_reported_as_such(tmp_path):

@@ -28,7 +28,7 @@ _SMALL_STUDY = 7
 # The samples of each group that are tried in the other.
 _N_TRIED = 3
 # An outlier's own term is this many times the usual one, and this many standard errors more.
-_OUTLIER_FACTOR, _STANDARD_ERRORS = 5.0, 6.0
+_OUTLIER_FACTOR, _STANDARD_ERRORS = 5.0, 4.0
 # Between technical replicates the usual term is 0.
 _LEAST_USUAL = 0.001
 
