@@ -98,10 +98,10 @@ def test_repeats_are_chosen_by_class(genes_in, tmp_path, row):
 
 def test_features_that_do_not_fit_the_genome_are_told(genes_in):
     found = genes_in("chr1\t1\t9\nchr9\t1\t9\n")
-    assert found.counts["dropped"] == {"contig_not_in_data": 1, "no_length": 0}
+    assert found.counts["dropped"] == {"contig_not_in_data": 1, "beyond_contig_end": 0, "no_length": 0}
     assert "chr9" in found.notes[0]
-    with pytest.raises(InputError, match="1 feature beyond the ends of the genome, as at chr2:2,000,001"):
-        genes_in("chr1\t1\t9\nchr2\t2000000\t2000009\n")
+    with pytest.raises(InputError, match="1 feature beyond the ends of the genome, as at chr2:1,200,001"):
+        genes_in("chr1\t1\t9\nchr2\t1200000\t1200009\n")
 
 
 @pytest.mark.parametrize(

@@ -187,6 +187,7 @@ def test_the_published_methods_run_end_to_end(study, tmp_path):
         (("--genome", "genes.gtf"), "FASTA"),
         (("--genome", "genome.fa", "--genes", "genome.fa"), "genome.fa"),
         (("--genome", "genome.fa", "--control", "normal"), "no group 'normal'"),
+        (("--genes", "genes.gtf", "--genes", "genome.fa"), "--genes is given twice"),
         (("--treatment", "treatment", "--treatment", "control"), "--treatment is given twice"),
         (("--genome", "genome.fa", "--set", "ising-fit --min-mapq 3"), "ising-fit --help"),
         (("--genome", "genome.fa", "--set", "dmr-call -o x.tsv"), "sets dmr-call --output itself"),

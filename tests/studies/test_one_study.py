@@ -182,3 +182,11 @@ def test_how_one_tool_reads_the_tables_holds_for_all(made, tmp_path):
     jobs = infometh.methyl_run(sheet, tmp_path / "out", settings=settings, stop_after="checks")["jobs"]
     merging = [job["tool"] for job in jobs if "--merge-strands" in job["arguments"]]
     assert merging == ["dmr-call", "hellinger-weibull", "site-test"]
+
+
+def test_constant_counts_of_a_hand_made_trial_are_no_copies(tmp_path):
+    def rows(m):
+        return [("chr1", 10 * i + 5, "+", *((m, 20 - m) if 100 <= i < 130 else (10, 10))) for i in range(300)]
+
+    sheet = write_study(tmp_path, map(rows, (2, 3, 4)), map(rows, (16, 17, 18)))
+    assert infometh.dmr_call(samples=sheet, output=tmp_path / "dmrs.tsv")["dmrs"] == 1

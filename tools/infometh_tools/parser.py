@@ -21,7 +21,7 @@ class Parser(argparse.ArgumentParser):
 
 
 class _Once(argparse.Action):
-    """A second list or name would silently replace the first."""
+    """A second list, input or name would silently replace the first."""
 
     def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None) -> None:
         if getattr(namespace, self.dest, values) != values:
@@ -67,7 +67,7 @@ def _traits(option: Option) -> dict[str, Any]:
     if option.flag == "--set":
         return traits | {"action": "append", "type": _tool_settings}
     # Of other options the later wins, so that a wrapper's default can be overridden.
-    if not option.is_positional and (option.takes_many or option.section == DESIGN):
+    if not option.is_positional and (option.takes_many or option.reads or option.section == DESIGN):
         traits["action"] = _Once
     many = "*" if option.is_positional and not option.is_required else "+"
     return traits | {

@@ -74,11 +74,13 @@ def _are_copies(loci: np.ndarray, m1: np.ndarray, u1: np.ndarray, m2: np.ndarray
     for i in range(len(loci)):
         n1, n2, m = float(m1[i] + u1[i]), float(m2[i] + u2[i]), float(m1[i] + m2[i])
         is_same = m1[i] == m2[i] and u1[i] == u2[i]
-        n_equal += is_same and n1 > 0
-        n_methylated += is_same and m > 0
+        # Tables that are made by hand repeat one count, which is no sign of shared reads.
+        is_new = i == 0 or m1[i] != m1[i - 1] or u1[i] != u1[i - 1] or m2[i] != m2[i - 1] or u2[i] != u2[i - 1]
+        n_equal += is_new and is_same and n1 > 0
+        n_methylated += is_new and is_same and m > 0
         n_unequal += not is_same
         n = n1 + n2
-        if n1 > 0 and n2 > 0 and 0 < m < n:
+        if is_new and n1 > 0 and n2 > 0 and 0 < m < n:
             n_mixed += 1
             n_same += is_same
             n_within += m1[i] <= m2[i] and u1[i] <= u2[i]

@@ -76,10 +76,13 @@ class Probe:
 
     def _refuse_misfit(self, fit: Fit, own: np.ndarray, others: np.ndarray) -> None:
         if fit.shift:
+            how = (
+                "give CpGs by their G, add --merge-strands" if self._plan.genome else "are wrong, --genome shows which"
+            )
             raise InputError(
                 f"The sites of {self._named(own)} lie {counted(abs(fit.shift), 'base')} "
                 f"{'before' if fit.shift > 0 else 'after'} those of {self._named(others)}. Make all tables count "
-                "positions from the same base, 0 or 1; --genome shows which are read right."
+                f"positions from the same base, 0 or 1. If some {how}."
             )
         if fit.first_misfit is not None:
             contig = self._plan.contig_names[fit.first_misfit >> POSITION_BITS]

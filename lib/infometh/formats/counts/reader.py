@@ -201,7 +201,8 @@ def _probe(plan: join.Join, counts: JoinedCounts) -> Probe:
     if plan.merge_strands or not (is_merged := probe.are_merged()).any():
         return probe
     layouts = [replace(spill.layout, strands_combined=own) for spill, own in zip(plan.spills, is_merged, strict=True)]
-    counts.merged = plan.merge_strands = _must_merge(layouts, False, plan.genome is not None, counts.notes)
+    counts.merged = plan.merge_strands = _must_merge(layouts, False, plan.genome is not None, [])
+    counts.notes.append("Some tables have one row for each CpG, of one strand or of both, so all were merged.")
     return Probe(plan)
 
 

@@ -13,7 +13,7 @@ from infometh.core.errors import InputError, some_of
 from infometh.core.outcome import Alert
 from infometh.formats.genome.annotation_layouts import GFF, Layout, recognise
 from infometh.formats.genome.annotation_records import Record, classed_places, gff_genes, row_record
-from infometh.formats.genome.assembly import require_inside, require_same_assembly
+from infometh.formats.genome.assembly import beyond_cut, require_same_assembly
 from infometh.formats.genome.contigs import match_contigs
 from infometh.formats.genome.isoforms import joined_isoforms
 
@@ -161,16 +161,18 @@ class _Placer:
         match = match_contigs(self._path, self._names, self._contigs)
         chrom = match.codes[own_codes]
         absent, empty = chrom < 0, end == start
-        kept = np.flatnonzero(~(absent | empty))
         require_same_assembly(self._path, self._contigs)
-        require_inside(self._path, self._contigs, chrom, start)
+        beyond, self.warnings = beyond_cut(self._path, self._contigs, chrom, start)
+        kept = np.flatnonzero(~(absent | beyond | empty))
         if not len(kept):
-            raise InputError(f"{self._path} has no feature of one base or more on the data's contigs. Check the file.")
+            raise InputError(
+                f"{self._path} has no feature of one base or more within the data's contigs. Check its genome."
+            )
         self.notes += match.notes
         if absent.any():
             lacking = some_of(name for name, code in zip(self._names, match.codes, strict=True) if code < 0)
             self.notes.append(f"Left out {absent.sum():,} annotated features on contigs that the data lack: {lacking}.")
-        dropped = {"contig_not_in_data": absent, "no_length": empty & ~absent}
+        dropped = {"contig_not_in_data": absent, "beyond_contig_end": beyond, "no_length": empty & ~absent & ~beyond}
         self.counts |= {"read": len(start), "dropped": {reason: int(rows.sum()) for reason, rows in dropped.items()}}
         return Features(chrom, start, end, strand.astype(np.int8), names).take(kept), kept
 

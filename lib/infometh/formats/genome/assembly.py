@@ -7,10 +7,11 @@ import numpy as np
 
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError, counted
+from infometh.core.outcome import Alert
 from infometh.formats.genome.contigs import contig_finder
 from infometh.formats.text import TextTable
 
-_WAY_OUT = "Use a file of the same genome assembly or, if the genome was cut, cut it alike."
+_WAY_OUT = "Use a file of the same genome assembly or, if the genome was cut, cut this file and its ## lines alike."
 # The length of chromosome 1, for the builds that GTF files name without giving lengths.
 _BUILDS = {
     "NCBI36|hg18": 247_249_719,
@@ -21,6 +22,7 @@ _BUILDS = {
     "GRCm38|mm10": 195_471_971,
     "GRCm39|mm39": 195_154_279,
 }
+_ROUND_LENGTH = 1000
 _DECLARED = re.compile(r"^##sequence-region\s+(\S+)\s+1\s+(\d{1,15})\b", re.MULTILINE)
 _BUILD_LINE = re.compile(r"^#[#!](?:description|genome-build|genome-version)\b.*", re.MULTILINE)
 
@@ -48,11 +50,22 @@ def require_same_assembly(path: PathLike, contigs: Mapping[str, int], reach: Map
         raise InputError(f"{path} is of a genome whose {name} has {length:,} bases, but {found}. {_WAY_OUT}")
 
 
-def require_inside(path: PathLike, contigs: Mapping[str, int], chrom: np.ndarray, start: np.ndarray) -> None:
-    """A code of -1 is a contig that the data lack. A feature may end beyond its contig, which may be a circle."""
+def beyond_cut(
+    path: PathLike, contigs: Mapping[str, int], chrom: np.ndarray, start: np.ndarray
+) -> tuple[np.ndarray, list[Alert]]:
+    """Which features start beyond the ends of a genome that was cut down, with a warning. Refuses them otherwise.
+
+    A cut leaves round lengths, and far less than another build would have. A code of -1 is a contig that the data lack.
+    """
     length = np.array([*contigs.values(), 0])[chrom]
-    if len(beyond := np.flatnonzero((length > 0) & (start >= length))):
-        raise InputError(
-            f"{path} has {counted(len(beyond), 'feature')} beyond the ends of the genome, as at "
-            f"{list(contigs)[chrom[beyond[0]]]}:{start[beyond[0]] + 1:,} of {length[beyond[0]]:,} bases. {_WAY_OUT}"
-        )
+    is_beyond = (length > 0) & (start >= length)
+    if not is_beyond.any():
+        return is_beyond, []
+    first = is_beyond.argmax()
+    found = (
+        f"{counted(int(is_beyond.sum()), 'feature')} beyond the ends of the genome, as at "
+        f"{list(contigs)[chrom[first]]}:{start[first] + 1:,} of {length[first]:,} bases"
+    )
+    if (length[is_beyond] % _ROUND_LENGTH).any() or (start < 2 * length)[is_beyond].all():
+        raise InputError(f"{path} has {found}. {_WAY_OUT}")
+    return is_beyond, [Alert("features-beyond-contig", f"The genome seems to be cut down. Left out {found}.")]

@@ -15,7 +15,7 @@ from infometh.formats.files import require_distinct
 from infometh.formats.genome.annotation_layouts import GFF, recognise
 from infometh.formats.genome.annotation_records import Place, classed_places, row_record
 from infometh.formats.genome.annotations import Features, read_genes
-from infometh.formats.genome.assembly import require_inside, require_same_assembly
+from infometh.formats.genome.assembly import beyond_cut, require_same_assembly
 from infometh.formats.genome.contigs import contig_finder
 
 
@@ -37,7 +37,7 @@ class Regions(NamedTuple):
         placed, warnings = replace(self.features, chrom=codes[self.features.chrom]), []
         if absent := [name for name, code in zip(self.contigs, codes, strict=True) if code < 0]:
             warnings.append(Alert("unknown-contigs", f"Regions on contigs that the data lack: {some_of(absent)}."))
-        require_inside(some_of(self.paths), contigs, placed.chrom, placed.start)
+        warnings += beyond_cut(some_of(self.paths), contigs, placed.chrom, placed.start)[1]
         for path in self.paths:
             require_same_assembly(path, contigs)
         return placed, warnings
