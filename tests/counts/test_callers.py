@@ -163,3 +163,16 @@ def test_other_sites_are_never_labelled_cg(tmp_path, dialect, contexts, covered)
         assert read(path, context=contexts)[1].contexts == list(contexts)
         with pytest.raises(InputError, match="spaced like"):
             read(path, context={"CHG": "CHH", "CHH": "CHG"}[contexts[0]])
+
+
+@pytest.mark.parametrize("contexts", [("CHH",), ("CG", "CHG", "CHH")])
+def test_a_thin_sample_of_other_cytosines_is_not_taken_for_cpgs(tmp_path, contexts):
+    genome = make_genome(5, (("chr1", 60_000),))
+
+    def thinned(contexts):
+        sites = make_rows(genome, contexts=contexts, covered=0.08)
+        return write(tmp_path / "s", [r._replace(m=0, u=r.n) for r in sites], "bismark-cov")
+
+    with pytest.raises(InputError, match="thin sample of all cytosines"):
+        read(thinned(contexts))
+    assert read(thinned(("CG",)))[1].contexts == ["CG"]

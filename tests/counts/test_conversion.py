@@ -12,12 +12,16 @@ SITES = make_rows(GENOME, contexts=("CG", "CHG", "CHH"), covered=1)
 # The level by context in one 2-kb stretch of five, and in the others.
 NEURON = {"A": (0.01, 0.1), "T": (0.003, 0.03), "C": (0.001, 0.008)}
 METHYLOMES = {
-    "mammal": lambda r: (0.01, 0.8) if r.context == "CG" else (0, 0),
+    "mammal": lambda r: (0.02, 0.8) if r.context == "CG" else (0, 0),
     "neuron": lambda r: (0.01, 0.8) if r.context == "CG" else NEURON[r.bases[1]],
     "neuron without deserts": lambda r: (0.02, 0.8) if r.context == "CG" else NEURON[r.bases[1]][1:] * 2,
     "CH everywhere": lambda r: (0.005, 0.8) if r.context == "CG" else (0.05, 0.05),
     "plant": lambda r: {"CG": (0.9, 0), "CHG": (0.6, 0), "CHH": (0.2, 0)}[r.context],
     "plant of repeats": lambda r: {"CG": (0.9, 0.8), "CHG": (0.6, 0.6), "CHH": (0.1, 0.06)}[r.context],
+    "crop": lambda r: (
+        {"CG": (0.9, 0.9), "CHG": (0.6, 0.6), "CHH": (0.03, 0.03)}[r.context] if r.pos % 9000 > 1100 else (0, 0)
+    ),
+    "CH as low as islands": lambda r: (0.025, 0.8) if r.context == "CG" else (0.025, 0.025),
     "half everywhere": lambda r: (0.5, 0.5),
     "NOMe": lambda r: (0.01, 0.8) if r.context == "CG" else (0.4 * follows_g(r),) * 2,
 }
@@ -103,6 +107,24 @@ def test_a_control_serves_tables_of_cpgs_even_from_a_file_of_its_own(tmp_path):
 def test_what_cannot_be_corrected_stops_the_run(compare, poor, cause):
     with pytest.raises(InputError, match=cause):
         compare(sample(0), sample(1, **poor))
+
+
+def test_chh_alone_keeps_the_methylation_of_a_crop(compare):
+    samples = [[r for r in sample(i, name) if r.context == "CHH"] for i, name in enumerate(["mammal", "crop"])]
+    assert compare(*samples)[0] == joined(*samples)
+
+
+def test_a_clean_spike_in_does_not_hide_a_small_failure(compare):
+    _, summary = compare(*(sample(i, unconverted=u, control=("lambda", 0.003)) for i, u in enumerate((0.003, 0.02))))
+    assert np.ptp(levels(summary, "CHH")) < 0.003
+
+
+def test_tables_that_cannot_measure_a_failure_still_show_it(tmp_path, compare):
+    samples = sample(0), sample(1, unconverted=0.1)
+    with pytest.raises(InputError, match=r"least methylated stretches.*--genome"):
+        compare(*samples, dialect="bismark-cov")
+    paths = [write(tmp_path / f"{i}", [r for r in rows if r.context == "CG"]) for i, rows in enumerate(samples)]
+    assert [alert.code for alert in read(*paths, conversion="correct")[1].warnings] == ["conversion-may-differ"]
 
 
 def test_a_poor_sample_cannot_be_compared_with_one_of_unknown_rate(compare):

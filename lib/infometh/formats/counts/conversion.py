@@ -17,9 +17,9 @@ from infometh.formats.counts.background import IN_CC, IN_CG, IN_CHG, IN_CHH, N_K
 from infometh.formats.counts.join import Join
 from infometh.formats.counts.tags import CONTEXT_OF_TAG
 
-_FEWEST_CONTROL_CALLS, _FEWEST_CALLS = 100, 500
+_FEWEST_CONTROL_CALLS, _FEWEST_CALLS, _FEWEST_STRETCHES = 100, 500, 100
 # The quietest stretches, as a share of all. Few are free of methylation at CpGs in a mammal.
-_QUIET_CHH, _QUIET_CG = 0.25, 0.02
+_QUIET_CHH, _QUIET_CG = (0.25, 0.08, 0.025), 0.02
 _EVEN_LEVELS = 0.15, 0.9
 _REAL_AT_CC = 0.2  # at most this share of the methylation at CA and CT
 # Good libraries lie below the first rate. Above the second, little but a failed conversion lifts CHH and CpGs alike.
@@ -36,6 +36,7 @@ class Unconverted(NamedTuple):
     source: str
     calls: np.ndarray
     may_be_real: float = 0.0  # how much of the rate could be methylation
+    is_confirmed: bool = False  # whether unmethylated CpGs show as much
 
     @property
     def rate(self) -> float:
@@ -47,48 +48,72 @@ class Unconverted(NamedTuple):
         return float(np.sqrt(smoothed * (1 - smoothed) / self.calls.sum()))
 
 
-def measure(lanes: Sequence[Background], controls: Sequence[str]) -> Unconverted | None:
-    """From the unmethylated controls, unless the sample's own DNA clearly did worse; else from CHH. None if unknown."""
-    own, is_clear = _from_own_dna(np.concatenate([lane.stretches for lane in lanes]))
+def measure(samples: Mapping[str, Sequence[Background]], controls: Sequence[str]) -> dict[str, Unconverted | None]:
+    """From the unmethylated controls, unless the sample's own DNA did worse; else from CHH. None if unknown."""
+    stretches = {name: np.concatenate([lane.stretches for lane in lanes]) for name, lanes in samples.items()}
+    cpgs = {name: _quietest_cpgs(own) for name, own in stretches.items()}
+    own = {name: _from_own_dna(stretches[name], cpgs[name]) for name in samples}
+    # A failure that lifts one sample's CHH above another's lifts its unmethylated CpGs as much.
+    if known := {name: each for name, each in own.items() if each and cpgs[name].sum() >= _FEWEST_CONTROL_CALLS}:
+        best = min(known, key=lambda name: known[name].rate)
+        for name, each in known.items():
+            excess = each.rate - known[best].rate
+            is_lifted = level(cpgs[name]) - level(cpgs[best]) > excess / 3
+            if not is_lifted and exceeds(cpgs[best], cpgs[name], margin=-excess) and excess > _SMALL_SPREAD:
+                own[name] = None
+    return {name: _better(_from_controls(lanes, controls), own[name]) for name, lanes in samples.items()}
+
+
+def _better(control: Unconverted, own: Unconverted | None) -> Unconverted | None:
+    if control.calls.sum() < _FEWEST_CONTROL_CALLS:
+        return own
+    if own and own.is_confirmed and exceeds(own.calls, control.calls, margin=own.may_be_real + _USUAL_RATE):
+        return own
+    return own if own and control.error > _LARGEST_ERROR and not exceeds(control.calls, own.calls) else control
+
+
+def _from_controls(lanes: Sequence[Background], controls: Sequence[str]) -> Unconverted:
     by_name = {name: np.sum([lane.of_contig(name) for lane in lanes], axis=0) for name in controls}
     pooled = sum(by_name.values(), np.zeros((N_KINDS, 2), np.int64))
     # A spike-in may have been methylated at CpGs on purpose.
     outside_cpgs = np.delete(pooled, IN_CG, axis=0).sum(axis=0)
     calls = outside_cpgs if exceeds(pooled[IN_CG], outside_cpgs, margin=0.1) and outside_cpgs.any() else pooled.sum(0)
-    control = Unconverted(some_of(name for name in controls if by_name[name].any()), calls)
-    if calls.sum() < _FEWEST_CONTROL_CALLS:
-        return own
-    if own and is_clear and exceeds(own.calls, calls, margin=_HARMLESS_RATE):
-        return own
-    return own if own and control.error > _LARGEST_ERROR and not exceeds(calls, own.calls) else control
+    return Unconverted(some_of(name for name in controls if by_name[name].any()), calls)
 
 
-def _from_own_dna(stretches: np.ndarray) -> tuple[Unconverted | None, bool]:
-    """The rate, and whether unmethylated CpGs show as much.
+def _from_own_dna(stretches: np.ndarray, cpgs: np.ndarray) -> Unconverted | None:
+    """Real methylation only adds to the rate, so the lowest level is taken.
 
-    Real methylation only adds to it, so the lowest level is taken: that at CC, which neurons, stem cells and plants
-    spare, in the stretches that have least.
+    That is at CC, which neurons, stem cells and plants spare, in the stretches that have least.
     """
     in_chh = stretches[:, :, IN_CC] + stretches[:, :, IN_CHH]
-    in_cc, in_rest = (_in_quiet_stretches(in_chh, stretches[:, :, kind], _QUIET_CHH) for kind in (IN_CC, IN_CHH))
+    # A genome of repeats has few stretches without methylation.
+    share = _QUIET_CHH[0]
+    for fewer in _QUIET_CHH[1:]:
+        if exceeds(_in_quiet_stretches(in_chh, in_chh, share), _in_quiet_stretches(in_chh, in_chh, fewer), 1.1):
+            share = fewer
+    in_cc, in_rest = (_in_quiet_stretches(in_chh, stretches[:, :, kind], share) for kind in (IN_CC, IN_CHH))
     has_cc = in_cc.sum() >= _FEWEST_CALLS
     calls = in_cc if has_cc else in_cc + in_rest
     if calls.sum() < _FEWEST_CALLS:
-        return None, False
+        return None
     whole = stretches.sum(axis=(0, 1))
     # A partial failure leaves methylated CpGs above CHH. DNA that is as methylated in every context says nothing.
     if _EVEN_LEVELS[0] < level(calls) < _EVEN_LEVELS[1] and 0 < level(whole[IN_CG]) < level(whole[IN_CHH]) + 0.05:
-        return None, False
-    cpgs = _in_quiet_stretches(stretches[:, :, IN_CG], stretches[:, :, IN_CG], _QUIET_CG)
+        return None
     has_cpgs = cpgs.sum() >= _FEWEST_CONTROL_CALLS
     if has_cpgs and exceeds(calls, cpgs, 1.1, _USUAL_RATE):  # this CHH is real
-        return (Unconverted("unmethylated CpGs", cpgs), True) if level(cpgs) > _CLEAR_RATE else (None, False)
+        return Unconverted("unmethylated CpGs", cpgs, is_confirmed=True) if level(cpgs) > _CLEAR_RATE else None
     is_confirmed = has_cpgs and not exceeds(cpgs, calls, margin=_CLEAR_RATE)
-    is_clear = is_confirmed and level(calls) > _CLEAR_RATE
     is_plant = exceeds(whole[IN_CHG], whole[IN_CHH] + whole[IN_CC], 1.1, 0.01)
-    is_trusted = is_clear or level(calls) < _USUAL_RATE or (has_cc and (is_confirmed or not is_plant))
-    may_be_real = _REAL_AT_CC * max(level(in_rest) - level(calls), 0)
-    return Unconverted("CHH", calls, may_be_real) if is_trusted else None, is_clear
+    is_plain = level(calls) < _USUAL_RATE or (is_confirmed and level(calls) > _CLEAR_RATE)
+    if is_plain or (has_cc and (is_confirmed or not is_plant)):
+        return Unconverted("CHH", calls, _REAL_AT_CC * max(level(in_rest) - level(calls), 0), is_confirmed)
+    return None
+
+
+def _quietest_cpgs(stretches: np.ndarray) -> np.ndarray:
+    return _in_quiet_stretches(stretches[:, :, IN_CG], stretches[:, :, IN_CG], _QUIET_CG)
 
 
 def _in_quiet_stretches(ranked: np.ndarray, measured: np.ndarray, share: float) -> np.ndarray:
@@ -105,6 +130,22 @@ def _in_quiet_stretches(ranked: np.ndarray, measured: np.ndarray, share: float) 
     return calls
 
 
+def unequal_floors(samples: Mapping[str, Sequence[Background]]) -> str | None:
+    """Says so if one sample has unmethylated stretches and another has none, as after a failed conversion."""
+    stretches = {name: np.concatenate([lane.stretches for lane in lanes]) for name, lanes in samples.items()}
+    floors = {name: _quietest_cpgs(own) for name, own in stretches.items() if len(own) >= _FEWEST_STRETCHES}
+    floors = {name: calls for name, calls in floors.items() if calls.sum() >= _FEWEST_CONTROL_CALLS}
+    if not floors:
+        return None
+    worst, best = (choose(floors, key=lambda name: level(floors[name])) for choose in (max, min))
+    if level(floors[best]) > _CLEAR_RATE or not exceeds(floors[worst], floors[best], margin=_WIDEST_SPREAD):
+        return None
+    return (
+        f"The least methylated stretches are at {level(floors[worst]):.1%} in {worst} and at "
+        f"{level(floors[best]):.1%} in {best}, as after a poor conversion, which these tables cannot measure."
+    )
+
+
 def excess_rates(measured: Mapping[str, Unconverted | None]) -> tuple[dict[str, float], list[str]]:
     """The rate to take out of each of the converted samples, unless it is too low to matter, and notes.
 
@@ -112,7 +153,9 @@ def excess_rates(measured: Mapping[str, Unconverted | None]) -> tuple[dict[str, 
     """
     known = {name: each for name, each in measured.items() if each}
     if not known:
-        return {}, []
+        return {}, ["Conversion cannot be checked in these tables, for want of a control or of usable CHH."] * bool(
+            measured
+        )
     worst, best = (choose(known, key=lambda name: known[name].rate) for choose in (max, min))
     high, low = known[worst], known[best]
     finding = f"{worst} is only {1 - high.rate:.1%} converted, by {high.source}"
@@ -120,7 +163,9 @@ def excess_rates(measured: Mapping[str, Unconverted | None]) -> tuple[dict[str, 
     surely_high = max(each.rate - each.may_be_real - 3 * each.error for each in known.values())
     surely_low = min(each.rate + 3 * each.error for each in known.values())
     if surely_high <= _HARMLESS_RATE and surely_high - surely_low <= (_SMALL_SPREAD if rough else _HARMLESS_SPREAD):
-        return {}, [f"At most {high.rate:.1%} is left unconverted in the tables, by {high.source}."]
+        unknown = some_of(name for name in measured if name not in known)
+        beside = f"; that cannot be checked in {unknown}" if len(known) < len(measured) else ""
+        return {}, [f"At most {high.rate:.1%} is left unconverted in the tables, by {high.source}{beside}."]
     if high.rate > _HIGHEST_RATE or high.rate - low.rate > _WIDEST_SPREAD:
         beside = f", and {best} {1 - low.rate:.1%}" if high.rate - low.rate > _WIDEST_SPREAD else ""
         raise InputError(f"{finding}{beside}: that cannot be corrected well enough. {_WAY_OUT}")

@@ -25,7 +25,7 @@ from infometh.core.samples import Sample, Samples
 from infometh.formats.counts import join, spacing
 from infometh.formats.counts.background import Background
 from infometh.formats.counts.contig_order import find_controls, place_contigs
-from infometh.formats.counts.conversion import CorrectingJoin, excess_rates, measure
+from infometh.formats.counts.conversion import CorrectingJoin, excess_rates, measure, unequal_floors
 from infometh.formats.counts.layout import Layout
 from infometh.formats.counts.masking import mask_edges
 from infometh.formats.counts.modifications import modification_notes
@@ -214,8 +214,13 @@ def _rates_to_remove(
         if spill.layout.is_bisulfite:
             lanes.setdefault(counts.samples[owner].name, []).append(spill.background)
     unmethylated = [name for name, kind in controls.items() if kind == UNMETHYLATED]
-    measured = {name: measure(own, unmethylated) for name, own in lanes.items()}
+    measured = measure(lanes, unmethylated)
     rates, notes = excess_rates(measured)
+    if not all(measured.values()) and (finding := unequal_floors(lanes)):
+        if any(alert.code == "contexts-unknown" for alert in counts.warnings):
+            raise InputError(f"{finding} Give the FASTA with --genome, or go on with --conversion ignore.")
+        text = f"{finding} Check the conversion, or give tables with lambda or CHH."
+        counts.warnings.append(Alert("conversion-may-differ", text))
     counts.notes += notes
     counts.conversion = {
         name: {"rate": round(1 - each.rate, 5), "source": each.source, "corrected": rates.get(name, 0) > 0}
@@ -260,7 +265,7 @@ def _assumed_context(spills: Sequence[Spill], asked: Sequence[str], counts: Join
         counts.notes.append(f"Tables without contexts were taken to hold {asked[0]} sites; --genome would check that.")
         return CONTEXT_TAGS[asked[0]]
     for path, look in looks.items():
-        if look in (spacing.CHG, spacing.NOT_CPG):
+        if look in (spacing.CHG, spacing.NOT_CPG) or (look == spacing.THINNED and not asked):
             raise InputError(
                 f"{path} has no contexts, and its sites are spaced like {look}. "
                 "Give the FASTA with --genome, or name the tables' context with --context."

@@ -40,7 +40,7 @@ def pack_block(layout: Layout, background: Background, wanted: int, block: Block
     pages = np.empty((len(rows.keys) // PAGE_ROWS + len(rows.words) + 1, 4), np.int64)
     gaps = np.zeros(N_COUNTERS, np.int64)
     if not layout.has_context:
-        count_gaps(rows.keys, rows.tags, gaps)
+        count_gaps(rows.keys, rows.tags, rows.methylated > rows.unmethylated, gaps)
     n_bytes, n_pages = _pack(rows.keys, rows.tags, rows.methylated, rows.unmethylated, data, pages)
     sums = background.sums(block, rows)
     return Packed(data[:n_bytes], pages[:n_pages].copy(), rows.words, rows.tally, gaps, sums, block.share_read)
