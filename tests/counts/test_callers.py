@@ -139,6 +139,11 @@ def test_modifications_that_a_table_cannot_give_are_refused(tmp_path, table):
             read(*paths, modification=modification)
 
 
+def test_three_modifications_of_one_named_motif(table):
+    found, _ = read(table(bedmethyl(ROWS, {"m": 1, "h": 2, "21839": 4}, motif=lambda r: [",CG,0"])))
+    assert set(counts_of(found).values()) == {((3, 14),)}
+
+
 def test_motifs_give_contexts_and_may_overlap(table):
     def motifs(r):
         return [",C,0", {"CG": ",CG,0", "CHG": ",CWG,0", "CHH": ",GCHH,1"}[r.context]] + [",CGCG,2"] * (

@@ -44,8 +44,12 @@ class Unconverted(NamedTuple):
 
     @property
     def error(self) -> float:
-        smoothed = level(self.calls + 1)
-        return float(np.sqrt(smoothed * (1 - smoothed) / self.calls.sum()))
+        return _standard_error(self.calls)
+
+
+def _standard_error(calls: np.ndarray) -> float:
+    smoothed = level(calls + 1)
+    return float(np.sqrt(smoothed * (1 - smoothed) / calls.sum()))
 
 
 def measure(samples: Mapping[str, Sequence[Background]], controls: Sequence[str]) -> dict[str, Unconverted | None]:
@@ -55,11 +59,11 @@ def measure(samples: Mapping[str, Sequence[Background]], controls: Sequence[str]
     own = {name: _from_own_dna(stretches[name], cpgs[name]) for name in samples}
     # A failure that lifts one sample's CHH above another's lifts its unmethylated CpGs as much.
     if known := {name: each for name, each in own.items() if each and cpgs[name].sum() >= _FEWEST_CONTROL_CALLS}:
-        best = min(known, key=lambda name: known[name].rate)
+        lowest = min(each.rate for each in known.values())
+        usual = np.sum([cpgs[name] for name, each in known.items() if each.rate < lowest + _USUAL_RATE], axis=0)
         for name, each in known.items():
-            excess = each.rate - known[best].rate
-            is_lifted = level(cpgs[name]) - level(cpgs[best]) > excess / 3
-            if not is_lifted and exceeds(cpgs[best], cpgs[name], margin=-excess) and excess > _SMALL_SPREAD:
+            excess, error = each.rate - lowest, np.hypot(_standard_error(cpgs[name]), _standard_error(usual))
+            if excess > max(_USUAL_RATE, 4 * error) and level(cpgs[name]) - level(usual) < excess / 2:
                 own[name] = None
     return {name: _better(_from_controls(lanes, controls), own[name]) for name, lanes in samples.items()}
 

@@ -23,12 +23,13 @@ def with_modification(layout: Layout, rows: list[list[str]], asked: str | None) 
         return layout
     codes = {row[layout.columns.index("code")] for row in rows}
     present = set(map(kind_of_code, codes))
-    if has_motifs := any("," in code for code in codes):
+    motifs = {code.partition(",")[2] for code in codes}
+    if any(motifs):
         layout = replace(layout, names_motifs=True, declared_context=None, repeats=ONCE)
     if asked in (METHYL, HYDROXY):
         return replace(layout, kinds=(asked,))
     if present >= {HYDROXY, RARER_KIND}:
-        if has_motifs:
+        if len(motifs) > 1:
             raise InputError(
                 f"{layout.path} has several motifs, and rows of 5hmC and of {RARER_KIND}. "
                 "Choose --modification 5mC or 5hmC, or make a table for each motif."
