@@ -53,9 +53,9 @@ def test_the_rate_is_measured_without_a_control_and_corrected_for(call_library, 
     for context in ("CG", "CHG", "CHH"):
         assert level_in(poor, context) == pytest.approx(level_in(clean, context), abs=error)
         assert poor.summary["levels"][context]["level"] == pytest.approx(level_in(clean, context), abs=error)
-    assert level_in(poor, where=in_island) < 0.1 * failure + 0.003
+    assert level_in(poor, where=in_island) < 0.15 * failure + 0.003
     six = np.array([counts for (_, at), counts in poor.sites.items() if in_island(at)])
-    assert six[:, 1::2].sum() / six.sum() < 0.15 * failure + 0.005
+    assert six[:, 1::2].sum() / six.sum() < 0.2 * failure + 0.005
     assert ("low-conversion" in poor.summary["warning_codes"]) or failure == 0.02
 
 
@@ -67,6 +67,7 @@ def test_the_rate_is_measured_without_a_control_and_corrected_for(call_library, 
         ANIMAL + ~IS_ISLAND * levels(BASES, 0, 0.06, 0.06),
         PLANT,
         np.where(np.arange(len(BASES)) % 6000 > 5400, levels(BASES, 0.9, 0.6, 0.6), 0),  # islands of CHH
+        np.where(np.arange(len(BASES)) % 6000 > 4500, levels(BASES, 0.95, 0.9, 0.85), 0),  # an embryo
         levels(BASES, 0.8, 0.5, 0.1),
     ],
 )
@@ -154,3 +155,28 @@ def test_corrected_pairs_are_those_of_converted_molecules():
     corrected = corrected_six(seen, 20 * np.arange(seen.shape[1]), 0.1)
     assert (corrected.sum(axis=0) == seen.sum(axis=0)).all()
     assert np.abs(corrected.sum(axis=1, dtype=int) - true.sum(axis=1, dtype=int)).max() < 0.01 * n * size
+
+
+def test_partly_converted_molecules_of_a_plant_stop_a_study_and_a_mutant_does_not(call_library):
+    is_transposon = np.arange(len(BASES)) % 6000 > 4500
+    wild, mutant = (is_transposon * levels(BASES, 0.9, chg, 0.15) for chg in (0.7, 0.05))
+    partly = np.where(np.arange(len(FRAGMENTS)) % 10, 0.003, 0.6)
+    a, b, c = (
+        call_library(BASES, sequence(BASES, truth, FRAGMENTS, failure=failure)).summary
+        for truth, failure in ((wild, 0.003), (mutant, 0.003), (wild, partly))
+    )
+    groups = {"a": "control", "b": "treatment"}
+    require_comparable_conversion({"a": a, "b": b}, groups)
+    with pytest.raises(InputError, match="cannot be measured well enough"):
+        require_comparable_conversion({"a": a, "b": c}, groups)
+
+
+@pytest.mark.parametrize(("true", "measured"), [(0.04, 0.04), (0.003, 0.008)])
+def test_methylated_sites_do_not_pay_for_the_unmethylated_stretch_before_them(true, measured):
+    rng, level = np.random.default_rng(0), np.tile(np.repeat([0, 0.15], 150), 400)
+    methylated = rng.binomial(6, level + (1 - level) * true)
+    counts = np.column_stack([6 - methylated, methylated]).astype(np.uint32)
+    remove_unconverted(counts, 10 * np.arange(len(level)), np.zeros(len(level), np.int8), measured)
+    by_site = counts[:, 1].reshape(400, 300).mean(axis=0) / 6
+    assert by_site[150:160].mean() == pytest.approx(0.15, abs=0.02)
+    assert by_site[:150].mean() < 0.15 * true

@@ -66,3 +66,35 @@ def test_wrong_bases_are_not_taken_for_variants(depth, error):
     assert has_variant(np.column_stack([calls - wrong, wrong])).mean() < 0.002
     wrong[:500] = rng.binomial(calls[:500], 0.5)
     assert has_variant(np.column_stack([calls - wrong, wrong]))[:500].mean() > 0.8
+
+
+def test_variants_outside_cpgs_are_left_out_of_the_counts(call_library):
+    sites = [at for at in range(300, 7700) if BASES[at - 1 : at + 3] in ("ACAG", "TCAT", "TGAT", "TGAA")][::2]
+    changes = {at: "T" if BASES[at] == "C" else "A" for at in sites}
+    lines = strain(BASES, changes, dict(list(changes.items())[::2]))
+    found, raw = call_library(BASES, lines).counts, call_library(BASES, lines, raw=True).counts
+    halves = {at + 2 for at in changes if BASES[at] == "C" and BASES[at + 2] == "G"}
+    halves |= {at - 2 for at in changes if BASES[at] == "G" and BASES[at - 2] == "C"}
+    assert len(changes) > 30
+    assert {at for _, at in raw.keys() - found.keys()} == changes.keys() | halves
+    assert found.items() <= raw.items()
+
+
+@pytest.mark.parametrize(
+    ("motif", "changed", "cytosine"), [("ACATA", 2, 1), ("ACATA", 3, 1), ("TATGT", 2, 3), ("TATGT", 1, 3)]
+)
+def test_a_cytosine_goes_if_a_variant_gives_it_another_context(call_library, motif, changed, cytosine):
+    starts = [at for at in range(300, 7700) if BASES.startswith(motif, at) and BASES[at - 1] + BASES[at + 5] != "CG"]
+    changes = {at + changed: "G" if motif[cytosine] == "C" else "C" for at in starts}
+    lines = strain(BASES, changes, changes)
+    found, raw = call_library(BASES, lines).counts, call_library(BASES, lines, raw=True).counts
+    assert len(starts) > 3
+    assert {at for _, at in raw.keys() - found.keys()} == {at + cytosine for at in starts}
+
+
+def test_a_library_of_one_strand_is_told_that_it_hides_variants(call_library):
+    lines = strain(BASES, {}, {})
+    assert not call_library(BASES, lines).summary["warnings"]
+    assert call_library(BASES, [line for line in lines if line.endswith("f")]).summary["warning_codes"] == [
+        "one-strand"
+    ]

@@ -19,6 +19,7 @@ COMMANDS = f"""
 methyl-sim -o human {_TINY} --references 2
 methyl-sim -o plant {_TINY} --organism plant --controls 2 --treatments 2 --paired --read-kind bwa-meth
 methyl-sim -o long {_TINY} --controls 1 --treatments 1 --read-kind nanopore --model ising --write reads calls
+methyl-sim -o flawed {_TINY} --controls 1 --treatments 1 --variants 0.1 --unconverted 0.03 --write reads
 methyl-run human/samples.csv --genome human/genome.fa --genes human/genes.gtf -o results --tracks
 methyl-run plant/samples.csv --genome plant/genome.fa --genes plant/genes.gff3 -o published --method published
 methyl-run plant/samples.csv --genome plant/genome.fa --genes plant/genes.gff3 -o paired
@@ -26,6 +27,7 @@ methyl-run long/samples.csv --genome long/genome.fa -o single
 methyl-run groups.csv --genes human/genes.gtf --covariates age --set site-test -o groups
 cpg-scan human/genome.fa --mask mask.bed -o masked.parquet
 call-methylation human/control1.bam --genome human/genome.fa -o reads.parquet --patterns reads.pat.gz
+call-methylation flawed/treatment1.bam --genome flawed/genome.fa -o flawed.parquet --counts flawed.txt
 call-methylation reads.pat.gz --genome human/genome.fa -o patterns.parquet
 call-methylation phased.sam --genome phased.fa -o phased.parquet
 ising-fit reads.parquet -o model.parquet --model-check check.tsv

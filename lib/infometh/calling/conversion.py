@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from infometh.calling.byte_access import wide, window
-from infometh.calling.layout import FLANKED, IN_CC, IN_CHG, IN_CW, QUIET_CG, QUIET_CHG, WHOLE_SAMPLE
+from infometh.calling.layout import BESIDE_QUIET, FLANKED, IN_CC, IN_CHG, IN_CW, QUIET_CG, QUIET_CHG, WHOLE_SAMPLE
 from infometh.core.codes import CG, CHG, CHH
 from infometh.core.kernel import kernel
 
 OWN_CHH, QUIET_CHH = "CHH", "CHH where CHG is unmethylated"
-_FEWEST_CALLS, FEWEST_CONTROL_CALLS, _ENOUGH_CONTROL_CALLS = 500, 100, 2000
+_FEWEST_CALLS, FEWEST_CONTROL_CALLS, _ENOUGH_CALLS = 500, 100, 2000
+_CALLS_AHEAD = 150
 _REACH = 1000  # bases over which a site passes on the false calls that it could not give up
 
 
@@ -49,17 +50,22 @@ def measure(background: np.ndarray, control: np.ndarray, control_name: str) -> U
     is_plant = favours_chg(whole)
     has_quiet = is_plant and quiet[:IN_CHG].sum() >= _FEWEST_CALLS
     own = _least_methylated(quiet if has_quiet else whole)
+    source, at_most = QUIET_CHH if has_quiet else OWN_CHH, level(own) if own.sum() >= _FEWEST_CALLS else 0.0
     in_islands = background[QUIET_CG, IN_CC]
     if exceeds(whole[IN_CW], whole[IN_CC], 2) and exceeds(own, in_islands):  # neurons methylate some CC, but not there
         own = in_islands if in_islands.sum() >= _FEWEST_CALLS else own
-    source, at_most = QUIET_CHH if has_quiet else OWN_CHH, level(own) if own.sum() >= _FEWEST_CALLS else 0.0
     # CHH is real if its stretches are quiet by chance alone, or if there are CpGs with much less methylation.
     is_by_chance = level(quiet[FLANKED]) > (level(own) + level(whole[IN_CHG])) / 2
     is_real = (is_plant and (is_by_chance or not has_quiet)) or exceeds(own, quiet_cpgs, 1.5, 0.005)
     is_trusted = own.sum() >= _FEWEST_CALLS and not is_real
+    # Quiet stretches hide a failure of only some molecules, and all CHH includes methylated regions.
+    if (is_plant or is_real) and background[BESIDE_QUIET].sum() >= _ENOUGH_CALLS:
+        at_most = level(_least_methylated(background[BESIDE_QUIET]))
     if control.sum() >= FEWEST_CONTROL_CALLS:
         is_methylated = is_trusted and exceeds(control, own, margin=0.005)
-        is_rough = is_trusted and control.sum() < _ENOUGH_CONTROL_CALLS and not exceeds(own, control)
+        if is_methylated and not exceeds(control, _least_methylated(whole)):  # it may be right after all
+            at_most = max(at_most, level(control))
+        is_rough = is_trusted and control.sum() < _ENOUGH_CALLS and not exceeds(own, control)
         if not is_methylated and not is_rough:
             return Unconverted(control_name, control, at_most if is_trusted else 0.0)
     return Unconverted(source, own, at_most) if is_trusted else Unconverted("", np.zeros(2, np.int64), at_most)
@@ -97,7 +103,8 @@ def remove_unconverted(counts: np.ndarray, places: np.ndarray, contexts: np.ndar
     """Turn as many methylated calls into unmethylated ones as the rate explains, in place.
 
     A site often has fewer than it should give up. Stopping at zero would leave most of the bias, so the rest is asked
-    of the next sites in that context, as far as they could have false calls themselves.
+    of the next sites in that context, as far as they could have false calls themselves. Where real methylation begins,
+    only about one call is still owed.
     """
     odds, owed, last = rate / (1 - rate), np.zeros(3), np.zeros(3, np.int64)
     unmethylated, methylated = counts[:, 0], counts[:, 1]
@@ -109,12 +116,26 @@ def remove_unconverted(counts: np.ndarray, places: np.ndarray, contexts: np.ndar
             owed[context] = places[site] * 0.6180339887498949 % 1 - 0.5
         last[context], due = places[site], owed[context] + expected
         if methylated[site] and due >= 0.5 and (unmethylated[site] or methylated[site] <= longest_false_run):
+            if due > 1 + 3 * expected and _is_methylated_from(site, counts, places, contexts, odds):
+                due = 1 + 3 * expected
             plausible = expected + 3 * np.sqrt(expected + odds) + 1
             n_false = min(wide(methylated[site]), wide(due + 0.5), wide(plausible))
             unmethylated[site] += n_false
             methylated[site] -= n_false
             due -= n_false
         owed[context] = min(due, 3 + 8 * np.sqrt(odds * (unmethylated[site] + methylated[site])))
+
+
+@kernel
+def _is_methylated_from(first: int, counts: np.ndarray, places: np.ndarray, contexts: np.ndarray, odds: float) -> bool:
+    """Whether the next calls in a site's context are more often methylated than failed conversion explains."""
+    unmethylated = methylated = 0.0
+    for site in range(first + 1, len(places)):
+        if unmethylated + methylated >= _CALLS_AHEAD or places[site] - places[first] > _REACH:
+            break
+        if contexts[site] == contexts[first]:
+            unmethylated, methylated = unmethylated + counts[site, 0], methylated + counts[site, 1]
+    return methylated > odds * unmethylated + 2.5 * np.sqrt(odds * (1 + odds) * unmethylated) + 1
 
 
 @kernel

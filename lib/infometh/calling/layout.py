@@ -106,7 +106,7 @@ STARTS_FRAGMENT, SITE_SHIFT = 2, 2
 
 # The background is the calls that tell about conversion. A stretch of a molecule is quiet in a context if it spans
 # four calls there, all unmethylated. A flanked call has two such on each side. CW and CC are the two kinds of CHH.
-WHOLE_SAMPLE, QUIET_CHG, QUIET_CG = range(3)
+WHOLE_SAMPLE, QUIET_CHG, QUIET_CG, BESIDE_QUIET = range(4)  # the last comes from the first look
 IN_CW, IN_CC, IN_CHG = range(3)
 FLANKED = IN_CHG  # in quiet stretches
 
@@ -134,7 +134,7 @@ class Tally(NamedTuple):
     @classmethod
     def zeros(cls, n_groups: int) -> "Tally":
         shapes = USED + 1, len(LOSS_REASONS), (2, M_BIAS_LENGTH + 1, 3, 2), (n_groups, 3, 2), (CERTAIN + 1, 2), N_SUMS
-        return cls._make([*(np.zeros(shape, np.int64) for shape in (*shapes, (3, 3, 2))), np.zeros(2, BASE_CHANGES)])
+        return cls._make([*(np.zeros(shape, np.int64) for shape in (*shapes, (4, 3, 2))), np.zeros(2, BASE_CHANGES)])
 
     def add(self, other: "Tally") -> None:
         for mine, theirs in zip(self, other, strict=True):

@@ -3,10 +3,12 @@
 Kernels loop over a whole batch, and their helpers take few arrays: numba counts references to each array it passes.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from infometh.calling import layout
-from infometh.calling.byte_access import base_at, bit_at, low_bits, trailing_zeros, u8, u32, wide, window
+from infometh.calling.byte_access import base_at, bit_at, i64, low_bits, trailing_zeros, u8, u32, wide, window
 from infometh.calling.layout import BASE_A, BASE_C, BASE_G, BASE_N, BASE_T, IS_THIRD_BASE, Bitmaps, Rules, Tally
 from infometh.calling.modifications import IS_KNOWN, decode_modifications, is_in_read_cpg, most_probable_state
 from infometh.calling.records import DAMAGED, undamaged
@@ -20,24 +22,30 @@ _STEP, _FLANK = 48, 2  # bases per window of the genome, and those on each side 
 _CALLED, _NOT_JUDGED = -1, -2  # what becomes of a base, beside the reasons for a loss
 
 
+class Batch(NamedTuple):
+    called: np.ndarray
+    origins: np.ndarray  # in a first look, of each call in `called`; -1 for its other words
+    mismatches: np.ndarray  # if all contexts are counted: CHG and CHH where a read shows a variant, as calls
+
+
 def call_reads(
     data: np.ndarray, reads: np.ndarray, genome: Bitmaps, rules: Rules, tally: Tally, is_first_look: bool = False
-) -> tuple[np.ndarray, np.ndarray]:
-    """The called reads of one batch, and for a first look the origin of each call (-1 for other words).
-
-    Batches share nothing, so threads can take any of them.
-    """
+) -> Batch:
+    """Batches share nothing, so threads can take any of them."""
     blocks = np.empty(reads["n_cigar"].sum(), layout.BLOCK)
     called = np.empty(undamaged(_find_blocks(data, reads, blocks)) + layout.HEAD_SIZE * len(reads), np.int64)
     _check_strands(data, reads, blocks, genome, rules, tally)
-    _mark_ends(data, reads, blocks, rules)
+    _mark_ends(data, reads, blocks, rules, is_first_look or any(rules.trim_short_end))
     if rules.escape.for_unconverted:
         _score_escapes(data, reads, blocks, genome, rules)
     origins = np.empty(len(called) * is_first_look, np.int64)
     longest = reads["length"].max(initial=0) if rules.chemistry == layout.LONG_READ else 0
     chances, ranks = np.empty((2, longest), np.int64)
     n_words = _call_cytosines(data, reads, blocks, genome, rules, tally, (chances, ranks, called, origins))
-    return called[:n_words], origins[:n_words]
+    seeks_variants = rules.all_contexts and rules.skips_variants and rules.chemistry != layout.LONG_READ
+    mismatches = np.empty(len(called) * seeks_variants, np.int64)
+    n_mismatches = _find_mismatches(data, reads, blocks, genome, rules, mismatches) if seeks_variants else 0
+    return Batch(called[:n_words], origins[:n_words], mismatches[:n_mismatches])
 
 
 @kernel
@@ -118,13 +126,13 @@ def _changes(
 
 
 @kernel
-def _mark_ends(data: np.ndarray, reads: np.ndarray, blocks: np.ndarray, rules: Rules) -> None:
+def _mark_ends(data: np.ndarray, reads: np.ndarray, blocks: np.ndarray, rules: Rules, needs_aligned_end: bool) -> None:
     """Note which cycles of each read are left after trimming."""
     for read in reads:
         # Only the first byte marks absent qualities: some writers leave the rest as it was.
         read.no_quality = _NO_QUALITY if u8(data, wide(read.quality)) == _NO_QUALITY else 0
         read.n_cycles = read.aligned_end = read.left_clip + read.length + read.right_clip
-        if read.end_block > read.first_block:
+        if needs_aligned_end and read.end_block > read.first_block:
             first, last = blocks[read.first_block], blocks[read.end_block - 1]
             read.aligned_end = 1 + _cycle(read, wide(first.first if read.is_backward else last.first + last.size - 1))
         mate, read.escape_score = read.mate, 0
@@ -157,6 +165,56 @@ def _score_escapes(data: np.ndarray, reads: np.ndarray, blocks: np.ndarray, geno
                         score += rules.escape.for_unconverted * (not _differs(base, wide(kept)))
                 done += _STEP
         read.escape_score = min(max(score, lowest) // layout.SCORE_UNIT, layout.SCORE_MASK + layout.LOWEST_SCORE)
+
+
+@kernel
+def _find_mismatches(
+    data: np.ndarray, reads: np.ndarray, blocks: np.ndarray, genome: Bitmaps, rules: Rules, found: np.ndarray
+) -> int:
+    """Where a read lacks a cytosine of the other strand, or has a new G one or two bases after one of its own."""
+    c_bits, g_bits, n = genome.c, genome.g, 0
+    for read in reads:
+        if read.group != layout.SAMPLE or read.strand == UNKNOWN_STRAND:
+            continue
+        is_top = read.strand == TOP
+        guanine, step = (wide(BASE_G), 1) if is_top else (wide(BASE_C), -1)  # of the read's own strand
+        for k in range(read.first_block, read.end_block):
+            block = blocks[k]
+            for done in range(0, block.size, _STEP):
+                at, first = block.place + done - 2 * _FLANK, block.first + done - 2 * _FLANK
+                c, g, size = window(c_bits, at), window(g_bits, at), min(_STEP, block.size - done)
+                outside_cpgs = ~((c & (g >> 1)) | (g & (c << 1)))
+                own, other = (c & outside_cpgs, g) if is_top else (g & outside_cpgs, c)
+                shown = _places_of(data, read, block.first + done, size, guanine) << 2 * _FLANK
+                todo = (shown ^ other) & (low_bits(size) << 2 * _FLANK)
+                while todo:
+                    bit = trailing_zeros(todo)
+                    i, todo = first + bit, todo & (todo - 1)
+                    if _quality(data, read, i) < rules.min_base_quality or not _is_kept(read, _cycle(read, i)):
+                        continue
+                    if bit_at(other, bit):
+                        base = base_at(data, read.sequence, i)
+                        is_lacking = _differs(base, guanine) and base != BASE_N
+                        changed, is_found = bit, bit_at(outside_cpgs, bit) * is_lacking
+                    else:
+                        changed = bit - step if bit_at(own, bit - step) else bit - 2 * step
+                        is_found = bit_at(own, changed)
+                    found[n], n = (at + changed) << layout.PLACE_SHIFT, n + is_found
+    return n
+
+
+@kernel
+def _places_of(data: np.ndarray, read: np.record, first: int, size: int, base: int) -> int:
+    """A flag for each of a read's bases from `first` on that is `base`, and up to 15 more. 16 are compared at once."""
+    flags, skipped = 0, first & 1
+    for done in range(0, size + skipped, 16):
+        word = i64(data, read.sequence + ((first + done) >> 1)) ^ (base * 0x1111_1111_1111_1111)
+        word = ~(word | word >> 1 | word >> 2 | word >> 3) & 0x1111_1111_1111_1111
+        word = (word >> 4 | word << 1) & 0x0303_0303_0303_0303  # the high half of a byte comes first
+        word = (word | word >> 6) & 0x000F_000F_000F_000F
+        word = (word | word >> 12) & 0x0000_00FF_0000_00FF
+        flags |= ((word | word >> 24) & 0xFFFF) << done
+    return flags >> skipped
 
 
 @kernel

@@ -32,25 +32,34 @@ def has_variant(counts: np.ndarray) -> np.ndarray:
     if not counts[:, 1].any():
         return np.zeros(len(counts), bool)
     rows, depth = np.flatnonzero(counts[:, 1]), counts[:, 0] + counts[:, 1]
-    showing, error, share = counts[rows], 0.003, 0.01
-    for _ in range(5):
-        chance = _chance(showing, error, share)
-        error = (showing[:, 1] @ (1 - chance) + 1) / (depth.sum() - chance @ depth[rows] + 1000)
-        share = (chance.sum() + 0.5) / (len(counts) + 50)
+    chance, error, share = _fit(counts[rows], len(counts), depth.sum())
     found, findable = np.bincount(rows, chance, len(counts)), _FINDABLE.take(depth.astype(int), mode="clip")
     nearby = (_of_neighbours(found) + _NEIGHBOURS / 4 * share) / (_of_neighbours(findable) + _NEIGHBOURS / 4)
     rows = np.flatnonzero((counts[:, 1] > 0) | (nearby > _DOUBT))
     is_lost = np.zeros(len(counts), bool)
-    is_lost[rows] = _chance(counts[rows], error, nearby[rows]) > _DOUBT
+    is_lost[rows] = _chance(counts[rows], error, np.minimum(nearby[rows], 0.5)) > _DOUBT
     return is_lost
 
 
+def has_variant_outside_cpgs(mismatches: np.ndarray, depth: np.ndarray, n_cytosines: int, n_calls: int) -> np.ndarray:
+    """For cytosines where some reads show one. Their own depth stands in for that of the strand that shows it."""
+    return _fit(np.column_stack([np.maximum(depth - mismatches, 0), mismatches]), n_cytosines, n_calls)[0] > _DOUBT
+
+
+def _fit(showing: np.ndarray, n_strands: int, n_calls: float) -> tuple[np.ndarray, float, float]:
+    """The chance of a variant where some reads show one, the rate of wrong bases, and the share of variants."""
+    error, share = 0.003, 0.01
+    for _ in range(5):
+        chance = _chance(showing, error, share)
+        error = (showing[:, 1] @ (1 - chance) + 1) / (max(n_calls - (chance @ showing).sum(), 0) + 1000)
+        share = (chance.sum() + 0.5) / (n_strands + 50)
+    return chance, error, share
+
+
 def _chance(counts: np.ndarray, error: float, share: float | np.ndarray) -> np.ndarray:
-    """That a strand with these reads shows a variant. Each strand shows a `share` of them, so CpGs have twice that."""
+    """That a strand with these reads shows a variant."""
     heterozygous, homozygous, neither = (counts @ np.log([1 - each, each]) for each in (*_SHOWING, error))
-    log_odds = (
-        np.logaddexp(heterozygous, homozygous) - np.log(2) - neither + np.log(share / np.maximum(1 - 2 * share, 0.01))
-    )
+    log_odds = np.logaddexp(heterozygous, homozygous) - np.log(2) - neither + np.log(share / (1 - share))
     return (1 + np.tanh(log_odds / 2)) / 2
 
 

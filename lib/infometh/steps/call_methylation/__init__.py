@@ -79,6 +79,8 @@ def run(settings: CallMethylation) -> Outcome:
         quality = diagnostics.quality_figures(setup, lanes, tally, depth, conversion)
         quality |= {"variant_cpgs": len(lost.places), "call_error": error}
         header.details, header.warnings = {"quality": quality}, diagnostics.warnings(setup, lanes, quality)
+        if lost.has_one_strand and (index is None or index.n_rows == genome.n_cpgs):
+            header.warnings.append(diagnostics.ONE_STRAND)
     notes = [*dict.fromkeys(note for lane in lanes for note in lane.notes), *diagnostics.result_notes(quality)]
     notes += diagnostics.correction_notes(settings, lanes, quality)
     notes += [f"{name} has the CpG methylation of a chromosome, so it is no control." for name in nuclear]

@@ -10,7 +10,7 @@ from infometh.calling import variants
 from infometh.calling.detection import revise
 from infometh.calling.events import count_events
 from infometh.calling.fragments import join_mates
-from infometh.calling.layout import LONG_READ, Rules, Tally
+from infometh.calling.layout import BESIDE_QUIET, LONG_READ, Rules, Tally
 from infometh.calling.molecules import to_records
 from infometh.calling.reads import call_reads
 from infometh.core.arguments import PathLike
@@ -37,9 +37,9 @@ def read_alignments(path: PathLike, setup: Setup, most_batches: int | None = Non
     """Call a file, or its first batches. Starts again, mostly after one batch, if the reads ask for other rules."""
     rules = setup.rules
     while True:
-        if not setup.settings.raw:
-            rules = with_corrections(path, setup, rules, most_batches)
         lane = setup.new_lane()
+        if not setup.settings.raw:
+            rules, lane.tally.background[BESIDE_QUIET] = with_corrections(path, setup, rules, most_batches)
         with open_reader(path, setup, rules) as reader:
             rules = _Pass(reader, lane).run(most_batches)
         if rules == lane.rules:
@@ -81,10 +81,13 @@ class _Pass:
     def _call(self, data: np.ndarray, offsets: np.ndarray) -> _Piece:
         tally = self.setup.new_tally()
         reads = self.reader.select(data, offsets, tally)
-        called, _ = call_reads(data, reads, self.reader.bitmaps, self.rules, tally)
+        called, _, mismatches = call_reads(data, reads, self.reader.bitmaps, self.rules, tally)
         starts = reads["start"][::16]
         is_sorted = bool(np.count_nonzero(starts[1:] < starts[:-1]) < len(starts) / 4)
-        return self._join(called, tally, is_last_chance=False)._replace(is_sorted=is_sorted)
+        piece = self._join(called, tally, is_last_chance=False)._replace(is_sorted=is_sorted)
+        if len(mismatches):
+            piece.spilled[self.lane.mismatches] = count_events(mismatches)
+        return piece
 
     def _join(self, called: np.ndarray, tally: Tally, is_last_chance: bool = True) -> _Piece:
         lane, settings, site_bits = self.lane, self.setup.settings, self.reader.bitmaps.sites

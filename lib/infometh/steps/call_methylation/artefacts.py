@@ -8,7 +8,7 @@ import numpy as np
 from infometh.calling import call_error, conversion, layout
 from infometh.calling.events import BIN_SIZE, summed_events
 from infometh.calling.layout import SAMPLE, Tally
-from infometh.calling.variants import has_variant
+from infometh.calling.variants import has_variant, has_variant_outside_cpgs
 from infometh.commands.call_methylation import LARGEST_CALL_ERROR
 from infometh.core.codes import CG, CHH
 from infometh.core.parallel import ordered_map
@@ -18,6 +18,7 @@ from infometh.steps.call_methylation.lane import Groups, Lane, Setup
 
 # A quarter of the least change that dmr-call reports. Correcting less would only cost precision.
 _HARMLESS_RATE = 0.005
+_DEEP = 8  # calls at a CpG, which seldom come from one strand by chance
 _NUCLEAR_EXCESS = 0.1  # of CG over CHH methylation
 
 
@@ -25,6 +26,7 @@ class LostCpgs(NamedTuple):
     places: np.ndarray
     rows: np.ndarray  # in the calls table
     first_rows: np.ndarray  # of each bin
+    has_one_strand: bool  # at most CpGs, so that a C>T there cannot show
 
 
 class Conversion(NamedTuple):
@@ -46,7 +48,7 @@ def nuclear_controls(groups: Groups, tally: Tally) -> list[str]:
 def lost_cpgs(setup: Setup, lanes: Sequence[Lane]) -> LostCpgs:
     genome = setup.genome
 
-    def in_bin(part: int) -> np.ndarray:
+    def in_bin(part: int) -> tuple[np.ndarray, np.ndarray]:
         places, counts = summed_events(np.concatenate([lane.variants.read(part) for lane in lanes]))
         is_bottom = genome.bases["G"].at(places + part * BIN_SIZE)
         genome.release()
@@ -54,22 +56,37 @@ def lost_cpgs(setup: Setup, lanes: Sequence[Lane]) -> LostCpgs:
         is_new = np.diff(sites, prepend=0) != 0
         by_strand = np.zeros((2 * np.count_nonzero(is_new), 2))
         by_strand[2 * np.cumsum(is_new) - 2 + is_bottom] = counts
-        return sites[is_new][np.flatnonzero(has_variant(by_strand)) // 2]
+        top, bottom = (by_strand[:, 0] + by_strand[:, 1]).reshape(-1, 2).T
+        by_strands_seen = np.bincount((top * bottom > 0)[top + bottom >= _DEEP], minlength=2)
+        return sites[is_new][np.flatnonzero(has_variant(by_strand)) // 2], by_strands_seen
 
     bins = genome.stretches(BIN_SIZE)
-    lost = np.unique(np.concatenate([*ordered_map(in_bin, range(len(bins)), setup.settings.threads)]))
+    places, by_strands_seen = zip(*ordered_map(in_bin, range(len(bins)), setup.settings.threads), strict=True)
+    lost, (on_one, on_both) = np.unique(np.concatenate(places)), sum(by_strands_seen)
     rows, first_rows = np.empty_like(lost), np.zeros(len(bins) + 1, np.int64)
     for part, (start, end) in enumerate(bins if len(lost) else ()):
-        sites, inside = (
-            start + np.flatnonzero(genome.sites.between(start, end)),
-            slice(*lost.searchsorted([start, end])),
-        )
-        rows[inside], first_rows[part + 1] = (
-            first_rows[part] + sites.searchsorted(lost[inside]),
-            first_rows[part] + len(sites),
-        )
+        sites = start + np.flatnonzero(genome.sites.between(start, end))
+        inside = slice(*lost.searchsorted([start, end]))
+        rows[inside] = first_rows[part] + sites.searchsorted(lost[inside])
+        first_rows[part + 1] = first_rows[part] + len(sites)
         genome.release()
-    return LostCpgs(lost, rows, first_rows)
+    return LostCpgs(lost, rows, first_rows, has_one_strand=bool(on_one > 4 * on_both + _DEEP))
+
+
+def lost_cytosines(setup: Setup, lanes: Sequence[Lane], part: int, counts: np.ndarray) -> np.ndarray:
+    """The places in a bin of CHG and CHH with a variant, and of the other half of such a CHG. counts is the bin's."""
+    places, mismatches = summed_events(np.concatenate([lane.mismatches.read(part) for lane in lanes]))
+    if not len(places):
+        return places
+    depth, n_covered = counts[places].sum(axis=1), int(np.count_nonzero(counts.view(np.uint64)))
+    is_lost = has_variant_outside_cpgs(
+        mismatches[:, 0], depth, n_covered + len(places), counts.sum() + mismatches.sum()
+    )
+    lost, (c, g) = places[is_lost] + part * BIN_SIZE, (setup.genome.bases[letter] for letter in "CG")
+    later, earlier = (lost[c.at(lost) & g.at(lost + 2)] + 2), (lost[g.at(lost) & c.at(lost - 2)] - 2)
+    halves = np.concatenate([later[~c.at(later - 1)], earlier[~g.at(earlier + 1)]])  # unless they are in a CpG
+    lost = np.concatenate([lost, halves]) - part * BIN_SIZE
+    return lost[(lost >= 0) & (lost < BIN_SIZE)]
 
 
 def measure_conversion(setup: Setup, lanes: Sequence[Lane]) -> Conversion:

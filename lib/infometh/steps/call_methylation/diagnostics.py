@@ -36,6 +36,11 @@ _WAYS_OUT = {
     "low_base_quality": "Lower --min-base-quality.",
     "low_confidence": "Lower --min-confidence.",
 }
+ONE_STRAND = Alert(
+    "one-strand",
+    "Most CpGs were read on one strand only, where a C>T variant looks like a loss of methylation. If the samples "
+    "differ in genotype, give their variants to cpg-scan --mask.",
+)
 _STRAND_SOURCES = "flags", "flags, as for PBAT", "bases"
 
 

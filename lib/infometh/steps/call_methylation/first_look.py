@@ -21,13 +21,14 @@ from infometh.steps.call_methylation.lane import Setup
 from infometh.steps.call_methylation.reader import Reader, open_reader
 
 # The look takes a batch of reads (about 10,000) for so many bytes of the file, within limits.
-_BYTES_PER_BATCH, _FEWEST_BATCHES, _MOST_BATCHES, _LONG_READ_BATCHES = 1 << 25, 6, 64, 2
+_BYTES_PER_BATCH, _FEWEST_BATCHES, _MOST_BATCHES, _LONG_READ_BATCHES = 1 << 26, 6, 64, 2
 _MOST_CALLS = 1 << 20
 # Cytosines outside CpGs are far more, and come from about one batch's worth of the reads.
 _BYTES_FOR_ALL_CONTEXTS, _SPARSEST_SAMPLE = 1 << 20, 32
 
 
-def with_corrections(path: PathLike, setup: Setup, rules: Rules, most_batches: int | None) -> Rules:
+def with_corrections(path: PathLike, setup: Setup, rules: Rules, most_batches: int | None) -> tuple[Rules, np.ndarray]:
+    """Also returns the calls for the background's BESIDE_QUIET."""
     size = os.path.getsize(path)
     while True:
         n_batches = min(max(size // _BYTES_PER_BATCH, _FEWEST_BATCHES), most_batches or _MOST_BATCHES)
@@ -62,7 +63,7 @@ def _look(reader: Reader, n_batches: int, most_batches: int | None) -> tuple[Rul
         is_nuclear = is_taken & ~np.isin(reads["contig_end"], mitochondrial_ends)
         is_taken = is_nuclear if is_nuclear.any() else is_taken
         reads = reads if is_taken.all() else reads[is_taken]
-        called, origins = call_reads(data, reads, reader.bitmaps, rules, own, is_first_look=True)
+        called, origins, _ = call_reads(data, reads, reader.bitmaps, rules, own, is_first_look=True)
         join_mates(called, own, is_last_chance=True, skips_variants=False)
         return FirstCalls.of_batch(reads, called, origins), own, bool(is_nuclear.any())
 
@@ -82,7 +83,7 @@ def _look(reader: Reader, n_batches: int, most_batches: int | None) -> tuple[Rul
     return rules, nuclear or others
 
 
-def _choose(rules: Rules, settings: CallMethylation, parts: Sequence[FirstCalls]) -> Rules:
+def _choose(rules: Rules, settings: CallMethylation, parts: Sequence[FirstCalls]) -> tuple[Rules, np.ndarray]:
     cpgs, others = FirstCalls.by_site(parts)
     starts = library.read_starts(cpgs)
     keeps_duplicates = starts.duplicates_are_molecules if settings.duplicates == AUTO else settings.duplicates == "keep"
@@ -92,15 +93,18 @@ def _choose(rules: Rules, settings: CallMethylation, parts: Sequence[FirstCalls]
         for calls in (cpgs, others)
     )
     first, second = (int(cpgs.n_cycles[cpgs.mate == mate].max(initial=0)) for mate in range(2))
-    trims, escape = np.array([*settings.trims, (0, 0)]), EscapeRule()
+    trims, escape, beside_quiet = np.array([*settings.trims, (0, 0)]), EscapeRule(), np.zeros((3, 2), np.int64)
     if rules.chemistry != layout.LONG_READ:
         ends = [START] * (settings.trim == AUTO) + [END, SHORT_END] * (settings.trim_3prime == AUTO)
         trims = read_bias.find_trims([cpgs, others], trims, ends, (first, second), starts.are_fixed)
     if rules.chemistry == layout.BISULFITE:
         is_trimmed = read_bias.is_trimmed(others, read_bias.distances(others, (first, second)), trims)
-        escape = escapes.choose_rule(others.where(is_trimmed.sum(axis=0) == 0))
+        molecules = escapes.FirstMolecules.of(others.where(is_trimmed.sum(axis=0) == 0))
+        escape = escapes.choose_rule(molecules)
+        beside_quiet = escapes.beside_quiet(molecules, escape)
     start, end, short_end = ((one, two) for one, two in trims.tolist())
-    return rules._replace(
+    rules = rules._replace(
         keep_duplicates=int(keeps_duplicates), skips_gpc=int(is_nome), escape=escape,
         trim_start=start, trim_end=end, trim_short_end=short_end, full_length=(first, second),
     )  # fmt: skip
+    return rules, beside_quiet

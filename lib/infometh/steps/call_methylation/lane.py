@@ -47,18 +47,19 @@ class Lane:
     molecules: Spill
     events: Spill
     variants: Spill  # the events of variants.evidence
+    mismatches: Spill  # events at CHG and CHH where a read shows a variant
     sites: Spill  # for PAT, the calls of fragments as they come
     rules: Rules | None = None  # None for PAT, which was called elsewhere
     samples: Sequence[str] = ()
     notes: Sequence[str] = ()
 
     def finish(self) -> "Lane":
-        for spill in (self.molecules, self.events, self.variants, self.sites):
+        for spill in (self.molecules, self.events, self.variants, self.mismatches, self.sites):
             spill.finish()
         return self
 
     def close(self) -> None:
-        for spill in (self.molecules, self.events, self.variants, self.sites):
+        for spill in (self.molecules, self.events, self.variants, self.mismatches, self.sites):
             spill.close()
 
 
@@ -87,5 +88,8 @@ class Setup(ExitStack):
         return Tally.zeros(1 + len(self.groups.controls))
 
     def new_lane(self) -> Lane:
-        molecules, events, variants = (Spill(self.genome.n_places // BIN_SIZE + 1, self.scratch) for _ in range(3))
-        return self.enter_context(closing(Lane(self.new_tally(), molecules, events, variants, Spill(1, self.scratch))))
+        molecules, events, variants, mismatches = (
+            Spill(self.genome.n_places // BIN_SIZE + 1, self.scratch) for _ in range(4)
+        )
+        lane = Lane(self.new_tally(), molecules, events, variants, mismatches, Spill(1, self.scratch))
+        return self.enter_context(closing(lane))

@@ -21,7 +21,7 @@ from infometh.formats.outputs import GrowingFile
 from infometh.formats.reads.spill import Spill
 from infometh.formats.tables.molecules import MOLECULES, to_cells
 from infometh.formats.tables.table import TableWriter
-from infometh.steps.call_methylation.artefacts import LostCpgs
+from infometh.steps.call_methylation.artefacts import LostCpgs, lost_cytosines
 from infometh.steps.call_methylation.lane import Lane, Setup
 
 _DEEPEST_BAR = 100  # of the histogram, which also counts all deeper sites
@@ -63,6 +63,7 @@ def write_calls(
         for lane in lanes:
             for stored in lane.events.pieces(part):
                 add_events(stored, cytosine_counts)
+        cytosine_counts[lost_cytosines(setup, lanes, part, cytosine_counts)] = 0
         near = lost.places[slice(*lost.places.searchsorted([start - 1, start + BIN_SIZE]))] - start
         cytosine_counts[near[near >= 0]] = cytosine_counts[near[near < BIN_SIZE - 1] + 1] = 0
         covered = np.flatnonzero(cytosine_counts.view(np.uint64) != 0)
