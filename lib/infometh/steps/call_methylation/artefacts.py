@@ -62,7 +62,7 @@ def lost_cpgs(setup: Setup, lanes: Sequence[Lane]) -> LostCpgs:
 
     bins = genome.stretches(BIN_SIZE)
     places, by_strands_seen = zip(*ordered_map(in_bin, range(len(bins)), setup.settings.threads), strict=True)
-    lost, (on_one, on_both) = np.unique(np.concatenate(places)), sum(by_strands_seen)
+    lost, (on_one, on_both) = np.unique(np.concatenate(places)), np.sum(by_strands_seen, axis=0)
     rows, first_rows = np.empty_like(lost), np.zeros(len(bins) + 1, np.int64)
     for part, (start, end) in enumerate(bins if len(lost) else ()):
         sites = start + np.flatnonzero(genome.sites.between(start, end))
