@@ -57,6 +57,8 @@ def test_araport_symbols_beside_a_note_in_latin_1(gff):
         ("Araport11", "gene", "ID=AT1G1;Name=AT1G1;Note=3´ end of café;symbol=PIP1%3B2,PIP1B;locus=2200935"),
         ("Araport11", "gene", "ID=AT1G2;Name=AT1G2;locus=2200940"),
         ("Araport11", "transposable_element", "ID=AT1TE1;Name=AT1TE1"),
+        ("TAIR10", "gene", "ID=AT1G3;Note=transposable_element_gene"),
+        ("WormBase", "gene", "ID=Gene:WBGene04;so_term_name=transposable_element_gene"),
         ("Araport11", "gene", "ID=inside;Parent=AT1TE1"),
         encoding="latin-1",
     )
@@ -88,3 +90,11 @@ def test_positions_in_a_spreadsheets_format_are_named(tmp_path, start):
     (tmp_path / "regions.bed").write_text(f"I\t{start}\t49185\tA\n")
     with pytest.raises(InputError, match="for a position"):
         read_regions([tmp_path / "regions.bed"])
+
+
+def test_a_damaged_first_row_or_gene_id_is_named_by_its_line(tmp_path, gff):
+    (tmp_path / "regions.bed").write_text("I\tn/a\t4500\tA\nI\t5000\t6000\tB\n")
+    with pytest.raises(InputError, match="line 1, has no contig, start and end"):
+        read_regions([tmp_path / "regions.bed"])
+    with pytest.raises(InputError, match="line 2, is a gene without a gene_id"):
+        read_genes(gff(("x", "gene", 'gene_id "A";'), ("x", "gene", 'gene_id\xa0"B";')), CONTIGS)

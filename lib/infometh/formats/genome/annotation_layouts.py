@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from infometh.core.arguments import PathLike
 from infometh.core.errors import InputError
-from infometh.formats.text import Row, TextTable, is_whole_number, plain_title, require_whole_positions, whole_number
+from infometh.formats.text import (
+    Row,
+    TextTable,
+    is_whole_number,
+    line_fault,
+    plain_title,
+    require_whole_positions,
+    whole_number,
+)
 
 STRANDS = {"+": 1, "1": 1, "+1": 1, "-": -1, "-1": -1, "−": -1, "C": -1, ".": 0, "?": 0, "*": 0, "0": 0, "": 0}
 GFF = "GTF or GFF3"
@@ -49,6 +57,8 @@ def recognise(path: PathLike) -> Layout:
             f"{path} is not an annotation as it is: it has {marked[0]} for a position. "
             "Save positions in full, with no mark for thousands."
         )
+    if layout is None and any(_from_values(row) for line, row in table.head.items() if line > len(table.titles)):
+        raise line_fault(path, len(table.titles) + 1, "has no contig, start and end, so it is not an annotation's row")
     if layout is None or table.search_titles("##fileformat=VCF"):
         raise InputError(
             f"{path} is not an annotation: no row has a contig, a start and an end as whole numbers in the expected "

@@ -65,7 +65,8 @@ _id = _attribute("ID")
 _parents = _attribute("Parent", decode=str)  # split first: an escaped comma is part of an ID
 _gtf_name, _plain_name = _attribute("gene_name", "gene_symbol", "gene", "Name"), _attribute("Name", "gene_name", "gene")
 _symbols, _worm_name = _attribute("symbol", decode=str), _attribute("locus", "sequence_name")
-_biotype = _attribute("gene_biotype", "gene_type", "biotype", "locus_type")
+_biotype = _attribute("gene_biotype", "gene_type", "biotype", "locus_type", "so_term_name")
+_note = _attribute("Note")
 
 
 def _gff3_name(attributes: str) -> str:
@@ -86,7 +87,10 @@ def _gff_kind(fields: list[str]) -> str:
 
 
 def _is_transposon(kind: str, attributes: str) -> bool:
-    return _is_transposon_type(kind) or ("transpos" in attributes and _biotype(attributes).startswith("transpos"))
+    return _is_transposon_type(kind) or (
+        "transpos" in attributes
+        and (_biotype(attributes).startswith("transpos") or _note(attributes) == _TRANSPOSON_GENE)
+    )
 
 
 @lru_cache(maxsize=256)
@@ -144,7 +148,7 @@ def gff_genes(path: PathLike, layout: Layout) -> list[Record]:
     """The genes and transcripts of a GTF or GFF3 file, in its order."""
     records: dict[tuple[str, str, str, int], Record] = {}
     nodes: list[_Node] = []
-    inside_transcript, transposons = "\0", set()
+    inside_transcript, transposons, nameless_line = "\0", set(), 0
     for number, fields in rows(path, layout):
         if len(fields) < 9:
             _place(path, layout, number, fields)
@@ -169,6 +173,10 @@ def gff_genes(path: PathLike, layout: Layout) -> list[Record]:
                 records[key] = known._replace(start=min(start, known.start), end=max(end, known.end))
             else:
                 records[key] = Record(*place, transcript, gene, _gtf_name(attributes))
+        elif kind == "gene":
+            nameless_line = nameless_line or number
+    if nameless_line and records:
+        raise line_fault(path, nameless_line, "is a gene without a gene_id that can be read")
     return [*(record for record in records.values() if record.gene_id not in transposons), *_gff3_records(nodes)]
 
 
