@@ -9,13 +9,14 @@ from fit_simulated import DEFAULT, Case, Simulated, fitted, measure, of_pmfs, si
 
 from infometh import InputError, call_methylation, gu_stats, ising_fit, jsd_diff, read_table
 from infometh.core.codes import COUNT_COLUMNS
-from infometh.core.molecules import Misreading, Molecules, distinct
+from infometh.core.molecules import UNSEEN, Misreading, Molecules, distinct
 from infometh.formats.tables import site_tables
 from infometh.formats.tables.molecules import MOLECULES, to_cells
-from infometh.ising.regions import fit_regions
-from infometh.ising.sites import Sites, grid_edges
+from infometh.ising.regions import OK, fit_regions
+from infometh.ising.sites import Sites, grid_edges, sum_between
 from infometh.ising.units import unit_statistics
 from infometh.simulate.study import Study
+from ising.data import neighbours
 
 SIZE = 600_000
 
@@ -154,3 +155,34 @@ def test_held_out_molecules_are_predicted_better_than_by_the_chain_or_plain_clas
     assert totals["default bits"] < totals["classes bits"] < totals["chain bits"]
     assert abs(totals["default pure"] - totals["pure"]) < 0.05 * totals["molecules"]
     assert totals["default error"] < totals["chain error"]
+
+
+def odd_molecules(rng):
+    """Few or very many copies of patterns that are constant, alternating, site-specific or random."""
+    n, n_entries = rng.choice([1, 2, 9, 60, 300]), rng.choice([1, 3, 30])
+    position = np.cumsum(rng.integers(2, rng.choice([3, 20, 400]), n))
+    laws = np.array(
+        [np.zeros(n), np.ones(n), np.arange(n) % 2, np.arange(n) > n / 2, rng.random(n) < 0.5, rng.random(n)]
+    )
+    levels = laws[rng.choice(rng.choice(len(laws), rng.integers(1, 4)), n_entries)]
+    states = np.where(rng.random(levels.shape) < rng.choice([0, 0.3]), UNSEEN, rng.random(levels.shape) < levels)
+    molecules = Molecules.unphased(np.zeros(n_entries, int), np.arange(n_entries + 1) * n, states.ravel().astype("u1"))
+    sites = Sites(np.zeros(n, np.int32), position, neighbours(position) / 1000, None)
+    return sites, molecules._replace(count=rng.integers(1, rng.choice([2, 30, 10**6]), n_entries))
+
+
+@pytest.mark.parametrize("misreading", [Misreading(), Misreading(0.3, 0.0), Misreading(0.2, 0.2)])
+def test_odd_molecules_always_give_a_distribution_near_their_level(misreading):
+    rng = np.random.default_rng(1)
+    for _ in range(100):
+        sites, molecules = odd_molecules(rng)
+        landscape = fitted(Simulated(with_counts(sites, molecules, misreading), molecules, misreading, {}))
+        units, edges = unit_statistics(landscape, DEFAULT), landscape.edges
+        has_value = units["status"] == OK
+        np.testing.assert_allclose(sum_between(landscape.pmfs, edges + np.arange(len(edges)))[has_value], 1)
+        assert not (landscape.pmfs < 0).any()
+        assert all(np.isfinite(values[has_value]).all() for values in landscape.by_unit.values())
+        is_deep = np.minimum.reduceat(landscape.sites.calls(), edges[:-1]) > 1000
+        by_site = landscape.sites.methylated_calls() / np.maximum(landscape.sites.calls(), 1)
+        if misreading == Misreading() and UNSEEN not in molecules.states:
+            assert (np.abs(units["mml"] - sum_between(by_site, edges) / units["n_cpgs"])[is_deep] < 0.03).all()
