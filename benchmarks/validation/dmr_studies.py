@@ -19,7 +19,7 @@ from infometh import dmr_call, ising_fit, jsd_diff
 from infometh.core import samples as sheets
 from infometh.core.columns import Columns, take
 from infometh.core.intervals import Intervals, expand_ranges, overlap_pairs
-from infometh.core.molecules import UNSEEN, Molecules
+from infometh.core.molecules import UNSEEN, Misreading, Molecules
 from infometh.formats.outputs import Outputs
 from infometh.formats.tables.header import Header
 from infometh.formats.tables.molecules import MOLECULES, to_cells
@@ -141,16 +141,16 @@ class Case:
         sites = [Sites.from_columns(calls) for calls in self.calls]
         edges = grid_edges(sites[0], 150)
         whole = (Molecules.unphased(drawn.first, drawn.offsets, drawn.states) for drawn in self._drawn)
-        distant = np.array([read_scores.count_distant_pairs(own, edges[-1]) for own in whole], float)
-        groups = (np.sum([sites[i].counts for i in group], axis=0) for group in self.sides[:2])
-        pooled = read_scores.pool(*groups, distant.sum(axis=0))
+        distant = (read_scores.count_distant_pairs(own, edges[-1]).astype(float) for own in whole)
+        counts = [read_scores.Counts.of(a.counts, b, Misreading()) for a, b in zip(sites, distant, strict=True)]
+        pooled = read_scores.pool(*(read_scores.summed([counts[i] for i in group]) for group in self.sides[:2]))
         columns = sites[0].cells(edges[:-1], 150, np.array([self.contig.length]))
         columns |= {
             "n_cpgs": np.diff(edges),
             "n_calls": sum_between(sum(each.calls() for each in sites), edges),
         } | read_scores.unit_scales(pooled, edges)
-        for i, each in enumerate(sites):
-            own = read_scores.sample_scores(each.counts, distant[i], pooled, edges)
+        for i, each in enumerate(counts):
+            own = read_scores.sample_scores(each, pooled, edges)
             columns |= {f"{name}_{i + 1}": values.astype(np.float32) for name, values in own.items()}
         return take(columns, sum_between(pooled.is_shared * 1, edges) > 0)
 

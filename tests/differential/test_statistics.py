@@ -10,7 +10,7 @@ from statsmodels.api import WLS
 from infometh.core.count_scores import count_units
 from infometh.core.design import Design
 from infometh.core.intervals import Intervals
-from infometh.core.molecules import Molecules
+from infometh.core.molecules import Misreading, Molecules, six_counts
 from infometh.core.samples import Sides
 from infometh.core.scores import Means
 from infometh.inference.calibration import Calibration, NullRegions
@@ -52,13 +52,15 @@ def test_distant_pairs_are_counted_within_the_block_alone():
     np.testing.assert_array_equal(read_scores.count_distant_pairs(molecules, 20), 2 * expected)
 
 
+def all_counts_of(patterns):
+    return read_scores.Counts.of(counts_of(patterns), distant_pairs(patterns), Misreading())
+
+
 def dealt_scores(reads):
     """The scores of every sample of three of the reads, against the rest."""
-    total, edges = counts_of(reads), np.array([0, len(reads[0])])
-    for chosen in itertools.combinations(reads, 3):
-        own = counts_of(chosen)
-        pooled = read_scores.pool(own, total - own, distant_pairs(reads))
-        yield read_scores.sample_scores(own, distant_pairs(chosen), pooled, edges)
+    for chosen in itertools.combinations(range(len(reads)), 3):
+        own, rest = all_counts_of(np.take(reads, chosen)), all_counts_of(np.delete(reads, chosen))
+        yield read_scores.sample_scores(own, read_scores.pool(own, rest), np.array([0, len(reads[0])]))
 
 
 @pytest.mark.parametrize("channel", ["level", "linkage"])
@@ -70,14 +72,37 @@ def test_scores_are_unbiased_over_every_way_to_deal_out_the_reads(channel):
     assert 0.4 < np.var([own[channel] for own in found]) / 0.7 * found[0][f"{channel}_weight"][0] < 1.2
 
 
+@pytest.mark.parametrize("shares", [(1, 0), (0.98, 0.02), (0.5, 0.5), (0, 1)])
+@pytest.mark.parametrize("misreading", [Misreading(0.08, 0.0), Misreading(0.04, 0.04)])
+def test_wrong_calls_in_one_sample_make_no_difference_and_lower_its_weight(shares, misreading):
+    rng, n_units, depth, size = np.random.default_rng(1), 2000, 20, 8
+    samples, edges = [], np.arange(n_units + 1) * size
+    for own in (misreading, Misreading()):
+        states = rng.choice(2, n_units * depth, p=shares).repeat(size)
+        states ^= rng.random(len(states)) < np.take(own, states)
+        molecules = Molecules.unphased(
+            edges[:-1].repeat(depth), np.arange(n_units * depth + 1) * size, states.astype("u1")
+        )
+        six, distant = six_counts(molecules).T, read_scores.count_distant_pairs(molecules, edges[-1])
+        samples.append(read_scores.Counts.of(six.astype(float), distant.astype(float), own))
+    pooled = read_scores.pool(*samples)
+    first, second = (read_scores.sample_scores(own, pooled, edges) for own in samples)
+    for channel in ("level", "linkage"):
+        z = (first[channel] - second[channel]) / np.sqrt(
+            1 / first[f"{channel}_weight"] + 1 / second[f"{channel}_weight"]
+        )
+        assert abs(z.mean()) < 0.2 and z.std() < 1.2, channel
+
+
 def test_a_change_of_level_alone_is_no_change_of_comethylation():
     def independent(level):
         cells = [(1 - level) ** 2, level * (1 - level), level * (1 - level), level**2]
-        return 1e6 * np.array([[1 - level, level, 0, 0, 0, 0], [0, 0, *cells]])
+        six = 1e6 * np.array([[1 - level, level, 0, 0, 0, 0], [0, 0, *cells]])
+        return read_scores.Counts.of(six, np.empty((0, 4, 2)), Misreading())
 
-    low, high, none = independent(0.2), independent(0.8), np.empty((0, 4, 2))
+    low, high = independent(0.2), independent(0.8)
     first, second = (
-        read_scores.sample_scores(own, none, read_scores.pool(low, high, none), np.array([0, 2])) for own in (low, high)
+        read_scores.sample_scores(own, read_scores.pool(low, high), np.array([0, 2])) for own in (low, high)
     )
     assert second["level"] - first["level"] == pytest.approx(0.6 / 0.28, rel=1e-4)
     assert second["linkage"] == pytest.approx(first["linkage"])

@@ -7,7 +7,7 @@ from dmr_studies import Case as StudyCase
 from dmr_studies import read_dmrs, score, write_models
 from fit_simulated import DEFAULT, Case, Simulated, fitted, measure, of_pmfs, simulate, with_counts
 
-from infometh import InputError, call_methylation, gu_stats, ising_fit, jsd_diff, read_table
+from infometh import InputError, call_methylation, gu_stats, ising_fit, jsd_diff, methyl_run, methyl_sim, read_table
 from infometh.core.codes import COUNT_COLUMNS
 from infometh.core.molecules import UNSEEN, Misreading, Molecules, distinct
 from infometh.formats.tables import site_tables
@@ -186,3 +186,12 @@ def test_odd_molecules_always_give_a_distribution_near_their_level(misreading):
         by_site = landscape.sites.methylated_calls() / np.maximum(landscape.sites.calls(), 1)
         if misreading == Misreading() and UNSEEN not in molecules.states:
             assert (np.abs(units["mml"] - sum_between(by_site, edges) / units["n_cpgs"])[is_deep] < 0.03).all()
+
+
+def test_corrected_conversion_makes_no_gene_differ(tmp_path):
+    methyl_sim(tmp_path, organism="plant", genome_size=150_000, changes=["none"], unconverted=0.05, write=["reads"])
+    options = {"genome": tmp_path / "genome.fa", "genes": tmp_path / "genes.gff3", "branch": "ising", "context": ["CG"]}
+    methyl_run(tmp_path / "samples.csv", tmp_path / "out", **options)
+    assert "read_pair11" in read_table(tmp_path / "out/samples/treatment1.model.parquet")
+    genes = read_table(tmp_path / "out/genes.tsv")
+    assert len(genes) > 20 and genes.q_value.min() > 0.05

@@ -75,7 +75,7 @@ def joined(parts: Sequence[Molecules]) -> Molecules:
 
 
 def six_counts(molecules: Molecules, n_sites: int = 0) -> np.ndarray:
-    """The COUNT_COLUMNS as rows, for n_sites CpGs or as many more as the molecules reach."""
+    """The COUNT_COLUMNS as rows, for the first n_sites CpGs or as many more as the molecules reach."""
     counts = np.zeros((len(COUNT_COLUMNS), molecules.ends.max(initial=n_sites)), np.uint32)
     _add_counts(molecules, counts)
     return counts
@@ -100,8 +100,9 @@ def _add_counts(molecules: Molecules, counts: np.ndarray) -> None:
         previous = np.int64(UNSEEN)
         for i in range(offsets[m], offsets[m + 1]):
             state = np.int64(states[i])
-            if state != UNSEEN:
-                counts[state if previous == UNSEEN else 2 + 2 * previous + state, first[m] + i - offsets[m]] += count[m]
+            site = first[m] + i - offsets[m]
+            if state != UNSEEN and site >= 0:
+                counts[state if previous == UNSEEN else 2 + 2 * previous + state, site] += count[m]
             previous = state
 
 

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_ndtr, ndtri
+from scipy.special import log_ndtr, ndtr, ndtri
 
 from infometh.core.design import Design
 from infometh.core.intervals import Located, expand_ranges
 from infometh.core.scores import Means
 from infometh.inference.calibration import Calibration
+from infometh.inference.effects import effect
 from infometh.inference.least_squares import least_squares
 from infometh.inference.variation import Inflation, fit_variation
 from infometh.inference.windows import SHADOW_SHARE, least_square
@@ -23,6 +24,8 @@ _LEARNING_WINDOWS = 10_000  # only saves time
 _FEW_FEATURES = 5
 # Chosen. Few reads can give a difference of exactly 0, which must not cancel everything else.
 _LARGEST_P = 0.99
+# Chosen. Libraries differ by about this much in level through conversion alone, whatever their depth and number.
+_TECHNICAL_SD = 0.002
 # Chosen. Normal scores beyond this are not the bulk, and a trend counts half when it rests on this many features.
 _BULK = 3.0
 _TREND_RIDGE = 50.0
@@ -84,11 +87,14 @@ def _part_p_values(
         variation = fit_variation(examples, design, 1000 * 2**size, inflation)
         for rows in np.array_split(alike, len(alike) // _LEARNING_WINDOWS + 1):
             own = means.take(rows)
-            squares = least_squares(own.value, variation.typical_weights(own), design, design.permutations).explained()
+            weight = variation.typical_weights(own)
+            squares = least_squares(own.value, weight, design, design.permutations).explained()
+            difference = np.abs(effect(own.value, weight, design)) * design.span * own.spread
+            least_p = np.nan_to_num(2 * ndtr(-difference / _TECHNICAL_SD))
             is_shadow = (squares[0] > least_square(design.n_tested)) & (squares[0] >= SHADOW_SHARE * squares)
             for i, permuted in enumerate(design.permuted):
                 usable = rows[~is_shadow[i]] if i else rows
-                yield i, usable, variation.p_values(means.take(usable), permuted)
+                yield i, usable, np.maximum(variation.p_values(means.take(usable), permuted), 0.0 if i else least_p)
 
 
 def _level_scores(p_values: np.ndarray, traits: np.ndarray) -> np.ndarray:

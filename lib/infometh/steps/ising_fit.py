@@ -131,7 +131,7 @@ def _fit_block(
         fixed = landscape.regions if settings.is_published else fit_regions(sites, check_settings)
         check = sites.cells(fixed.edges[:-1][fixed.status == OK], settings.region_size, lengths)
         check |= {name: values.round(4) for name, values in check_models(sites, fixed).items()}
-    return _Block(pooled | model_columns(landscape, molecules), landscape, check)
+    return _Block(pooled | model_columns(landscape, molecules, misreading), landscape, check)
 
 
 @dataclass

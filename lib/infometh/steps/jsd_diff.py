@@ -182,12 +182,15 @@ class _Job:
         stored = list(zip(self.models, parts, strict=True))
         landscapes = [model.landscape(part, self.settings) for model, part in stored]
         samples = [each.sites for each in landscapes]
-        distant = [np.empty((0, 4, n_rows(part))) for part in parts]
-        if not self.settings.is_published and all(model.has_molecules for model in self.models):
-            distant = [model.distant_pairs(part) for model, part in stored]
+        is_default = not self.settings.is_published
+        with_lags = is_default and all(model.has_molecules for model in self.models)
+        counts = [
+            model.counts(part, sites, is_default, with_lags)
+            for (model, part), sites in zip(stored, samples, strict=True)
+        ]
         pairs_in_full = self.n_tracked > 1
         found = compare_block(
-            landscapes, distant, self.sides, self.pairs, self.settings, self.sensitivity, pairs_in_full
+            landscapes, counts, self.sides, self.pairs, self.settings, self.sensitivity, pairs_in_full
         )
         places = samples[0].cells(found.edges[:-1], self.settings.gu_size, self.contig_lengths)
         statistics = {name: found.groups[name] for name in ("jsd", "dmml", "dnme", "dmu", "deu")} | found.groups

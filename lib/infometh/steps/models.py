@@ -11,24 +11,27 @@ import numpy as np
 
 from infometh.commands.ising_fit import PARAMETERS
 from infometh.core.arguments import PathLike
+from infometh.core.codes import COUNT_COLUMNS
 from infometh.core.columns import Columns, n_rows
 from infometh.core.details import SampleDetails
 from infometh.core.errors import some_of
-from infometh.core.molecules import Misreading, Molecules
+from infometh.core.molecules import Misreading, Molecules, six_counts
 from infometh.core.outcome import Alert
 from infometh.formats.tables.site_tables import CALL_COLUMNS
 from infometh.formats.tables.table import Table
-from infometh.ising.differential.read_scores import LAGS, count_distant_pairs
+from infometh.ising.differential.read_scores import LAGS, Counts, count_distant_pairs
 from infometh.ising.landscape import UNIT_FIGURES, Landscape, fit_landscape, landscape_of
 from infometh.ising.regions import OK, Regions
 from infometh.ising.settings import FitSettings
 from infometh.ising.sites import Sites, grid_edges, sum_between
 
 _PAIR_COLUMNS = [f"lag{lag}_{states}" for lag in LAGS for states in ("00", "01", "10", "11")]
+# The six counts of a calls table are corrected in whole calls, which leaves too much bias for a test.
+_READ_COLUMNS = [f"read_{name}" for name in COUNT_COLUMNS]
 _DECIMALS = {"misfit": 3, "level": 3, "mixture": 2, "jsd_noise": 3}
 
 
-def model_columns(landscape: Landscape, molecules: Molecules | None) -> Columns:
+def model_columns(landscape: Landscape, molecules: Molecules | None, misreading: Misreading) -> Columns:
     """Those that follow the columns of the calls."""
     regions, edges = landscape.regions, landscape.edges
     columns = {"status": _spread(regions.status, regions.edges, -1)}
@@ -43,6 +46,8 @@ def model_columns(landscape: Landscape, molecules: Molecules | None) -> Columns:
     if molecules is not None:
         counts = count_distant_pairs(molecules, edges[-1])
         columns |= dict(zip(_PAIR_COLUMNS, counts.reshape(len(_PAIR_COLUMNS), -1), strict=True))
+        if any(misreading):
+            columns |= dict(zip(_READ_COLUMNS, six_counts(molecules, edges[-1])[:, : edges[-1]], strict=True))
     return columns
 
 
@@ -65,6 +70,7 @@ class Model(Table):
         needed = [*CALL_COLUMNS, "status", *PARAMETERS, "misfit"]
         needed += ["chance", "chance_of_none", "level", *UNIT_FIGURES] if self._has_landscape else []
         needed += _PAIR_COLUMNS if self.has_molecules else []
+        needed += _READ_COLUMNS if any(self._misreading) else []
         if absent := [name for name in needed if name not in self.column_names]:
             raise self.fault(f"has no column {some_of(absent)}")
 
@@ -85,14 +91,14 @@ class Model(Table):
         by_unit = {name: rows[name][edges[:-1]].astype(np.float64) for name in UNIT_FIGURES}
         return Landscape(sites, regions, edges, rows["level"].astype(np.float64), pmfs / totals, by_unit)
 
-    def distant_pairs(self, rows: Columns) -> np.ndarray:
-        """Unbiased counts of the true states, shape (lags, 4, sites). They can be negative."""
-        counts = np.array([rows[name] for name in _PAIR_COLUMNS], np.float64).reshape(len(LAGS), 4, n_rows(rows))
-        if np.isnan(counts.sum()):
+    def counts(self, rows: Columns, sites: Sites, as_read: bool, with_lags: bool) -> Counts:
+        """For the tests. They start from the calls `as_read` if the table has those, and else from `sites`."""
+        misreading = self._misreading if as_read else Misreading()
+        six = np.stack([rows[name] for name in _READ_COLUMNS], 1, dtype=float) if any(misreading) else sites.counts
+        distant = np.array([rows[name] for name in _PAIR_COLUMNS if with_lags], float).reshape(-1, 4, n_rows(rows))
+        if np.isnan(six.sum() + distant.sum()):
             raise self.fault("has empty cells: it was edited or is damaged")
-        rise, fall = self._misreading
-        undo = np.linalg.inv([[1 - rise, fall], [rise, 1 - fall]])
-        return np.kron(undo, undo) @ counts
+        return Counts.of(six, distant, misreading)
 
     def _regions(self, rows: Columns, cell_edges: np.ndarray, unit_edges: np.ndarray) -> Regions:
         first = np.flatnonzero(rows["status"] >= 0)

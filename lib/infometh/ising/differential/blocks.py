@@ -47,7 +47,7 @@ def null_pairs(sides: Sides, every: bool) -> list[tuple[int, int]]:
 
 def compare_block(
     landscapes: Sequence[Landscape],
-    distant_pairs: Sequence[np.ndarray],
+    counts: Sequence[read_scores.Counts],
     sides: Sides,
     pairs: Sequence[tuple[int, int]],
     settings: FitSettings,
@@ -56,7 +56,7 @@ def compare_block(
 ) -> Compared:
     """`pairs` starts with the test pairs. Each gets its JSD or, if `pairs_in_full`, every differential statistic.
 
-    Each sample's `distant_pairs` have shape (lags, 4, sites), with no lags unless every sample has molecules.
+    The samples' `counts` have no distant pairs unless all have molecules.
     """
     samples, edges = [each.sites for each in landscapes], landscapes[0].edges
     both = sides.treatment, sides.control
@@ -84,16 +84,15 @@ def compare_block(
                 sites.calls(), edges
             )
 
-    pooled = read_scores.pool(test.counts, reference.counts, reduce(np.add, distant_pairs))
+    pooled = read_scores.pool(*(read_scores.summed([counts[i] for i in side]) for side in both))
     if settings.is_published:
         groups["dnme_excess"] = excess_of_neighbours(test.counts, reference.counts, pooled.level, edges)
     else:
         groups["dnme_excess"] = excess_entropy(first.pmfs, second.pmfs, edges)
     groups |= read_scores.unit_scales(pooled, edges)
     by_sample = [
-        {name: each.statistics[name] for name in ("mml", "nme")}
-        | read_scores.sample_scores(sites.counts, distant, pooled, edges)
-        for sites, distant, each in zip(samples, distant_pairs, profiles, strict=True)
+        {name: each.statistics[name] for name in ("mml", "nme")} | read_scores.sample_scores(own, pooled, edges)
+        for own, each in zip(counts, profiles, strict=True)
     ]
     n_calls = sum_between(test.calls() + reference.calls(), edges).astype(np.int64)
     return Compared(edges, n_calls, groups, by_sample, by_pair)

@@ -11,12 +11,14 @@ Both are unbiased at any depth when reads are exchangeable between samples. They
 fit, so neither a prior nor a region's border leaks into a test.
 """
 
+from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from infometh.core.kernel import kernel
-from infometh.core.molecules import UNSEEN, Molecules
+from infometh.core.molecules import UNSEEN, Misreading, Molecules
 from infometh.core.scores import COMETHYLATION, LEVEL, SPREAD_FLOOR, VARIANCE_FLOOR
 from infometh.ising.sites import sum_between
 
@@ -29,6 +31,35 @@ _SITES_AVERAGED = 13
 # Tuned. How far a lag that repeats what the neighbours show is discounted. 1 would suit a Markov chain best,
 # and 0 classes of molecule.
 _DISCOUNT = 0.7
+# Chosen, in standard deviations.
+_CLEAR_OF_NOISE = 6.0
+
+
+class Counts(NamedTuple):
+    """Unbiased counts of true states, which can be negative: six by site, and pairs as from count_distant_pairs.
+
+    `noise` is the variance that wrong calls add at each site, summed over its calls.
+    """
+
+    six: np.ndarray
+    distant: np.ndarray
+    noise: np.ndarray
+
+    @classmethod
+    def of(cls, six: np.ndarray, distant: np.ndarray, misreading: Misreading) -> "Counts":
+        """From the counts as they were read."""
+        rise, fall = misreading
+        if rise + fall == 0:
+            return cls(six, distant, np.zeros(len(six)))
+        undo = np.linalg.inv([[1 - rise, fall], [rise, 1 - fall]])
+        of_pairs = np.kron(undo, undo)
+        true = np.hstack([six[:, :2] @ undo.T, six[:, 2:] @ of_pairs.T])
+        of_call = np.array([rise * (1 - rise), fall * (1 - fall)] * 3) / (1 - rise - fall) ** 2
+        return cls(true, of_pairs @ distant, np.maximum(true @ of_call, 0))
+
+
+def summed(samples: Sequence[Counts]) -> Counts:
+    return Counts(*(reduce(np.add, own) for own in zip(*samples, strict=True)))
 
 
 class Pool(NamedTuple):
@@ -67,36 +98,33 @@ def _count_distant_pairs(molecules: Molecules, lags: np.ndarray, counts: np.ndar
                     counts[row, 2 * before + here, first[m] + k] += count[m]
 
 
-def pool(test: np.ndarray, reference: np.ndarray, distant: np.ndarray) -> Pool:
-    """From each group's summed counts, shape (sites, 6), and all samples' distant pairs.
-
-    A site counts only where both groups have calls.
-    """
-    is_shared = (test @ np.ones(6) > 0) & (reference @ np.ones(6) > 0)
-    counts = np.ascontiguousarray((test + reference).T)
-    start0, start1, n00, n01, n10, n11 = counts
-    pairs = n00 + n01 + n10 + n11
-    calls = np.maximum(start0 + start1 + pairs, 2)
-    level = (start1 + n01 + n11) / calls
+def pool(test: Counts, reference: Counts) -> Pool:
+    """From each group's summed counts. A site counts only where both groups have calls."""
+    is_shared = (test.six @ np.ones(6) > 0.5) & (reference.six @ np.ones(6) > 0.5)
+    six, distant, noise = summed([test, reference])
+    start0, start1, n00, n01, n10, n11 = counts = np.ascontiguousarray(six.T)
+    calls = np.maximum(start0 + start1 + n00 + n01 + n10 + n11, 2)
+    level = ((start1 + n01 + n11) / calls).clip(0, 1)
     spread = level * (1 - level) * calls / (calls - 1)
-    many = np.maximum(pairs, 2)
-    covariance = (n00 * n11 - n01 * n10) / (many * (many - 1))
-    shared_variance = _covariance_along_reads(covariance, spread, pairs, calls)
+    cells = np.concatenate([counts[None, 2:], distant]).swapaxes(0, 1)
+    pairs = cells.sum(axis=0)
+    many, discord, independent = np.maximum(pairs, 2), cells[1] + cells[2], independent_discord(*cells)
+    covariance = (n00 * n11 - n01 * n10) / (many[0] * (many[0] - 1))
+    shared_variance = _covariance_along_reads(covariance, spread, pairs[0], calls)
 
-    n00, n01, n10, n11 = np.concatenate([counts[None, 2:], np.maximum(distant, 0)]).swapaxes(0, 1)
-    pairs = n00 + n01 + n10 + n11
-    many = np.maximum(pairs, 2)
-    independent = independent_discord(n00, n01, n10, n11)
-    ratio = np.divide(n01 + n10, independent, out=np.zeros(pairs.shape), where=independent > 0)
-    before, here = (n10 + n11) / many, (n01 + n11) / many
-    cells = np.stack([n00, n01, n10, n11]) / many
+    # Where a state is hardly commoner than wrong calls, the ratio would follow their noise. It goes towards 1 instead.
+    scale = np.maximum(independent, _CLEAR_OF_NOISE * np.sqrt(2 * pairs * noise / calls))
+    ratio = np.divide(discord + (scale - independent), scale, out=np.zeros(pairs.shape), where=scale > 0).clip(0)
+    independent, discord, cells = (np.maximum(values, 0) for values in (independent, discord, cells))
+    cells /= np.maximum(cells.sum(axis=0), 2)
+    before, here = cells[2] + cells[3], cells[1] + cells[3]
     influence = ratio * np.stack([before + here, 1 + here - before, 1 + before - here, 2 - before - here])
     influence[1:3] -= 1
     variance = (cells * influence**2).sum(axis=0) - (cells * influence).sum(axis=0) ** 2
     # Where one state is rare, a single read that has it throughout moves many pairs at once.
     clustering = 1 + (1 - 2 * level) ** 2 * shared_variance / (spread + VARIANCE_FLOOR)
     # Where molecules keep their state, each switch makes as many pairs differ as the lag is long.
-    correlation = (1 - (_nearby(n01[0] + n10[0]) + 0.5) / (_nearby(independent[0]) + 1.0)).clip(0, 1)
+    correlation = (1 - (_nearby(discord[0]) + 0.5) / (_nearby(independent[0]) + 1.0)).clip(0, 1)
     repeats = 1 + (np.array([1, *LAGS[: len(distant)]])[:, None] - 1) * correlation
     weight = repeats**-_DISCOUNT
     return Pool(
@@ -171,19 +199,22 @@ def unit_scales(pooled: Pool, edges: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
-def sample_scores(counts: np.ndarray, distant: np.ndarray, pooled: Pool, edges: np.ndarray) -> dict[str, np.ndarray]:
+def sample_scores(counts: Counts, pooled: Pool, edges: np.ndarray) -> dict[str, np.ndarray]:
     """Each channel's value and weight per unit, as columns of a diff table."""
-    by_kind = np.ascontiguousarray(counts.T) * pooled.is_shared
+    by_kind, distant = np.ascontiguousarray(counts.six.T) * pooled.is_shared, counts.distant * pooled.is_shared
     calls, methylated = by_kind.sum(axis=0), by_kind[1::2].sum(axis=0)
-    n00, n01, n10, n11 = np.concatenate([by_kind[None, 2:], distant * pooled.is_shared]).swapaxes(0, 1)
+    n00, n01, n10, n11 = np.concatenate([by_kind[None, 2:], distant]).swapaxes(0, 1)
     spare = np.maximum(n00 + n01 + n10 + n11 - 1, 0)  # one read goes into the sample's own levels
     concord = pooled.discord_ratio * independent_discord(n00, n01, n10, n11) - n01 - n10
+    noise = counts.noise * pooled.is_shared
+    of_call = noise / np.maximum(calls, 1)
+    of_pair = pooled.lag_weight**2 * (2 * of_call * (1 - pooled.discord_ratio) ** 2 + 4 * of_call**2)
     terms = {
-        "level": (methylated - calls * pooled.level, calls * pooled.spread, calls * pooled.level_variance),
+        "level": (methylated - calls * pooled.level, calls * pooled.spread, calls * pooled.level_variance + noise),
         "linkage": (
             (pooled.lag_weight * concord * spare / (spare + 1)).sum(axis=0),
             (spare * pooled.discord_spread).sum(axis=0),
-            _variance_over_lags(spare * pooled.comethylation_variance, pooled.correlation),
+            _variance_over_lags(spare * (pooled.comethylation_variance + of_pair), pooled.correlation),
         ),
     }
     columns = {}

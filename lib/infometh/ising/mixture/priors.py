@@ -19,9 +19,8 @@ _BLENDS = (0.0, 0.35, 0.7, 1.0)
 _SITE_SDS = (0.02, 0.15, 0.25, 0.35, 0.5, 0.7, 1.0)
 _BOND_SDS = (0.02, 0.1, 0.2, 0.35, 0.6)
 _SITES_CONSULTED = 12_000
-# Bonds at 2, 4, ... 512 bases, roughly as in tissues. They count for as much as a few reads.
-_DISTANCES = 2.0 ** np.arange(1, 10)
-_TYPICAL_BONDS = np.exp(np.linspace(3.0, 0.3, len(_DISTANCES)))
+# Bonds are pooled at these distances. In tissues the log bond starts at about 3, and falls by a step at each.
+_DISTANCES, _FIRST_LOG_BOND, _STEP = 2.0 ** np.arange(1, 10), 3.0, 0.3
 
 # The rest is tuned, on held-out real reads and on simulations. Ranges are in bases, and the rest in log odds.
 _DRIFT_RANGE, _BOND_RANGE, _CLASS_RANGE = 700.0, 1500.0, 3000.0
@@ -103,7 +102,13 @@ def _usual_log_bonds(counts: np.ndarray, distance: np.ndarray) -> np.ndarray:
     weight = 1 / np.maximum(n00 + n01 + n10 + n11, 1)
     bins = np.searchsorted(_DISTANCES[1:] / 2**0.5, distance)
     agree, differ = (np.bincount(bins, product * weight, len(_DISTANCES)) for product in (n00 * n11, n01 * n10))
-    return np.log((agree + 0.5 * _TYPICAL_BONDS) / (differ + 0.5))[bins]
+    # A distance with few pairs, as beyond the reads' length, takes after the one before.
+    log_bonds, expected = np.empty(len(_DISTANCES)), _FIRST_LOG_BOND
+    for i in range(len(_DISTANCES)):
+        agreeing = 1 / (1 + np.exp(-expected))
+        log_bonds[i] = min(np.log((agree[i] + 2 * agreeing) / (differ[i] + 2 * (1 - agreeing))), LARGEST_LOG_ODDS)
+        expected = max(log_bonds[i] - _STEP, 0.0)
+    return log_bonds[bins]
 
 
 def _consulted(counts: np.ndarray, starts_cell: np.ndarray) -> np.ndarray:
