@@ -17,6 +17,7 @@ from infometh.inference.calibration import Calibration, NullRegions
 from infometh.inference.edges import find_edges
 from infometh.inference.effects import effects
 from infometh.inference.least_squares import least_squares
+from infometh.inference.region_tests import parts_of, score_features
 from infometh.inference.variation import OF_READS, Variation, fit_variation
 from infometh.ising.differential import read_scores
 from infometh.ising.differential.excess import excess_entropy
@@ -244,3 +245,14 @@ def test_edges_are_those_of_the_change_from_any_window(window):
         400,
         600,
     )
+
+
+@pytest.mark.parametrize(("difference", "is_found"), [(0.003, False), (0.03, True)])
+def test_a_difference_that_conversion_alone_can_make_ranks_no_gene(difference, is_found):
+    rng, n, spread = np.random.default_rng(1), 50, 0.03
+    parts = parts_of(Intervals(np.zeros(n, int), np.arange(n) * 1000, np.arange(n) * 1000 + 500))
+    values = rng.normal(0, 0.003, (6, n))
+    values[:3, :5] += difference / spread
+    means = Means(values, np.full((6, n), 1e-5), np.full(n, spread))
+    p_values, _ = score_features(parts, [(means, 1.0)], np.ones((n, 3)), THREE_A_SIDE, OF_READS)
+    assert ((p_values[:5] < 0.05) == is_found).all()

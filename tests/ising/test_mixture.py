@@ -7,7 +7,7 @@ from dmr_studies import Case as StudyCase
 from dmr_studies import read_dmrs, score, write_models
 from fit_simulated import DEFAULT, Case, Simulated, fitted, measure, of_pmfs, simulate, with_counts
 
-from infometh import InputError, call_methylation, gu_stats, ising_fit, jsd_diff, methyl_run, methyl_sim, read_table
+from infometh import InputError, call_methylation, gu_stats, ising_fit, jsd_diff, methyl_sim, read_table
 from infometh.core.codes import COUNT_COLUMNS
 from infometh.core.molecules import UNSEEN, Misreading, Molecules, distinct
 from infometh.formats.tables import site_tables
@@ -16,6 +16,7 @@ from infometh.ising.regions import OK, fit_regions
 from infometh.ising.sites import Sites, grid_edges, sum_between
 from infometh.ising.units import unit_statistics
 from infometh.simulate.study import Study
+from infometh.steps.models import Model
 from ising.data import neighbours
 
 SIZE = 600_000
@@ -188,10 +189,17 @@ def test_odd_molecules_always_give_a_distribution_near_their_level(misreading):
             assert (np.abs(units["mml"] - sum_between(by_site, edges) / units["n_cpgs"])[is_deep] < 0.03).all()
 
 
-def test_corrected_conversion_makes_no_gene_differ(tmp_path):
-    methyl_sim(tmp_path, organism="plant", genome_size=150_000, changes=["none"], unconverted=0.05, write=["reads"])
-    options = {"genome": tmp_path / "genome.fa", "genes": tmp_path / "genes.gff3", "branch": "ising", "context": ["CG"]}
-    methyl_run(tmp_path / "samples.csv", tmp_path / "out", **options)
-    assert "read_pair11" in read_table(tmp_path / "out/samples/treatment1.model.parquet")
-    genes = read_table(tmp_path / "out/genes.tsv")
-    assert len(genes) > 20 and genes.q_value.min() > 0.05
+def test_the_tests_of_a_corrected_sample_start_from_its_calls_as_read(tmp_path):
+    methyl_sim(tmp_path, genome_size=150_000, controls=1, treatments=1, unconverted=0.05, write=["reads"])
+    for name in ("control1", "treatment1"):
+        call_methylation(tmp_path / f"{name}.bam", tmp_path / f"{name}.calls", genome=tmp_path / "genome.fa")
+        ising_fit(tmp_path / f"{name}.calls", tmp_path / name)
+    assert "read_pair11" not in read_table(tmp_path / "control1")
+    model = Model(tmp_path / "treatment1")
+    rows = model.read()
+    sites = Sites.from_columns(rows)
+    counts = model.counts(rows, sites, as_read=True, with_lags=True)
+    assert rows["read_pair00"].sum() < 0.95 * rows["pair00"].sum()
+    assert counts.six.min() < 0 < counts.noise.sum()
+    np.testing.assert_allclose(counts.six.sum(axis=1), sites.calls(), atol=1e-9)
+    assert counts.six[:, 1::2].sum() == pytest.approx(sites.methylated_calls().sum(), rel=0.01)
