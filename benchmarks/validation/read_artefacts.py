@@ -34,8 +34,11 @@ ARTEFACTS: dict[str, dict[str, Any]] = {
 
 
 def results(folder: Path, raw: bool, **options: Any) -> Path:
-    output, settings = folder / ("raw" if raw else "default"), {"call-methylation": {"raw": raw}}
+    output = folder / ("raw" if raw else "default")
+    settings: dict[str, Any] = {"call-methylation": {"raw": raw}}
     inputs: dict[str, Any] = {"genome": folder / "genome.fa", "genes": next(folder.glob("genes.g*"))}
+    if raw and "branch" not in options:  # or the readers of counts would correct them
+        settings |= {tool: {"conversion": "ignore"} for tool in ("hellinger-weibull", "dmr-call")}
     methyl_run(folder / "samples.csv", output, **inputs, settings=settings, threads=1, **options)
     return output
 
