@@ -50,6 +50,17 @@ def test_a_wide_bias_in_both_mates_is_not_taken_for_one_of_the_other_bases(tmp_p
     assert is_just(summary["trimmed"], {"start": bias[::2], "end": bias[1::2]})
 
 
+def test_biased_last_cycles_are_trimmed_from_just_the_reads_that_reach_them(call_library):
+    lengths, truth, lines = range(36, 51), levels(BASES), []
+    for n in lengths:
+        lines += sequence(
+            BASES, truth, sheared(BASES, 1200, seed=n), length=n, biased=(0, slice(44, None), False), seed=n
+        )
+    result = call_library(BASES, lines)
+    assert is_just(result.summary["trimmed"], {"end": [6, 0]})
+    assert level_in(result) == pytest.approx(0.7, abs=0.006)
+
+
 def test_options_win_over_the_bias_that_is_found(call_library):
     lines = sequence(BASES, levels(BASES), FRAGMENTS, biased=(1, slice(4), False))
     assert call_library(BASES, lines, trim=0).summary["trimmed"] == NONE

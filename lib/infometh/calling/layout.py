@@ -55,6 +55,7 @@ class Rules(NamedTuple):
     keep_duplicates: int = 0
     as_sequenced: int = 0  # whether reverse reads are stored as in the FASTQ, not as the genome runs
     keep_duplex_parents: int = 0
+    trim_last_cycles: tuple[int, int] = (0, 0)  # of the full length, however long a read is
     trim_short_end: tuple[int, int] = (0, 0)  # from the last aligned base, if that comes before the full length
     full_length: tuple[int, int] = (0, 0)
     skips_gpc: int = 0

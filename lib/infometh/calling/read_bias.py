@@ -12,7 +12,7 @@ from infometh.calling.first_calls import FirstCalls
 from infometh.calling.layout import M_BIAS_LENGTH
 from infometh.core.kernel import kernel
 
-# A read that stops short of the last cycle has mostly reached the end of its fragment, where end repair filled in.
+# END is the last cycle of the run. A read that stops short of it has mostly reached the filled-in end of its fragment.
 START, END, SHORT_END = range(3)
 
 # Standard deviations of the gap in level, at a harmless position and at a biased one. They part at about 0.03.
@@ -28,9 +28,9 @@ _FAR = 1 << 30
 
 def distances(calls: FirstCalls, full_length: Sequence[int]) -> np.ndarray:
     """How many bases lie between each call and each kind of end, as (end, call)."""
-    is_short = calls.aligned_end < np.where(calls.mate, full_length[1], full_length[0])
-    to_short_end = np.where(is_short, calls.aligned_end - 1 - calls.cycle, _FAR)
-    return np.array([calls.cycle, calls.n_cycles - 1 - calls.cycle, to_short_end], np.int32)
+    last_cycle = np.array(full_length, np.int32).take(calls.mate) - 1
+    to_short_end = np.where(calls.aligned_end <= last_cycle, calls.aligned_end - 1 - calls.cycle, _FAR)
+    return np.array([calls.cycle, np.maximum(last_cycle - calls.cycle, 0), to_short_end], np.int32)
 
 
 def is_trimmed(calls: FirstCalls, distance: np.ndarray, trims: np.ndarray) -> np.ndarray:

@@ -137,6 +137,9 @@ def _mark_ends(data: np.ndarray, reads: np.ndarray, blocks: np.ndarray, rules: R
             read.aligned_end = 1 + _cycle(read, wide(first.first if read.is_backward else last.first + last.size - 1))
         mate, read.escape_score = read.mate, 0
         read.first_kept, read.end_kept = rules.trim_start[mate], read.n_cycles - rules.trim_end[mate]
+        if rules.trim_last_cycles[mate]:
+            n_cycles = max(read.n_cycles, rules.full_length[mate])  # later reads may be longer than the first ones
+            read.end_kept = min(read.end_kept, n_cycles - rules.trim_last_cycles[mate])
         if read.aligned_end < rules.full_length[mate]:
             read.end_kept = min(read.end_kept, read.aligned_end - rules.trim_short_end[mate])
 

@@ -104,8 +104,9 @@ def quality_figures(
 
 
 def _trims(lane: Lane) -> list[tuple[int, int]]:
-    rules = lane.rules
-    return [rules.trim_start, rules.trim_end, rules.trim_short_end] if rules else [(0, 0)] * len(_ENDS)
+    if (rules := lane.rules) is None:
+        return [(0, 0)] * len(_ENDS)
+    return [rules.trim_start, max(rules.trim_end, rules.trim_last_cycles), rules.trim_short_end]
 
 
 def levels(counts: np.ndarray, unconverted_rate: float = 0.0) -> dict[str, dict[str, Any]]:

@@ -35,8 +35,8 @@ def with_corrections(path: PathLike, setup: Setup, rules: Rules, most_batches: i
         n_batches = _LONG_READ_BATCHES if rules.chemistry == layout.LONG_READ else n_batches
         one_in = 1 << min(size // _BYTES_FOR_ALL_CONTEXTS, n_batches - 1, _SPARSEST_SAMPLE - 1).bit_length()
         uncorrected = rules._replace(
-            trim_start=(0, 0), trim_end=(0, 0), trim_short_end=(0, 0), keep_duplicates=1, skips_gpc=0,
-            escape=EscapeRule(), all_contexts=0, sample_one_in=one_in,
+            trim_start=(0, 0), trim_end=(0, 0), trim_last_cycles=(0, 0), trim_short_end=(0, 0),
+            keep_duplicates=1, skips_gpc=0, escape=EscapeRule(), all_contexts=0, sample_one_in=one_in,
         )  # fmt: skip
         with open_reader(path, setup, uncorrected) as reader:
             asked, parts = _look(reader, n_batches, most_batches)
@@ -104,7 +104,7 @@ def _choose(rules: Rules, settings: CallMethylation, parts: Sequence[FirstCalls]
         beside_quiet = escapes.beside_quiet(molecules, escape)
     start, end, short_end = ((one, two) for one, two in trims.tolist())
     rules = rules._replace(
-        keep_duplicates=int(keeps_duplicates), skips_gpc=int(is_nome), escape=escape,
-        trim_start=start, trim_end=end, trim_short_end=short_end, full_length=(first, second),
+        keep_duplicates=int(keeps_duplicates), skips_gpc=int(is_nome), escape=escape, full_length=(first, second),
+        trim_start=start, trim_short_end=short_end, trim_last_cycles=end if settings.trim_3prime == AUTO else (0, 0),
     )  # fmt: skip
     return rules, beside_quiet
