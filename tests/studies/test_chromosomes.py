@@ -153,7 +153,7 @@ def test_without_a_genome_the_data_may_outrun_the_annotation(tmp_path, refusal):
 
 @pytest.mark.parametrize(("length", "is_cut"), [(5000, True), (5001, False), (30_000, False)])
 def test_features_beyond_a_genome_are_refused_unless_it_was_cut(tmp_path, length, is_cut):
-    (tmp_path / "genes.bed").write_text("chr1\t200\t900\ta\nchr1\t40000\t41000\tb\n")
+    (tmp_path / "genes.bed").write_text("##sequence-region chr1 1 50000\nchr1\t200\t900\ta\nchr1\t40000\t41000\tb\n")
     if is_cut:
         found = read_genes(tmp_path / "genes.bed", {"chr1": length})
         assert list(found.genes.name) == ["a"] and found.warnings[0].code == "features-beyond-contig"

@@ -26,8 +26,8 @@ def patchy(rows, rng, share):
 
 SHIFTS = {
     "all": (lambda contig, position: 7001, "no more than by chance"),
-    "one chromosome": (lambda contig, position: 333 * (contig == "chr2"), "as from chr2:"),
-    "after an insertion": (lambda contig, position: 950 * (contig == "chr1" and position > 90_000), "as from chr1:"),
+    "one chromosome": (lambda contig, position: 333 * (contig == "chr2"), "near chr2:"),
+    "after an insertion": (lambda contig, position: 950 * (contig == "chr1" and position > 90_000), "near chr1:"),
     "one more": (lambda contig, position: 1, "lie 1 base after"),
     "one less": (lambda contig, position: -1, "lie 1 base before"),
 }
@@ -190,3 +190,31 @@ def test_constant_counts_of_a_hand_made_trial_are_no_copies(tmp_path):
 
     sheet = write_study(tmp_path, map(rows, (2, 3, 4)), map(rows, (16, 17, 18)))
     assert infometh.dmr_call(samples=sheet, output=tmp_path / "dmrs.tsv")["dmrs"] == 1
+
+
+@pytest.mark.parametrize("shift", [1, 57])
+@pytest.mark.parametrize("evidence", ["positions", "strands", "genome"])
+def test_a_small_part_of_another_build_is_found(tmp_path, refusal, shift, evidence):
+    made = Methylome([f"chr{i}" for i in range(1, 16)], n_cpgs=2000)
+    first, last = made.cpgs["chr7"][[100, 1900]]
+    rows = [row for row in made.rows() if row[0] != "chr7" or row[1] < last]
+    treatment = moved(rows, lambda contig, position: shift * (contig == "chr7" and position >= first))
+    write = write_report if evidence == "strands" else write_cov
+    sheet = write_study(tmp_path, [made.rows()], [treatment], write)
+    genome = ["--genome", made.write_genome(tmp_path / "genome.fa")] * (evidence == "genome")
+    assert "near chr7:" in refusal("site-test", "--samples", sheet, *genome, "-o", tmp_path / "o.tsv")
+
+
+def test_long_reads_of_one_strand_and_a_masked_genome_are_no_other_build(tmp_path):
+    made = Methylome(n_cpgs=20_000)
+
+    def sample(number):
+        strands = made.rng.choice(["", "+", "-", "+-"], 100)
+        rows = [row for row in made.rows(3) if row[2] in strands[(row[1] + 7000 * number) // 60_000]]
+        return Sample(str(number), "control", (write_cov(tmp_path / f"{number}.cov", rows),))
+
+    samples = [sample(number) for number in range(4)]
+    made.cpgs["chr1"] = np.delete(made.cpgs["chr1"], slice(5000, 6500))
+    for genome in (None, made.write_genome(tmp_path / "genome.fa")):
+        with open_counts(samples, genome=genome) as counts:
+            assert not counts.warnings

@@ -8,19 +8,29 @@ from typing import NamedTuple
 import numpy as np
 
 from infometh.core.chromosomes import Stretch
-from infometh.core.codes import CONTEXT_LABELS
+from infometh.core.codes import CG, CONTEXT_LABELS
 from infometh.core.errors import InputError
 from infometh.core.intervals import POSITION_BITS, POSITION_MASK
 from infometh.core.kernel import kernel
 from infometh.formats.counts.masking import is_masked
+from infometh.formats.counts.positions import first_misfit
 from infometh.formats.counts.spill import FIRST, LAST, N_ROWS, Spill
 from infometh.formats.counts.tags import BOTTOM_BIT, CG_BIT, CONTEXT_BITS, CONTEXT_OF_TAG, STRAND_BITS, tags_of
 from infometh.formats.genome.sequence import Genome
 
 WINDOW_ROWS = 1 << 19
 # The columns of Window.checks, and the last axis of Window.totals.
-READS, MISPLACED_ROWS, MISPLACED_READS, STRANDS_COMPARED, STRANDS_OPPOSED = range(5)
+READS, MISPLACED_ROWS, MISPLACED_READS, STRANDS_COMPARED, STRANDS_OPPOSED, FIRST_MISFIT = range(6)
+N_CHECKS = 6
 SITES, COVERAGE, METHYLATED, SHARED_SITES = range(4)
+# Chosen. A part of a file is of another build if it has this many rows that contradict the genome or earlier files, and
+# their reads outweigh the others at this factor. Longer runs without any sound row are masked in the genome.
+_MISFIT_ROWS, _MISFIT_WEIGHT, _MASKED_ROWS = 400, 4, 20
+
+
+class Misfit(NamedTuple):
+    files: list[int]
+    key: int
 
 
 class Window(NamedTuple):
@@ -30,6 +40,7 @@ class Window(NamedTuple):
     checks: np.ndarray  # (file, figure)
     totals: np.ndarray  # (sample, context, figure)
     stretch: Stretch
+    misfits: list[Misfit]
 
 
 @dataclass
@@ -63,7 +74,12 @@ class Join:
     def window(self, bounds: tuple[int, int]) -> Window:
         keys, tags, counts, checks = self.sites(bounds)
         stretch = Stretch.of(keys >> POSITION_BITS, keys & POSITION_MASK, counts)
-        return Window(keys, tags, counts, checks, _totals(CONTEXT_OF_TAG[tags], counts), stretch)
+        misfits = [Misfit([file], key) for file, key in enumerate(checks[:, FIRST_MISFIT].tolist()) if key]
+        if not self.genome and counts.shape[1] > 1 and (is_cpg := CONTEXT_OF_TAG[tags] == CG).any():
+            rows = slice(None) if is_cpg.all() else is_cpg
+            if found := first_misfit(keys[rows], (counts[0] | counts[1])[:, rows] > 0):
+                misfits.append(Misfit(np.flatnonzero(np.equal(self.sample_of_spill, found[0])).tolist(), found[1]))
+        return Window(keys, tags, counts, checks, _totals(CONTEXT_OF_TAG[tags], counts), stretch, misfits)
 
     def sites(self, bounds: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """The first four fields of a Window."""
@@ -77,7 +93,7 @@ class Join:
                 keys = union[: _unite(keys, more, union)]
         tags = self._genome_tags(keys)
         counts = np.zeros((2, max(self.sample_of_spill) + 1, len(keys)), np.int32)
-        checks = np.zeros((len(tables), 5), np.int64)
+        checks = np.zeros((len(tables), N_CHECKS), np.int64)
         for spill, sample, table, check in zip(self.spills, self.sample_of_spill, tables, checks, strict=True):
             repeat = _add(
                 *table, keys, tags, self.genome is not None, high, counts[0, sample], counts[1, sample], check
@@ -171,6 +187,7 @@ def _add(
     If site_tags come from the genome, rows that contradict them are left out; otherwise the rows' tags are added.
     """
     site = reads = compared = opposed = 0
+    excess = n_wrong = n_unbroken = start = 0
     for i in range(len(keys)):
         while site_keys[site] < keys[i]:
             site += 1
@@ -182,6 +199,17 @@ def _add(
         inside = keys[i] < high
         depth = (counts[i, 0] + counts[i, 1]) * inside
         reads += depth
+        if from_genome or (strand != 0 and known != 0):
+            is_wrong = known == 0 or strand | known != known
+            n_unbroken = (n_unbroken + 1) * is_wrong
+            if is_wrong and (n_unbroken <= _MASKED_ROWS or not from_genome):
+                start = start if excess else keys[i]
+                excess, n_wrong = excess + _MISFIT_WEIGHT * depth, n_wrong + 1
+                if n_wrong == _MISFIT_ROWS:
+                    checks[FIRST_MISFIT] = start + 1
+            elif not is_wrong:
+                excess = max(excess - depth, 0)
+                n_wrong *= excess > 0
         if not from_genome:
             compared += (strand != 0) & (known != 0)
             opposed += (strand != 0) & (strand ^ known == STRAND_BITS) & (not again)

@@ -1,7 +1,7 @@
 """Whether count tables put their sites in the same places, judged without the genome.
 
 Where two tables of one build both have reads, their sites coincide far more often than they lie a few bases apart.
-In tables of two builds they do not.
+In tables of two builds they do not. `keys` are the sorted sites of all tables, and a side is a mask of them.
 """
 
 from typing import NamedTuple
@@ -12,84 +12,111 @@ from infometh.core.kernel import kernel
 
 # All chosen. Distances up to the first may be shifts. Those from there to the second show what chance gives.
 _NEAR, _REACH = 2, 16
-# A tile is about a read, and stretches of this many tiles with sites are judged one by one.
-_TILE_BASES, _STRETCH_TILES = 100, 100
-# A stretch can be judged if this many tiles have sites of both sides, or if this many should by the rest of the genome.
-_SHARED_TILES, _EXPECTED_TILES = 40, 20
 # Sites of one build coincide more than this many times as often as by chance. All cytosines at 70% GC give 1.4.
-_BEYOND_CHANCE, _OVERALL_BEYOND_CHANCE = 1.25, 1.15
-# So with more sites than this in a tile, single stretches are judged only if the better ones reach this ratio.
-_SPARSE_SITES, _CLEAR_RATIO = 15, 2.2
-# This share of the stretches must not fit. Two builds often agree on some chromosomes, or up to their first change.
-_MISFIT_SHARE = 0.1
+_BEYOND_CHANCE, _CPGS_BEYOND_CHANCE = 1.15, 1.5
+_SHIFT_FACTOR = 1.25
+# Sides that share this much agree. Where nearly every base is a site, nothing can be far beyond chance.
+_PLAIN_SHARE = 0.75
+# A tile is about a read. A stretch has this many tiles with sites, and grows until enough have sites of both sides.
+_TILE_BASES, _STRETCH_TILES, _SHARED_TILES = 100, 100, 20
+_MISFITS_IN_A_ROW = 3
 _FEWEST_SITES = 30
 
 
 class Fit(NamedTuple):
-    """How the sites of one side lie among those of another."""
+    """How the sites of one side lie among those of another, on the whole."""
 
     shift: int  # if they fit better this many bases to the right
-    agrees: bool  # beyond chance, on the whole
-    first_misfit: int | None  # the key of a stretch that does not, if there are many
+    agrees: bool
 
 
-class Sites:
-    """The sorted keys of all tables' sites. A side is a mask of them."""
-
-    def __init__(self, keys: np.ndarray) -> None:
-        self._keys = keys
-        self._tiles = np.flatnonzero(np.diff(keys // _TILE_BASES, prepend=-1))
-        self._stretches = np.append(self._tiles[::_STRETCH_TILES], len(keys))
-
-    def fit(self, own: np.ndarray, other: np.ndarray) -> Fit:
-        at_distance = np.zeros((len(self._stretches) - 1, 2 * _REACH + 1), np.int64)
-        _count_distances(self._keys, own, other, self._stretches, at_distance)
-        n_same, total = at_distance[:, _REACH], at_distance.sum(axis=0)
-        by_chance = np.delete(at_distance, range(_REACH - _NEAR, _REACH + _NEAR + 1), axis=1).mean(axis=1)
-        n_possible = np.minimum(*(np.add.reduceat(side, self._stretches[:-1], dtype=np.int64) for side in (own, other)))
-        tiles = [np.logical_or.reduceat(side, self._tiles) for side in (own, other)]
-        firsts = np.arange(0, len(self._tiles), _STRETCH_TILES)
-        *n_tiles, n_shared = (np.add.reduceat(each, firsts, dtype=np.int64) for each in (*tiles, tiles[0] & tiles[1]))
-
-        matched_share = n_same.sum() / max(n_possible.sum(), 1)
-        is_judged = (n_shared >= _SHARED_TILES) | (np.minimum(*n_tiles) * matched_share >= _EXPECTED_TILES)
-        is_clear = np.quantile(n_same / (by_chance + 1), 0.75) >= _CLEAR_RATIO
-        is_judged &= is_clear | (np.diff(self._stretches) < _SPARSE_SITES * np.diff(firsts, append=len(self._tiles)))
-        least = _BEYOND_CHANCE * (by_chance + 0.03 * matched_share * n_possible)
-        is_misfit = is_judged & ~_agree(n_same, least, n_possible)
-        has_misfits = is_misfit.sum() >= max(_MISFIT_SHARE * is_judged.sum(), 2)
-        best, chance = _REACH - _NEAR + int(total[_REACH - _NEAR : _REACH + _NEAR + 1].argmax()), by_chance.sum()
-        is_shifted = total[best] > _BEYOND_CHANCE * max(total[_REACH], chance) + 5 * np.sqrt(total[best])
-        return Fit(
-            shift=best - _REACH if is_shifted else 0,
-            agrees=bool(_agree(n_same.sum(), _OVERALL_BEYOND_CHANCE * chance + 3 * np.sqrt(chance), n_possible.sum())),
-            first_misfit=int(self._keys[self._stretches[is_misfit.argmax()]]) if has_misfits else None,
-        )
-
-    def has_one_row_per_cpg(self, covered: np.ndarray) -> np.ndarray:
-        """Which rows of `covered` always have the same one of two neighbouring sites, where other rows have both."""
-        is_step = np.diff(self._keys, prepend=-2, append=-2) == 1
-        pairs = np.flatnonzero(is_step[1:-1] & ~is_step[:-2] & ~is_step[2:])  # without a third beside them
-        pairs = pairs[(covered[:, pairs] & covered[:, pairs + 1]).any(axis=0)]
-        fewer, more = np.sort([covered[:, pairs + step].sum(axis=1) for step in (0, 1)], axis=0)
-        return (more >= _FEWEST_SITES) & (fewer < 0.02 * more)
+def overall_fit(keys: np.ndarray, own: np.ndarray, other: np.ndarray) -> Fit:
+    at_distance = _count_distances(keys, own, other)
+    near = at_distance[_REACH - _NEAR : _REACH + _NEAR + 1]
+    n_same, chance = near[_NEAR], (at_distance.sum() - near.sum()) / (2 * (_REACH - _NEAR))
+    is_shifted = near.max() > _SHIFT_FACTOR * max(n_same, chance) + 5 * np.sqrt(near.max())
+    least = min(_BEYOND_CHANCE * chance + 3 * np.sqrt(chance), _PLAIN_SHARE * min(own.sum(), other.sum()))
+    return Fit(int(near.argmax()) - _NEAR if is_shifted else 0, bool(n_same > least))
 
 
-def _agree(n_same: np.ndarray, least: np.ndarray, n_possible: np.ndarray) -> np.ndarray:
-    """Where nearly every base is a site, nothing can be far beyond chance."""
-    return n_same > np.minimum(least, 0.75 * n_possible)
+def first_misfit(keys: np.ndarray, covered: np.ndarray) -> tuple[int, int] | None:
+    """A row of `covered` whose CpGs do not fit those of the rows before it in some part, and where that begins.
+
+    Two builds often agree on some chromosomes, or up to their first change.
+    """
+    tiles = np.flatnonzero(np.diff(keys // _TILE_BASES, prepend=-1))
+    tiles, known = np.append(tiles, len(keys)), covered[0].copy()
+    for row in range(1, len(covered)):
+        if (site := _first_misfit(keys, np.ascontiguousarray(covered[row]), known, tiles)) >= 0:
+            return row, int(keys[site])
+        known |= covered[row]
+    return None
+
+
+def has_one_row_per_cpg(keys: np.ndarray, covered: np.ndarray) -> np.ndarray:
+    """Which rows of `covered` always have the same one of two neighbouring sites, where other rows have both."""
+    is_step = np.diff(keys, prepend=-2, append=-2) == 1
+    pairs = np.flatnonzero(is_step[1:-1] & ~is_step[:-2] & ~is_step[2:])  # without a third beside them
+    pairs = pairs[(covered[:, pairs] & covered[:, pairs + 1]).any(axis=0)]
+    fewer, more = np.sort([covered[:, pairs + step].sum(axis=1) for step in (0, 1)], axis=0)
+    return (more >= _FEWEST_SITES) & (fewer < 0.02 * more)
 
 
 @kernel
-def _count_distances(
-    keys: np.ndarray, own: np.ndarray, other: np.ndarray, stretches: np.ndarray, found: np.ndarray
-) -> None:
-    behind = 0
-    for stretch in range(len(found)):
-        for i in range(stretches[stretch], stretches[stretch + 1]):
-            while keys[behind] < keys[i] - _REACH:
-                behind += 1
-            j = behind
-            while own[i] and j < len(keys) and keys[j] <= keys[i] + _REACH:
-                found[stretch, keys[j] - keys[i] + _REACH] += other[j]
-                j += 1
+def _count_distances(keys: np.ndarray, own: np.ndarray, other: np.ndarray) -> np.ndarray:
+    found, behind = np.zeros(2 * _REACH + 1, np.int64), 0
+    for i in range(len(keys)):
+        while keys[behind] < keys[i] - _REACH:
+            behind += 1
+        j = behind
+        while own[i] and j < len(keys) and keys[j] <= keys[i] + _REACH:
+            found[keys[j] - keys[i] + _REACH] += other[j]
+            j += 1
+    return found
+
+
+@kernel
+def _first_misfit(keys: np.ndarray, own: np.ndarray, other: np.ndarray, tiles: np.ndarray) -> int:
+    n_in_a_row = n_shared = start = first = 0
+    for first_tile in range(0, len(tiles) - 1, _STRETCH_TILES):
+        last_tile = min(first_tile + _STRETCH_TILES, len(tiles) - 1)
+        first, last = first if n_shared else tiles[first_tile], tiles[last_tile]
+        n_own = n_other = n_same = 0
+        for i in range(tiles[first_tile], last):
+            n_own, n_other, n_same = n_own + own[i], n_other + other[i], n_same + (own[i] & other[i])
+        if n_same > _PLAIN_SHARE * min(n_own, n_other):
+            n_in_a_row = n_shared = 0
+            continue
+        for tile in range(first_tile, last_tile):
+            has_own = has_other = False
+            for i in range(tiles[tile], tiles[tile + 1]):
+                has_own, has_other = has_own | own[i], has_other | other[i]
+            n_shared += has_own & has_other
+        if n_shared < _SHARED_TILES:
+            continue
+        n_shared = 0
+        if not _is_misfit(_count_distances(keys[first:last], own[first:last], other[first:last])):
+            n_in_a_row = 0
+            continue
+        start = start if n_in_a_row else first
+        n_in_a_row += 1
+        if n_in_a_row == _MISFITS_IN_A_ROW:
+            return start
+    return -1
+
+
+@kernel
+def _is_misfit(at_distance: np.ndarray) -> bool:
+    """Long reads may give one side the top strand and the other the bottom, so one base apart is no fault in itself.
+
+    Both strands moved by one base are: the top of one side then lies two bases from the bottom of the other.
+    """
+    n_far = 0
+    for distance in range(_NEAR + 1, _REACH + 1):
+        n_far += at_distance[_REACH - distance] + at_distance[_REACH + distance]
+    chance, n_same = n_far / (2 * (_REACH - _NEAR)), at_distance[_REACH]
+    for step in (-1, 1):
+        by_one, by_two = at_distance[_REACH + step], at_distance[_REACH + 2 * step]
+        if by_one > _SHIFT_FACTOR * n_same and by_two > max(by_one / 4, 2 * chance, _SHARED_TILES):
+            return True
+    return n_same + at_distance[_REACH - 1] + at_distance[_REACH + 1] <= 3 * _CPGS_BEYOND_CHANCE * chance

@@ -11,8 +11,8 @@ from infometh.core.errors import InputError, counted, some_of
 from infometh.core.intervals import POSITION_BITS, POSITION_MASK
 from infometh.core.outcome import Alert
 from infometh.core.samples import Sample
-from infometh.formats.counts.join import Join
-from infometh.formats.counts.positions import Fit, Sites
+from infometh.formats.counts.join import Join, Misfit
+from infometh.formats.counts.positions import Fit, first_misfit, has_one_row_per_cpg, overall_fit
 from infometh.formats.counts.tags import CONTEXT_OF_TAG
 
 # Chosen. Rows of each file in a stretch, and the fewest sites of which some should be shared.
@@ -35,12 +35,17 @@ class Probe:
     def are_merged(self) -> np.ndarray:
         """Which tables have one row for each CpG where others have two, though their format does not say so."""
         is_cpg = self._contexts == CG
-        return Sites(self._keys[is_cpg]).has_one_row_per_cpg(self._covered[:, is_cpg])
+        return has_one_row_per_cpg(self._keys[is_cpg], self._covered[:, is_cpg])
 
-    def require_one_study(self, samples: Sequence[Sample], contexts: Sequence[str]) -> list[Alert]:
+    def require_one_study(
+        self, samples: Sequence[Sample], contexts: Sequence[str], misfits: Sequence[Misfit]
+    ) -> list[Alert]:
+        """`misfits` come from the join, which sees every row."""
         is_wanted = np.isin(CONTEXT_LABELS, contexts)[self._contexts]
         if len(samples) > 1 and is_wanted.any():
-            self._require_one_build(Sites(self._keys[is_wanted]), self._covered[:, is_wanted], len(samples))
+            self._require_one_build(self._keys[is_wanted], self._covered[:, is_wanted], len(samples))
+        if misfits:
+            self._refuse_misfit(misfits[0])
         owners = [samples[owner] for owner in self._owners]
         sources = [Source(path, own.name, own.role) for path, own in zip(self._paths, owners, strict=True)]
         rows = np.flatnonzero(self._covered.sum(axis=0) > 1)
@@ -48,7 +53,7 @@ class Probe:
         rows = np.union1d(rows[::step], np.flatnonzero(self._covered.sum(axis=0) == 1)[::step])
         return require_distinct_reads(sources, self._keys[rows], *self._counts[:, :, rows])
 
-    def _require_one_build(self, sites: Sites, covered: np.ndarray, n_samples: int) -> None:
+    def _require_one_build(self, keys: np.ndarray, covered: np.ndarray, n_samples: int) -> None:
         """Samples join those that they agree with, since patchy ones may share sites only through a third."""
         of_sample = np.array([covered[self._owners == sample].any(axis=0) for sample in range(n_samples)])
         waiting = [sample for sample in range(n_samples) if of_sample[sample].sum() >= _FEWEST_SITES]
@@ -59,22 +64,24 @@ class Probe:
         while len(joined) > n_before:
             n_before = len(joined)
             for sample in list(waiting):
-                fit = sites.fit(of_sample[sample], known)
-                self._refuse_misfit(fit, self._owners == sample, np.isin(self._owners, joined))
+                fit = overall_fit(keys, of_sample[sample], known)
+                self._refuse_shift(fit, self._owners == sample, np.isin(self._owners, joined))
                 if fit.agrees:
                     waiting.remove(sample)
                     joined.append(sample)
                     known |= of_sample[sample]
         if waiting and known.sum() >= _FEWEST_SITES:
-            these, those = (self._named(np.isin(self._owners, each)) for each in (waiting, joined))
-            raise InputError(f"The sites of {these} meet those of {those} no more than by chance. {_ONE_BUILD}")
+            self._refuse_other_build(np.isin(self._owners, waiting), np.isin(self._owners, joined))
         n_having = of_sample.sum(axis=0)
         for lane in np.flatnonzero(np.bincount(self._owners)[self._owners] > 1):
             owner = self._owners[lane]
-            fit = sites.fit(covered[lane], n_having > of_sample[owner])
-            self._refuse_misfit(fit, np.arange(len(covered)) == lane, self._owners != owner)
+            own, rest, is_lane = covered[lane], n_having > of_sample[owner], np.arange(len(covered)) == lane
+            self._refuse_shift(fit := overall_fit(keys, own, rest), is_lane, self._owners != owner)
+            # A lane may also have chromosomes or a context of its own.
+            if not fit.agrees and first_misfit(keys, np.array([rest, own])):
+                self._refuse_other_build(is_lane, self._owners != owner)
 
-    def _refuse_misfit(self, fit: Fit, own: np.ndarray, others: np.ndarray) -> None:
+    def _refuse_shift(self, fit: Fit, own: np.ndarray, others: np.ndarray) -> None:
         if fit.shift:
             how = (
                 "give CpGs by their G, add --merge-strands" if self._plan.genome else "are wrong, --genome shows which"
@@ -84,12 +91,19 @@ class Probe:
                 f"{'before' if fit.shift > 0 else 'after'} those of {self._named(others)}. Make all tables count "
                 f"positions from the same base, 0 or 1. If some {how}."
             )
-        if fit.first_misfit is not None:
-            contig = self._plan.contig_names[fit.first_misfit >> POSITION_BITS]
-            raise InputError(
-                f"The sites of {self._named(own)} meet those of {self._named(others)} no more than by chance, as from "
-                f"{contig}:{(fit.first_misfit & POSITION_MASK) + 1:,} on. {_ONE_BUILD}"
-            )
+
+    def _refuse_other_build(self, own: np.ndarray, others: np.ndarray) -> None:
+        raise InputError(
+            f"The sites of {self._named(own)} meet those of {self._named(others)} no more than by chance. {_ONE_BUILD}"
+        )
+
+    def _refuse_misfit(self, misfit: Misfit) -> None:
+        contig = self._plan.contig_names[misfit.key >> POSITION_BITS]
+        other = self._plan.genome.path if self._plan.genome else "the other tables"
+        raise InputError(
+            f"The sites of {some_of(self._paths[i] for i in misfit.files)} stop fitting {other} near "
+            f"{contig}:{(misfit.key & POSITION_MASK) + 1:,}, as where two builds part. {_ONE_BUILD}"
+        )
 
     def _named(self, files: np.ndarray) -> str:
         return some_of(self._paths[i] for i in np.flatnonzero(files))

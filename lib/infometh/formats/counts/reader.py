@@ -158,10 +158,10 @@ def open_counts(
             probe = _probe(plan, counts) if len(spills) > 1 else None
             if conversion != "ignore" and any(rates := _rates_to_remove(counts, spills, owners, controls)):
                 plan = CorrectingJoin(**vars(plan), rates=rates)
-            checks, totals = _join(plan, counts, threads, progress)
+            checks, totals, misfits = _join(plan, counts, threads, progress)
         counts._settle_contexts(totals, np.bincount(owners, guessed) > 0, asked)
         _require_shared_sites(samples, spills, owners, totals)
-        counts.warnings += probe.require_one_study(samples, counts.contexts) if probe else []
+        counts.warnings += probe.require_one_study(samples, counts.contexts, misfits) if probe else []
         counts.warnings += warnings_of(counts.chromosomes, Samples(samples))
         _summarise(counts, spills, owners, checks, totals)
         yield counts
@@ -287,9 +287,12 @@ def _assumed_context(spills: Sequence[Spill], asked: Sequence[str], counts: Join
     return 0
 
 
-def _join(plan: join.Join, counts: JoinedCounts, threads: int, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+def _join(
+    plan: join.Join, counts: JoinedCounts, threads: int, progress: Progress
+) -> tuple[np.ndarray, np.ndarray, list[join.Misfit]]:
+    misfits: list[join.Misfit] = []
     windows = plan.windows()
-    checks = np.zeros((len(plan.spills), 5), np.int64)
+    checks = np.zeros((len(plan.spills), join.N_CHECKS), np.int64)
     totals = np.zeros((len(counts.samples), len(CONTEXT_LABELS), 4), np.int64)
     depths = Depths([sample.name for sample in counts.samples], counts.contigs, [*map(plain_name, counts.contigs)])
     for index, window in enumerate(ordered_map(plan.window, windows, threads)):
@@ -297,6 +300,7 @@ def _join(plan: join.Join, counts: JoinedCounts, threads: int, progress: Progres
         checks += window.checks
         totals += window.totals
         depths.add(window.stretch)
+        misfits += window.misfits
         progress("joining samples", (index + 1) / len(windows))
     counts.chromosomes = depths.record()
     for spill, check in zip(plan.spills, checks, strict=True):
@@ -312,7 +316,7 @@ def _join(plan: join.Join, counts: JoinedCounts, threads: int, progress: Progres
                 f"{layout.path} puts many sites on the other strand than the tables before it. Check that all come "
                 "from one genome build and count positions from the same base; --genome shows which is right."
             )
-    return checks, totals
+    return checks, totals, misfits
 
 
 def _require_shared_sites(

@@ -161,8 +161,9 @@ class _Placer:
         match = match_contigs(self._path, self._names, self._contigs)
         chrom = match.codes[own_codes]
         absent, empty = chrom < 0, end == start
-        require_same_assembly(self._path, self._contigs)
         beyond, self.warnings = beyond_cut(self._path, self._contigs, chrom, start)
+        if not beyond.any():
+            require_same_assembly(self._path, self._contigs)
         kept = np.flatnonzero(~(absent | beyond | empty))
         if not len(kept):
             raise InputError(

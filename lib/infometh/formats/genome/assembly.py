@@ -11,7 +11,7 @@ from infometh.core.outcome import Alert
 from infometh.formats.genome.contigs import contig_finder
 from infometh.formats.text import TextTable
 
-_WAY_OUT = "Use a file of the same genome assembly or, if the genome was cut, cut this file and its ## lines alike."
+_WAY_OUT = "Use a file of the same genome assembly or, if the genome was cut, cut it and its ## lines alike."
 # The length of chromosome 1, for the builds that GTF files name without giving lengths.
 _BUILDS = {
     "NCBI36|hg18": 247_249_719,

@@ -37,8 +37,8 @@ class Regions(NamedTuple):
         placed, warnings = replace(self.features, chrom=codes[self.features.chrom]), []
         if absent := [name for name, code in zip(self.contigs, codes, strict=True) if code < 0]:
             warnings.append(Alert("unknown-contigs", f"Regions on contigs that the data lack: {some_of(absent)}."))
-        warnings += beyond_cut(some_of(self.paths), contigs, placed.chrom, placed.start)[1]
-        for path in self.paths:
+        warnings += (of_cut := beyond_cut(some_of(self.paths), contigs, placed.chrom, placed.start)[1])
+        for path in () if of_cut else self.paths:
             require_same_assembly(path, contigs)
         return placed, warnings
 

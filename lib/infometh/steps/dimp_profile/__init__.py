@@ -30,7 +30,7 @@ def run(settings: DimpProfile) -> Outcome:
     with Outputs(settings.inputs) as outputs:
         density_writer = TableWriter(outputs, settings.output, header)
         gene_writer = TableWriter(outputs, settings.gene_signal, gene_header) if settings.gene_signal else None
-        if chromosomes := chromosomes_of(signal):
+        if (chromosomes := chromosomes_of(signal)) and chromosomes["reach"]:
             for path in paths:
                 require_same_assembly(path, source.contigs, chromosomes["reach"])
         classes, notes, warnings = read_classes(paths, names, source.contigs)

@@ -38,7 +38,8 @@ def run(settings: DmgGlm) -> Outcome:
     header = _header(table.header, settings.recorded(), contrasts)
     chromosomes = chromosomes_of(table.header.details)
     apart = counted_apart(chromosomes, samples, contrasts.designs, header.contigs)
-    require_same_assembly(settings.genes, header.contigs, chromosomes["reach"] if chromosomes else None)
+    if chromosomes and chromosomes["reach"]:
+        require_same_assembly(settings.genes, header.contigs, chromosomes["reach"])
     with Outputs(settings.inputs) as outputs, TableWriter(outputs, settings.output, header) as writer:
         annotation = read_genes(settings.genes, header.contigs, settings.feature_type)
         features = annotation.genes.flanked(settings.upstream, settings.downstream)
