@@ -125,6 +125,8 @@ def test_tables_that_cannot_measure_a_failure_still_show_it(tmp_path, compare):
         compare(*samples, dialect="bismark-cov")
     paths = [write(tmp_path / f"{i}", [r for r in rows if r.context == "CG"]) for i, rows in enumerate(samples)]
     assert [alert.code for alert in read(*paths, conversion="correct")[1].warnings] == ["conversion-may-differ"]
+    no_islands = [r for r in sample(1, "plant of repeats") if r.context == "CG"]
+    assert not read(paths[0], write(tmp_path / "panel", no_islands), conversion="correct")[1].warnings
 
 
 def test_a_poor_sample_cannot_be_compared_with_one_of_unknown_rate(compare):

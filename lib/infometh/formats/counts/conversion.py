@@ -138,7 +138,8 @@ def unequal_floors(samples: Mapping[str, Sequence[Background]]) -> str | None:
     """Says so if one sample has unmethylated stretches and another has none, as after a failed conversion."""
     stretches = {name: np.concatenate([lane.stretches for lane in lanes]) for name, lanes in samples.items()}
     floors = {name: _quietest_cpgs(own) for name, own in stretches.items() if len(own) >= _FEWEST_STRETCHES}
-    floors = {name: calls for name, calls in floors.items() if calls.sum() >= _FEWEST_CONTROL_CALLS}
+    # A sample that is methylated throughout covers no unmethylated stretch, as a panel without islands does not.
+    floors = {name: own for name, own in floors.items() if own.sum() >= _FEWEST_CONTROL_CALLS and level(own) < 0.6}
     if not floors:
         return None
     worst, best = (choose(floors, key=lambda name: level(floors[name])) for choose in (max, min))
