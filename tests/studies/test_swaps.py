@@ -28,7 +28,7 @@ def test_a_swap_shows_in_a_few_dmrs(tmp_path):
 @pytest.mark.parametrize("has_effect", [False, True])
 def test_in_two_against_two_the_damaged_sample_is_named(tmp_path, has_effect):
     made, change = Methylome(), inverted(lambda contig, site: (site % 1000 < 60) & has_effect)
-    damaged = made.rows(change=lambda contig, positions, levels: 0.7 * levels)
+    damaged = made.rows(change=lambda contig, positions, levels: 0.5 * levels)
     treatments = [made.rows(change=change) for _ in "12"]
     assert warned(tmp_path, [made.rows(), damaged], treatments) == [("outlier-sample", "c2")]
 

@@ -28,7 +28,7 @@ _SMALL_STUDY = 7
 # The samples of each group that are tried in the other.
 _N_TRIED = 3
 # An outlier's own term is this many times the usual one, and this many standard errors more.
-_OUTLIER_FACTOR, _STANDARD_ERRORS = 5.0, 4.0
+_OUTLIER_FACTOR, _STANDARD_ERRORS = 5.0, 8.0
 # Between technical replicates the usual term is 0.
 _LEAST_USUAL = 0.001
 
@@ -164,7 +164,8 @@ def _outlying(measured: Measured, labels: np.ndarray) -> np.ndarray:
         return np.zeros(n, bool)
     nearest = (squared + np.diag(np.full(n, np.inf))).argmin(axis=1)
     by_third = (squared + squared[np.arange(n), nearest, None] - squared[nearest]) / 2
-    terms = np.array([np.median(np.delete(by_third[i], [i, j])) for i, j in enumerate(nearest)])
+    # The lower of two: seen from the other group, a sample's term takes in the difference between the groups.
+    terms = np.array([np.sort(np.delete(by_third[i], [i, j]))[(n - 3) // 2] for i, j in enumerate(nearest)])
     found = np.zeros(n, bool)
     for sample, is_other in enumerate(~np.eye(n, dtype=bool)):
         if (is_mate := is_other & (labels == labels[sample])).any():

@@ -32,7 +32,8 @@ def similarity_section(results: Results) -> Section:
             is_autosome = np.array([plain_name(name) not in ("x", "y", "z", "w") for name in results.contigs])[chrom]
             own = levels[:, is_autosome]
             regional = regional_distances(tile_levels(np.nan_to_num(own), ~np.isnan(own) * 1.0, _TILE_UNITS, 1))
-            found = suspects_among(results, names, regional, Measured(squared, 2 * squared / np.sqrt(n_shared)))
+            # These distances still hold the sampling noise, which is margin enough for an outlier.
+            found = suspects_among(results, names, regional, Measured(squared, np.zeros_like(squared)))
             section.worries = suspect_worries(results, found)
     elif of_counts:
         context, distances = of_counts[0]
