@@ -15,6 +15,7 @@ from infometh_tools import runner
 
 _TINY = "--genome-size 150000 --change-spacing 20000 --change-widths 1000 3000"
 _COUNTS = "--control plant/control1.CX_report.txt.gz --treatment plant/treatment1.CX_report.txt.gz"
+_HUMAN_COUNTS = "--control human/control1.CX_report.txt.gz --treatment human/treatment1.CX_report.txt.gz"
 COMMANDS = f"""
 methyl-sim -o human {_TINY} --references 2
 methyl-sim -o plant {_TINY} --organism plant --controls 2 --treatments 2 --paired --read-kind bwa-meth
@@ -35,6 +36,7 @@ gu-stats model.parquet -o units.tsv --sensitivity
 region-stats --files reads.parquet human/control2.CX_report.txt.gz --regions human/genes.gtf -o regions.tsv
 allele-call phased.parquet -o alleles.tsv
 site-test {_COUNTS} --test rmst --context CG --merge-strands -o rmst.tsv
+site-test {_HUMAN_COUNTS} --columns chrom,pos,skip,methylated,unmethylated -o blind.tsv
 net-enrich results/genes.tsv --top 3 --network human/network.tsv --sets human/sets.gmt -o enrichment.tsv
 """.strip().splitlines()
 THREE_GROUPS = """sample,group,age,file
