@@ -53,9 +53,10 @@ def run(settings: DmgGlm) -> Outcome:
             by_contrast = {}
             for contrast, design in enumerate(contrasts.designs):
                 columns, by_contrast[design.name] = compare(counts, levels, features, design, apart, settings)
-                family = {"context": header.labels["context"].index(counts.context), "contrast": contrast}
-                codes = {name: np.full(len(features), code) for name, code in family.items()}
-                parts.append(names | codes | places | columns)
+                context = np.full(len(features), header.labels["context"].index(counts.context))
+                parts.append(
+                    names | {"context": context} | places | columns | {"contrast": np.full(len(features), contrast)}
+                )
             counts.details["genes"] = by_contrast[contrasts.names[0]]
             if len(by_contrast) > 1:
                 counts.details["genes_by_contrast"] = by_contrast
