@@ -152,6 +152,14 @@ def test_counts_of_three_groups_with_covariates(simulate, compare, tmp_path):
         assert "adjusted for age and site" in (tmp_path / "out" / name).read_text()
 
 
+def test_a_mask_acts_on_count_tables(simulate, compare, tmp_path):
+    study = simulate("--write", "counts")
+    (tmp_path / "mask.bed").write_text("chr1\t0\t50000\n")
+    sheet = describe(study, "CX_report.txt.gz", group="control control treatment treatment")
+    compare(sheet, "--mask", tmp_path / "mask.bed", "--context", "CG")
+    assert read_table(tmp_path / "out/signal.parquet").query("chrom == 'chr1'").start.min() >= 50_000
+
+
 def test_a_formula_on_a_sheet_without_groups(simulate, compare, tmp_path):
     study = simulate("--write", "calls", "--controls", 6, "--treatments", 2)
     sheet = describe(study, "calls.parquet", genotype="wt " * 4 + "ko " * 4, time="early early late late " * 2)
