@@ -187,7 +187,13 @@ class Plan:
             tracks=self._tracks(Path("differences")),
         )
         self._results.append(diff)
-        beyond_cg = {**self._count_files(), "context": ["CG", *self._other_contexts]} if self._other_contexts else {}
+        beyond_cg: dict[str, Any] = {}
+        if self._other_contexts:
+            beyond_cg = {
+                **self._count_files(),
+                **self._settings.count_reading,
+                "context": ["CG", *self._other_contexts],
+            }
         self._regions({"diff": diff, **beyond_cg}, {"diff": diff})
 
     def _regions_from_counts(self) -> None:
