@@ -26,7 +26,7 @@
             <param name="calls" value="phased.calls.parquet" ftype="parquet"/>
             <param name="genes" value="genes.gff3" ftype="gff3"/>
             <param name="extras" value="bed"/>
-            <output name="output" ftype="tabular">
+            <output name="alleles" ftype="tabular">
                 <assert_contents>
                     <has_text text="nearest_gene"/>
                     <has_text_matching expression="chr1.[0-9]+.[0-9]+.haplotype"/>
@@ -41,7 +41,7 @@
         <test expect_num_outputs="1">
             <param name="calls" value="control1.calls.parquet" ftype="parquet"/>
             <param name="sample" value="wild type"/>
-            <output name="output" ftype="tabular">
+            <output name="alleles" ftype="tabular">
                 <assert_contents>
                     <has_text text="wild type"/>
                     <has_text_matching expression="kind.q_value.level_1.level_2"/>
