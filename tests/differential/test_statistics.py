@@ -247,7 +247,7 @@ def test_edges_are_those_of_the_change_from_any_window(window):
     )
 
 
-@pytest.mark.parametrize(("difference", "is_found"), [(0.003, False), (0.03, True)])
+@pytest.mark.parametrize(("difference", "is_found"), [(0.007, False), (0.03, True)])
 def test_a_difference_that_conversion_alone_can_make_ranks_no_gene(difference, is_found):
     rng, n, spread = np.random.default_rng(1), 50, 0.03
     parts = parts_of(Intervals(np.zeros(n, int), np.arange(n) * 1000, np.arange(n) * 1000 + 500))

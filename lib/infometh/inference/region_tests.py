@@ -24,8 +24,9 @@ _LEARNING_WINDOWS = 10_000  # only saves time
 _FEW_FEATURES = 5
 # Chosen. Few reads can give a difference of exactly 0, which must not cancel everything else.
 _LARGEST_P = 0.99
-# Chosen. Libraries differ by about this much in level through conversion alone, whatever their depth and number.
-_TECHNICAL_SD = 0.002
+# Chosen. Conversion alone moves a group's level by about this much at any depth: low rates are not corrected, and
+# real methylation can inflate a measured one.
+_TECHNICAL_SD = 0.004
 # Chosen. Normal scores beyond this are not the bulk, and a trend counts half when it rests on this many features.
 _BULK = 3.0
 _TREND_RIDGE = 50.0
