@@ -15,7 +15,7 @@ from infometh.core.codes import COUNT_COLUMNS
 from infometh.core.columns import Columns, n_rows
 from infometh.core.details import SampleDetails
 from infometh.core.errors import InputError
-from infometh.core.molecules import Misreading, Molecules
+from infometh.core.molecules import Misreading
 from infometh.core.outcome import Alert, Outcome
 from infometh.core.parallel import ordered_map
 from infometh.core.samples import Sample, Samples
@@ -23,8 +23,7 @@ from infometh.formats.files import require_distinct
 from infometh.formats.outputs import Outputs
 from infometh.formats.tables.call_survey import CallSurvey
 from infometh.formats.tables.header import Header, history
-from infometh.formats.tables.molecules import has_molecules, misreading_of, pooled_blocks
-from infometh.formats.tables.site_tables import aligned_blocks
+from infometh.formats.tables.molecules import LaneBlock, has_molecules, lane_blocks, misreading_of
 from infometh.formats.tables.table import Table, TableWriter
 from infometh.ising.landscape import Landscape, fit_landscape
 from infometh.ising.model_check import check_models
@@ -43,7 +42,6 @@ from infometh.steps.models import model_columns, neighbours_only
 
 POOR_MISFIT = 3.0
 _DECISIVE_WEIGHT = 0.99
-_Lanes = tuple[Sequence[Columns], Molecules | None]
 
 
 def run(settings: IsingFit) -> Outcome:
@@ -58,11 +56,7 @@ def run(settings: IsingFit) -> Outcome:
     header = Header("model", [name], parents[0].contigs, steps, {"status": list(STATUSES)})
     tally, misreading = _Tally(), misreading_of(tables)
     uses_molecules = not fit.is_published and all(map(has_molecules, tables))
-    blocks: Iterable[_Lanes]
-    if uses_molecules:
-        blocks = pooled_blocks(tables, fit.region_size)
-    else:
-        blocks = ((parts, None) for parts in aligned_blocks(tables, fit.region_size))
+    blocks = lane_blocks(tables, fit.region_size, uses_molecules)
     if len(tables) > 1:
         blocks = _without_copies(blocks, CallSurvey(tables, Samples([Sample(name)] * len(tables))))
     with Outputs(settings.inputs) as outputs, ExitStack() as files:
@@ -102,7 +96,7 @@ def run(settings: IsingFit) -> Outcome:
     return replace(outcome, facts={"sample": name, "inputs": len(tables), "method": fit.method, **outcome.facts})
 
 
-def _without_copies(blocks: Iterable[_Lanes], survey: CallSurvey) -> Iterator[_Lanes]:
+def _without_copies(blocks: Iterable[LaneBlock], survey: CallSurvey) -> Iterator[LaneBlock]:
     for block in blocks:
         survey.add(block[0])
         yield block
@@ -116,7 +110,7 @@ class _Block(NamedTuple):
 
 
 def _fit_block(
-    block: _Lanes,
+    block: LaneBlock,
     settings: FitSettings,
     misreading: Misreading,
     check_settings: FitSettings | None,

@@ -20,6 +20,7 @@ from infometh.formats.tables.site_tables import CALL_COLUMNS, aligned_blocks, re
 from infometh.formats.tables.table import Table
 
 MOLECULES = "molecules"
+LaneBlock = tuple[Sequence[Columns], Molecules | None]
 
 _LETTERS = np.frombuffer(b"TC.", np.uint8)
 _NO_STATE, _DAMAGED = 3, -1
@@ -72,6 +73,13 @@ def pooled_blocks(lanes: Sequence[Table], region_size: int) -> Iterator[tuple[Se
         n_sites = n_rows(parts[0])
         going_on = molecules.take(np.flatnonzero(molecules.ends > n_sites))
         held = [going_on._replace(first=going_on.first - n_sites)]
+
+
+def lane_blocks(lanes: Sequence[Table], region_size: int, with_molecules: bool) -> Iterator[LaneBlock]:
+    """As pooled_blocks, or with None in place of molecules that are not wanted, which are then not read."""
+    if with_molecules:
+        return pooled_blocks(lanes, region_size)
+    return ((parts, None) for parts in aligned_blocks(lanes, region_size))
 
 
 def call_error(lanes: Sequence[Table]) -> float:

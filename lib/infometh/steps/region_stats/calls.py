@@ -1,16 +1,14 @@
 """One sample's measures from its calls tables."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from infometh.commands.region_stats import RegionStats
 from infometh.core.codes import COUNT_COLUMNS
 from infometh.core.columns import Columns, n_rows
-from infometh.core.molecules import Molecules
 from infometh.formats.genome.annotations import Features
-from infometh.formats.tables.molecules import has_molecules, misreading_of, pooled_blocks
-from infometh.formats.tables.site_tables import aligned_blocks
+from infometh.formats.tables.molecules import has_molecules, lane_blocks, misreading_of
 from infometh.formats.tables.table import Table
 from infometh.ising.sites import Sites
 from infometh.steps.region_stats.sums import MoleculeSums, RegionIndex, level_measures
@@ -22,11 +20,7 @@ def measure_calls(
     index, counts = RegionIndex(regions), np.zeros((len(regions), 2), np.int64)
     sums = MoleculeSums(len(regions), settings, misreading_of(lanes))
     are_molecules_kept = all(map(has_molecules, lanes))
-    blocks: Iterator[tuple[Sequence[Columns], Molecules | None]]
-    if are_molecules_kept and settings.matrix not in ("level", "n_calls"):
-        blocks = pooled_blocks(lanes, settings.gu_size)
-    else:
-        blocks = ((parts, None) for parts in aligned_blocks(lanes, settings.gu_size))
+    blocks = lane_blocks(lanes, settings.gu_size, are_molecules_kept and settings.matrix not in ("level", "n_calls"))
     n_done = 0
     for parts, molecules in blocks:
         met = index.meeting(parts[0]["chrom"], parts[0]["start"])
